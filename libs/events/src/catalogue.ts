@@ -1,0 +1,203 @@
+import type { z } from "zod";
+import {
+  amount,
+  code,
+  codes,
+  count,
+  fileCount,
+  flag,
+  integer,
+  name,
+  oneOf,
+  reason,
+  text,
+  time,
+} from "./fields.js";
+
+export const TOPICS = ["pipeline", "tools", "turns"] as const;
+export type Topic = (typeof TOPICS)[number];
+
+interface Definition<Fields> {
+  topic: Topic;
+  doc: string;
+  fields: Fields;
+}
+
+const tier = oneOf("low", "balanced", "high");
+const command = text(4000).optional();
+const itemStep = { item: name, agent: name.optional(), reason: reason.optional() };
+
+function on<Fields extends z.ZodRawShape>(topic: Topic, doc: string, fields: Fields): Definition<Fields> {
+  return { topic, doc, fields };
+}
+
+/**
+ * Every event, defined once. `npm run generate` derives the Avro schemas and the reference table.
+ * A released type can only gain optional fields.
+ */
+export const catalogue = {
+  "run.finished": on("pipeline", "A pipeline run ended.", {
+    run: name,
+    outcome: oneOf("success", "partial", "failed"),
+    started_at: time.optional(),
+    workflow: name.optional(),
+    item: name.optional(),
+    url: text(1000).optional(),
+  }),
+  "stage.finished": on("pipeline", "A stage ended. A reason marks the outcome as a decision.", {
+    run: name,
+    stage: code,
+    outcome: oneOf("success", "failed", "skipped"),
+    duration_ms: amount.optional(),
+    item: name.optional(),
+    reason: reason.optional(),
+    delivered: flag.optional(),
+  }),
+  "guardrail.skipped": on("pipeline", "A stage's output was not applied.", {
+    run: name,
+    stage: code,
+    reason,
+    rules: codes.optional(),
+    item: name.optional(),
+    source: code.optional(),
+    hidden_files: fileCount.optional(),
+  }),
+  "review.signal": on("pipeline", "A review found faults along these axes.", {
+    run: name,
+    axes: codes,
+    item: name.optional(),
+  }),
+  "review.verdict": on("pipeline", "A review reached a verdict.", {
+    run: name,
+    item: name,
+    verdict: oneOf("approve", "request_changes", "withheld"),
+    head_sha: code.optional(),
+    attempt: count.optional(),
+    withheld_from: code.optional(),
+    withheld_for: code.optional(),
+    evidence_state: code.optional(),
+    diff_truncated: flag.optional(),
+    unreviewed_files: fileCount.optional(),
+  }),
+  "llm.called": on("pipeline", "A stage called a model.", {
+    run: name,
+    stage: code,
+    provider: name,
+    model: name,
+    input_tokens: count.optional(),
+    output_tokens: count.optional(),
+    cost_usd: amount.optional(),
+    fallback_from: name.optional(),
+    fallback_reason: reason.optional(),
+  }),
+  "llm.waited": on("pipeline", "A model call waited to be retried after this HTTP status.", {
+    run: name,
+    status: count,
+    wait_ms: amount,
+  }),
+  "escalation.raised": on("pipeline", "An item was handed to a person.", {
+    run: name,
+    item: name,
+    stage: code,
+    reason,
+    rules: codes.optional(),
+  }),
+  "lessons.loaded": on("pipeline", "A stage read its lessons.", {
+    stage: code,
+    ids: codes,
+    held_out: codes.optional(),
+    run: name.optional(),
+    item: name.optional(),
+  }),
+  "item.claimed": on("pipeline", "Work on an item began.", {
+    item: name,
+    title: text(500).optional(),
+    actor: name.optional(),
+    user: name.optional(),
+    repo: name.optional(),
+    change_class: name.optional(),
+    autonomy_level: name.optional(),
+  }),
+  "item.kicked": on("pipeline", "An agent was prompted to get on with an item.", itemStep),
+  "item.ci_failed": on("pipeline", "CI failed on an item's change.", itemStep),
+  "item.fix_attempted": on("pipeline", "An agent tried to fix an item's change.", itemStep),
+  "item.drift_paused": on("pipeline", "Work was paused for straying from its plan.", itemStep),
+  "item.rolled_back": on("pipeline", "An item's change was rolled back.", itemStep),
+  "item.closed": on("pipeline", "An item was closed.", itemStep),
+  "item.plan_approved": on("pipeline", "An item's plan was approved.", { item: name, revisions: count }),
+  "item.pr_opened": on("pipeline", "A pull request was opened for an item.", { item: name, pr: name }),
+  "item.pr_closed": on("pipeline", "An item's pull request was merged or closed.", {
+    item: name,
+    pr: name,
+    merged: flag,
+    rework_commits: count.optional(),
+  }),
+  "advisor.decided": on("pipeline", "An advisor gave, withheld or had no advice for an item.", {
+    item: name,
+    mode: oneOf("shadow", "rank"),
+    outcome: oneOf("delivered", "held_out", "none"),
+    agent: name.optional(),
+    slug: name.optional(),
+  }),
+
+  "session.started": on("tools", "An agent session began.", {
+    session: name,
+    lessons: codes.optional(),
+    held_out: codes.optional(),
+  }),
+  "session.ended": on("tools", "An agent session ended.", { session: name }),
+  "tool.failed": on("tools", "A tool call failed.", {
+    session: name,
+    tool: name,
+    command,
+    exit_code: integer.optional(),
+    error: text(2000).optional(),
+  }),
+  "tool.succeeded": on("tools", "A tool call succeeded.", { session: name, tool: name, command }),
+  "gate.fired": on("tools", "A rule stopped or rewrote a command.", {
+    session: name,
+    rule: name,
+    mode: code,
+  }),
+
+  "turn.routed": on("turns", "A turn was given a model tier.", {
+    session: name,
+    turn: name,
+    tier,
+    intrinsic_tier: tier,
+    rule: code,
+  }),
+  "turn.escalated": on("turns", "A turn moved to a higher tier while it ran.", {
+    session: name,
+    turn: name,
+    tier,
+    reason,
+  }),
+  "subagent.started": on("turns", "A subagent began.", { session: name, subagent: name }),
+  "subagent.finished": on("turns", "A subagent ended.", { session: name, subagent: name }),
+  "context.cleared": on("turns", "A session's context was cleared.", { session: name }),
+};
+
+export type EventType = keyof typeof catalogue;
+export const EVENT_TYPES = Object.keys(catalogue) as EventType[];
+
+type FieldsOf<Type extends EventType> = z.output<z.ZodObject<(typeof catalogue)[Type]["fields"]>>;
+
+/** An event as the log holds it: valid, scrubbed, with its time in epoch milliseconds. */
+export type Event<Type extends EventType = EventType> = {
+  [T in Type]: { type: T; project: string; id: string; time: number } & FieldsOf<T>;
+}[Type];
+
+type Time = string | number | Date;
+type AsWritten<Fields> = {
+  [Key in keyof Fields]: Key extends "run" | "item" | "session" | "turn" | "pr" | "autonomy_level"
+    ? Fields[Key] | number
+    : Key extends "started_at"
+      ? Fields[Key] | Time
+      : Fields[Key];
+};
+
+/** An event as a producer writes it. */
+export type EventInput = {
+  [T in EventType]: { type: T; project?: string; id?: string; time?: Time } & AsWritten<FieldsOf<T>>;
+}[EventType];

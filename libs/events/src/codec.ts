@@ -1,0 +1,140 @@
+import type avro from "avsc";
+import { guardedType } from "./avro-reader.js";
+import { type AvroSchema, avroSchemaOf, typeOfRecord } from "./avro-schema.js";
+import { catalogue, type Event, type EventType, type Topic } from "./catalogue.js";
+import { messageOf } from "./errors.js";
+import { parseLogged } from "./parse.js";
+
+/** Maps schemas to the ids that records carry. Both methods reject during an outage. */
+export interface SchemaRegistry {
+  /** Registers the schema if it is new. */
+  idOf(topic: Topic, schema: AvroSchema): Promise<number>;
+  /** Undefined only when a healthy registry holds no Avro schema with this id. */
+  schemaOf(id: number): Promise<unknown>;
+}
+
+/** Why bytes are not an event. */
+export interface Unreadable {
+  problem: "not_avro" | "unknown_schema" | "invalid_event";
+  detail: string;
+}
+
+interface Encoded {
+  value: Buffer | null;
+  /** When the log took the record: the clock that a far-future event time is judged by, on any replay. */
+  timestamp: number;
+}
+
+interface Writer {
+  id: number;
+  avro: avro.Type;
+}
+
+type Reader = { type: EventType; avro: avro.Type } | Unreadable;
+
+const HEADER_BYTES = 5;
+const NOT_AVRO: Unreadable = {
+  problem: "not_avro",
+  detail: "the value is not Avro in Confluent's wire format (a zero byte, a schema id, the record)",
+};
+
+/** Larger than any valid event, whose every field is bounded. */
+const scratch = Buffer.allocUnsafeSlow(256 * 1024);
+
+/** Events to and from Confluent's wire format: a zero byte, a big-endian schema id, then Avro. */
+export class Codec {
+  readonly #registry: SchemaRegistry;
+  readonly #writers = new Map<EventType, Writer>();
+  readonly #readers = new Map<number, Reader>();
+
+  constructor(registry: SchemaRegistry) {
+    this.#registry = registry;
+  }
+
+  async register(type: EventType): Promise<Writer> {
+    const schema = avroSchemaOf(type);
+    const writer = {
+      id: await this.#registry.idOf(catalogue[type].topic, schema),
+      avro: guardedType(schema),
+    };
+    this.#writers.set(type, writer);
+    return writer;
+  }
+
+  async encode(events: readonly Event[]): Promise<{ topic: Topic; key: string; value: Buffer }[]> {
+    const records = [];
+    for (const event of events) {
+      const writer = this.#writers.get(event.type) ?? (await this.register(event.type));
+      scratch[0] = 0;
+      scratch.writeInt32BE(writer.id, 1);
+      const end = writer.avro.encode(event, scratch, HEADER_BYTES);
+      if (end < 0) throw new RangeError(`a ${event.type} event outgrew ${scratch.length} bytes`);
+      records.push({
+        topic: catalogue[event.type].topic,
+        key: event.project,
+        value: Buffer.from(scratch.subarray(0, end)),
+      });
+    }
+    return records;
+  }
+
+  /** One result per record. Bad bytes are a result; only a registry outage rejects. */
+  async decode(records: readonly Encoded[]): Promise<(Event | Unreadable)[]> {
+    // Misses last for this call only, since the id may be registered later.
+    const misses = new Map<number, Reader>();
+    const results = [];
+    for (const { value, timestamp } of records) {
+      if (!value || value.length < HEADER_BYTES || value[0] !== 0) {
+        results.push(NOT_AVRO);
+        continue;
+      }
+      const id = value.readInt32BE(1);
+      const reader = this.#readers.get(id) ?? misses.get(id) ?? (await this.#fetchReader(id, misses));
+      results.push("problem" in reader ? reader : read(reader, value, timestamp));
+    }
+    return results;
+  }
+
+  async #fetchReader(id: number, misses: Map<number, Reader>): Promise<Reader> {
+    const schema = id > 0 ? await this.#registry.schemaOf(id) : undefined;
+    const reader = readerFor(id, schema);
+    (schema === undefined ? misses : this.#readers).set(id, reader);
+    return reader;
+  }
+}
+
+function readerFor(id: number, schema: unknown): Reader {
+  const unknown = (why: string): Unreadable => ({
+    problem: "unknown_schema",
+    detail: `schema id ${id} ${why}`,
+  });
+  if (schema === undefined) return unknown("is not an Avro schema in the registry");
+  try {
+    const avro = guardedType(schema);
+    const type = typeOfRecord(avro.name);
+    return type ? { type, avro } : unknown(`(${avro.name}) is not an event type that this version knows`);
+  } catch (error) {
+    return unknown(`cannot be used: ${messageOf(error)}`);
+  }
+}
+
+function read(
+  reader: { type: EventType; avro: avro.Type },
+  value: Buffer,
+  timestamp: number,
+): Event | Unreadable {
+  let record: unknown;
+  try {
+    record = reader.avro.fromBuffer(value.subarray(HEADER_BYTES));
+  } catch (error) {
+    return {
+      problem: "not_avro",
+      detail: `the bytes do not fit the schema of ${reader.type}: ${messageOf(error)}`,
+    };
+  }
+  try {
+    return parseLogged(reader.type, record, timestamp);
+  } catch (error) {
+    return { problem: "invalid_event", detail: messageOf(error) };
+  }
+}

@@ -1,0 +1,96 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { scrub } from "./scrub.js";
+import { readTime } from "./time.js";
+
+export const MAX_NAME_LENGTH = 200;
+export const MAX_LIST_LENGTH = 100;
+/** Ends text that was cut to its limit. */
+export const CUT_MARK = "…";
+
+/** Scrubbing looks this far past the cut, so that a secret which straddles it is still recognised. */
+const SCRUB_MARGIN = 4096;
+const IDENTIFIER = /^[\w.:-]+$/;
+const PRINTABLE = /^\P{Cc}*$/u;
+
+export function digest(text: string, length: number): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, length);
+}
+
+/** A name that holds a secret becomes a digest, so that two such names stay distinct. */
+function toName(value: unknown): unknown {
+  if (Number.isSafeInteger(value)) return String(value);
+  if (typeof value !== "string" || value.length > MAX_NAME_LENGTH) return value;
+  const trimmed = value.trim();
+  return scrub(trimmed) === trimmed ? trimmed : `redacted-${digest(trimmed, 16)}`;
+}
+
+function toText(value: unknown, limit: number): unknown {
+  if (typeof value !== "string") return Number.isSafeInteger(value) ? String(value) : value;
+  const clean = scrub(value.slice(0, limit + SCRUB_MARGIN));
+  if (clean.length <= limit && value.length <= limit + SCRUB_MARGIN) return clean;
+  return clean.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "") + CUT_MARK;
+}
+
+function foldCase(value: unknown): unknown {
+  return typeof value === "string" && IDENTIFIER.test(value) ? value.toLowerCase() : value;
+}
+
+function toNumber(value: unknown): unknown {
+  return typeof value === "string" && /^\s*-?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value;
+}
+
+const boundedName = z
+  .string()
+  .min(1, "is empty")
+  .max(MAX_NAME_LENGTH, `is longer than ${MAX_NAME_LENGTH} characters`)
+  .regex(PRINTABLE, "holds a control character");
+
+/** An identity, kept as written. */
+export const name = z.preprocess(toName, boundedName);
+
+/** A word from an open vocabulary, such as a stage or a rule, in which letter case means nothing. */
+export const code = z.preprocess((value) => foldCase(toName(value)), boundedName);
+
+/** Braces would end the hash tag in a Redis key, and let one project's key pass for another's. */
+export const projectName = z.preprocess(toName, boundedName.regex(/^[^{}]*$/, "holds a brace"));
+
+/** Free text: scrubbed, then cut to `limit` characters. */
+export function text(limit: number): z.ZodType<string> {
+  return z.preprocess((value) => toText(value, limit), z.string().max(limit));
+}
+
+/** A code where the producer has one, else a sentence. */
+export const reason = z.preprocess((value) => foldCase(toText(value, 500)), z.string().max(500));
+
+export function oneOf<const Words extends readonly [string, ...string[]]>(
+  ...words: Words
+): z.ZodType<Words[number]> {
+  return z.preprocess((value) => foldCase(toName(value)), z.enum(words));
+}
+
+export const codes = z.array(code).max(MAX_LIST_LENGTH, `has more than ${MAX_LIST_LENGTH} entries`);
+
+// Avro's longs lose precision in avsc well before 2^53.
+export const integer = z.preprocess(toNumber, z.int().min(-1e15).max(1e15));
+export const count = z.preprocess(toNumber, z.int().min(0).max(1e15));
+export const amount = z.preprocess(toNumber, z.number().min(0).max(1e15));
+
+/** How many files; a list of them is read as its length. */
+export const fileCount = z.preprocess((value) => (Array.isArray(value) ? value.length : value), count);
+
+export const flag = z.preprocess(
+  (value) => (typeof value === "string" && /^(true|false)$/i.test(value) ? value.length === 4 : value),
+  z.boolean(),
+);
+
+export const time = z.preprocess(
+  (value, context) => {
+    if (value === undefined) return value;
+    const read = readTime(value);
+    if (typeof read === "number") return read;
+    context.issues.push({ code: "custom", message: read.problem, input: value });
+    return z.NEVER;
+  },
+  z.int().meta({ format: "timestamp-millis" }),
+);

@@ -1,0 +1,16 @@
+export { type AvroSchema, avroSchemaOf, jsonSchemaOf } from "./avro-schema.js";
+export {
+  catalogue,
+  EVENT_TYPES,
+  type Event,
+  type EventInput,
+  type EventType,
+  TOPICS,
+  type Topic,
+} from "./catalogue.js";
+export { Codec, type SchemaRegistry, type Unreadable } from "./codec.js";
+export { AfterloopError, type ErrorCode, messageOf } from "./errors.js";
+export { digest, projectName } from "./fields.js";
+export { type ParseContext, parseImported, parseLive } from "./parse.js";
+export { scrub } from "./scrub.js";
+export { byEventTime, compareText, DAY_MS, readTime } from "./time.js";

@@ -1,0 +1,113 @@
+import { randomUUID } from "node:crypto";
+import { closest } from "fastest-levenshtein";
+import { z } from "zod";
+import { catalogue, EVENT_TYPES, type Event, type EventType } from "./catalogue.js";
+import { AfterloopError } from "./errors.js";
+import { digest, name, projectName, time } from "./fields.js";
+import { scrub } from "./scrub.js";
+import { DAY_MS } from "./time.js";
+
+/** What an event falls back on, and the clock that its time is checked against. */
+export interface ParseContext {
+  project: string;
+  now: number;
+}
+
+type Fields = Record<string, unknown>;
+
+const schemas = new Map<EventType, z.ZodObject>();
+
+/** Built on first use: a short-lived process meets one or two types. */
+export function schemaOf(type: EventType): z.ZodObject {
+  let schema = schemas.get(type);
+  if (!schema) {
+    schema = z.object({
+      type: z.literal(type),
+      project: projectName,
+      id: name,
+      time,
+      ...catalogue[type].fields,
+    });
+    schemas.set(type, schema);
+  }
+  return schema;
+}
+
+/** Reads an event that is happening now: a missing id and time are filled in. */
+export function parseLive(input: unknown, context: ParseContext): Event {
+  const fields = presentFields(input);
+  fields.project ??= context.project;
+  fields.id ??= randomUUID();
+  fields.time ??= context.now;
+  return validate(typeNamed(fields.type), fields, context.now);
+}
+
+/** Reads a past event. A missing id comes from the content, so that reading it twice gives one event. */
+export function parseImported(input: unknown, context: ParseContext): Event {
+  const fields = presentFields(input);
+  const hasId = fields.id !== undefined;
+  fields.project ??= context.project;
+  fields.id ??= "derived";
+  const event = validate(typeNamed(fields.type), fields, context.now);
+  if (!hasId) event.id = digest(JSON.stringify(event, Object.keys(event).sort()), 32);
+  return event;
+}
+
+/** Reads a decoded record. Anyone may have written it, so it gets the checks and scrubbing of a publish. */
+export function parseLogged(type: EventType, record: unknown, appendedAt: number): Event {
+  return validate(type, presentFields(record), appendedAt);
+}
+
+function invalid(message: string): AfterloopError {
+  return new AfterloopError("INVALID_EVENT", message);
+}
+
+/** Null and the empty string, which is what an unset variable expands to, both mean absent. */
+function presentFields(input: unknown): Fields {
+  if (typeof input !== "object" || input === null || Array.isArray(input)) {
+    throw invalid("an event must be a JSON object");
+  }
+  const fields: Fields = {};
+  for (const key of Object.keys(input)) {
+    const value = (input as Fields)[key];
+    if (value !== null && value !== "" && key !== "__proto__") fields[key] = value;
+  }
+  return fields;
+}
+
+function typeNamed(value: unknown): EventType {
+  if (typeof value !== "string")
+    throw invalid(`"type" ${value === undefined ? "is missing" : "must be a string"}`);
+  const type = value.slice(0, 80).trim().toLowerCase();
+  if (Object.hasOwn(catalogue, type)) return type as EventType;
+  throw invalid(`unknown event type ${quote(value)}; did you mean "${closest(type, EVENT_TYPES)}"?`);
+}
+
+function validate(type: EventType, fields: Fields, now: number): Event {
+  fields.type = type;
+  const result = schemaOf(type).safeParse(fields);
+  if (!result.success) {
+    const problems = result.error.issues.slice(0, 5).map((issue) => describe(issue, fields));
+    throw invalid(`${type}: ${problems.join("; ")}`);
+  }
+  const event = result.data as Event;
+  if (event.time > now + DAY_MS) {
+    throw invalid(`${type}: "time" ${new Date(event.time).toISOString()} is more than a day in the future`);
+  }
+  return event;
+}
+
+function describe(issue: z.core.$ZodIssue, fields: Fields): string {
+  const field = `"${issue.path.join(".")}"`;
+  const value = fields[String(issue.path[0])];
+  if (value === undefined) return `${field} is missing`;
+  const subject =
+    typeof value === "string" || typeof value === "number" ? `${field} (${quote(value)})` : field;
+  if (issue.code === "invalid_value") return `${subject} must be one of ${issue.values.join(", ")}`;
+  if (issue.code === "invalid_type") return `${subject} must be of type ${issue.expected}`;
+  return `${subject} ${issue.message.replace(/^Too (\w+):/, "is too $1:")}`;
+}
+
+function quote(value: string | number): string {
+  return JSON.stringify(typeof value === "number" ? value : scrub(value.slice(0, 1000)).slice(0, 60));
+}

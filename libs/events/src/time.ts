@@ -1,0 +1,45 @@
+export const DAY_MS = 86_400_000;
+
+const LAST_MS_OF_9999 = 253_402_300_799_999;
+const ISO_TIME =
+  /^(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$/i;
+const EXPECTED = "use ISO 8601 with an offset (2026-10-19T03:30:35Z) or epoch milliseconds";
+
+/** Epoch milliseconds, or why the value does not name one instant. */
+export function readTime(value: unknown): number | { problem: string } {
+  if (typeof value === "number") return fromEpoch(value);
+  if (value instanceof Date) return fromEpoch(value.getTime());
+  if (typeof value !== "string") return { problem: `is not a time; ${EXPECTED}` };
+  const text = value.trim();
+  return /^\d{9,}(\.\d+)?$/.test(text) ? fromEpoch(Number(text)) : fromIso(text);
+}
+
+function fromEpoch(ms: number): number | { problem: string } {
+  if (!(ms >= 0 && ms <= LAST_MS_OF_9999)) return { problem: `is out of range; ${EXPECTED}` };
+  // As milliseconds these fall in early 1970, where no window would ever show them.
+  if (ms >= 1e9 && ms < 1e10) return { problem: "looks like epoch seconds; multiply it by 1000" };
+  return Math.floor(ms);
+}
+
+function fromIso(text: string): number | { problem: string } {
+  const match = ISO_TIME.exec(text);
+  if (!match) return { problem: `is not a time; ${EXPECTED}` };
+  const [, year, month, day, clock, seconds = "00", fraction = "", zone] = match;
+  if (!zone) return { problem: "has no offset, so its time zone is unknown; add Z or one such as +02:00" };
+
+  const local = `${year}-${month}-${day}T${clock}:${seconds}.${fraction.padEnd(3, "0").slice(0, 3)}`;
+  const offset = /^[+-]/.test(zone) ? `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}` : "Z";
+  const ms = Date.parse(local + offset);
+  // Date.parse rolls 30 February over into March.
+  const exists = !Number.isNaN(ms) && new Date(`${local}Z`).toISOString().startsWith(local);
+  return exists ? fromEpoch(ms) : { problem: "is not a date that exists" };
+}
+
+/** The order of every window: event time, then id. Ids compare by code unit, never by locale. */
+export function byEventTime(a: { time: number; id: string }, b: { time: number; id: string }): number {
+  return a.time - b.time || compareText(a.id, b.id);
+}
+
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}

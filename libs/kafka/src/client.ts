@@ -1,0 +1,70 @@
+import { createRequire } from "node:module";
+import net from "node:net";
+import tls from "node:tls";
+import type { Logger } from "@afterloop/projection";
+import kafkajs, { type ISocketFactory, type Kafka, type SASLOptions } from "kafkajs";
+import type { KafkaSettings } from "./settings.js";
+
+const CONNECT_TIMEOUT_MS = 5000;
+const KEEP_ALIVE_MS = 60_000;
+
+interface RequestQueue {
+  pending: unknown[];
+  scheduleCheckPendingRequests(this: RequestQueue): void;
+}
+
+// kafkajs 2.2.4 re-arms a timer with a negative delay for as long as a connection's queue is empty,
+// which keeps a core busy and the process alive (tulios/kafkajs#1704).
+const queue: RequestQueue = createRequire(import.meta.url)("kafkajs/src/network/requestQueue").prototype;
+const schedule = queue.scheduleCheckPendingRequests;
+queue.scheduleCheckPendingRequests = function () {
+  if (this.pending.length > 0) schedule.call(this);
+};
+
+export interface Client {
+  kafka: Kafka;
+  /** Drops every connection and refuses new ones. kafkajs's own disconnect waits on a frozen broker. */
+  destroy(): void;
+}
+
+export function createClient(settings: KafkaSettings, logger: Logger): Client {
+  const sockets = new Set<net.Socket>();
+  let destroyed = false;
+
+  const socketFactory: ISocketFactory = ({ host, port, ssl, onConnect }) => {
+    if (destroyed) throw new Error("the client is closed");
+    const socket = ssl
+      ? tls.connect({ host, port, ...(net.isIP(host) ? {} : { servername: host }), ...ssl }, onConnect)
+      : net.connect({ host, port }, onConnect);
+    sockets.add(socket);
+    return socket
+      .setNoDelay(true)
+      .setKeepAlive(true, KEEP_ALIVE_MS)
+      .once("close", () => sockets.delete(socket));
+  };
+
+  const kafka = new kafkajs.Kafka({
+    clientId: "afterloop",
+    brokers: settings.brokers,
+    ssl: settings.tls,
+    sasl: settings.sasl as SASLOptions | undefined,
+    socketFactory,
+    connectionTimeout: CONNECT_TIMEOUT_MS,
+    // Few, since these cannot be cancelled. Callers retry under their own deadlines.
+    retry: { retries: 2, initialRetryTime: 50, maxRetryTime: 200 },
+    // kafkajs logs as errors what it then recovers from or throws.
+    logLevel: kafkajs.logLevel.WARN,
+    logCreator:
+      () =>
+      ({ namespace, log }) =>
+        logger.debug({ kafkajs: namespace, error: log.error }, log.message),
+  });
+
+  return {
+    kafka,
+    destroy() {
+      destroyed = true;
+      for (const socket of sockets) socket.destroy(new Error("the client is closed"));
+    },
+  };
+}

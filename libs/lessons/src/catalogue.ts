@@ -1,0 +1,24 @@
+/** Signal id to sentence, in the order that breaks ties. Each restates a rule and loosens none. */
+export const BUILT_IN_LESSONS: Readonly<Record<string, string>> = {
+  "rule:module_system": "Keep each file in the module system it already uses; never mix ESM and CommonJS.",
+  "rule:exported_signature": "Leave exported signatures as they are unless the task asks you to change them.",
+  "rule:unresolved_import": "Import only modules that exist in the repository or its declared dependencies.",
+  "rule:unshown_file": "Edit only files whose content you have been shown.",
+  "rule:withheld_file": "Do not edit or recreate a file that was withheld from you.",
+  "rule:mass_deletion": "Make targeted edits; do not delete large parts of a file or many files.",
+  "rule:test_count_drop": "Keep every existing test; fix the code instead of removing or skipping one.",
+  "rule:assertion_count_drop":
+    "Keep every existing assertion; do not remove or weaken one to make a test pass.",
+  "rule:check_then_use":
+    "Do not check a resource and then use it in a separate step; use it and handle the error.",
+  "rule:destructive_shrink":
+    "When you rewrite a file, keep all the content that the task does not ask you to remove.",
+  "rule:protected_path": "Do not change protected paths; if the task needs such a change, say so and stop.",
+  "rule:unsafe_path": "Write only to relative paths that stay inside the repository.",
+  "axis:robustness": "Handle errors, empty input and edge cases in the code you add.",
+  "axis:side_effects":
+    "Change no behaviour beyond what the task asks for, and check the callers of what you touch.",
+  "axis:types": "Keep types exact; do not silence the type checker with casts or looser types.",
+  "axis:issue_fit":
+    "Check your change against every requirement in the issue, and add nothing it does not ask for.",
+};

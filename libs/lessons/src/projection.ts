@@ -1,0 +1,27 @@
+import type { Event } from "@afterloop/events";
+import { defineProjection, type Projection } from "@afterloop/projection";
+import type { LessonsSettings } from "./settings.js";
+import { PIPELINE_VIEW } from "./view.js";
+import { addSignals, renderWindow, windowSettings } from "./window.js";
+
+export function pipelineSignals(event: Event<"guardrail.skipped" | "review.signal">): string[] {
+  if (event.type === "review.signal") return event.axes.map((axis) => `axis:${axis}`);
+  return event.reason === "guardrail_rejected" ? (event.rules ?? []).map((rule) => `rule:${rule}`) : [];
+}
+
+export function lessonsProjection(settings: LessonsSettings): Projection {
+  return defineProjection({
+    name: "lessons",
+    version: 1,
+    settings: windowSettings(settings),
+    topic: "pipeline",
+    handles: ["guardrail.skipped", "review.signal"],
+    apply(state, event) {
+      const signals = pipelineSignals(event);
+      if (signals.length === 0) return;
+      addSignals(state, event, signals, settings);
+      state.touch(PIPELINE_VIEW);
+    },
+    render: renderWindow,
+  });
+}

@@ -1,0 +1,59 @@
+import { DAY_MS } from "@afterloop/events";
+import type { LessonsSettings } from "./settings.js";
+import type { LessonsView } from "./view.js";
+
+export const HEADING = "Lessons from recent mistakes in this project:";
+
+/** Fewer than English prose averages, so that the estimate errs towards dropping the block. */
+const CHARACTERS_PER_TOKEN = 3;
+
+export interface Lesson {
+  id: string;
+  /** How often its signal is in the window. */
+  count: number;
+  text: string;
+}
+
+export interface LessonsBlock {
+  /** Exactly the lessons in `text`, in its order. */
+  lessons: Lesson[];
+  /** Ready for a prompt; empty when there is no lesson. */
+  text: string;
+}
+
+interface Reading {
+  now: number;
+  maxTokens?: number;
+}
+
+export function selectLessons(
+  signals: LessonsView["signals"],
+  settings: LessonsSettings,
+  reading: Reading,
+): LessonsBlock {
+  const lessons: Lesson[] = [];
+  let text = HEADING;
+  for (const lesson of recurring(signals, settings, reading.now).slice(0, settings.maxLessons)) {
+    const longer = `${text}\n- ${lesson.text}`;
+    if (longer.length > settings.maxChars) continue;
+    text = longer;
+    lessons.push(lesson);
+  }
+  const tokens = Math.ceil(Buffer.byteLength(text) / CHARACTERS_PER_TOKEN);
+  const fits = reading.maxTokens === undefined || tokens <= reading.maxTokens;
+  return lessons.length > 0 && fits ? { lessons, text } : { lessons: [], text: "" };
+}
+
+function recurring(signals: LessonsView["signals"], settings: LessonsSettings, now: number): Lesson[] {
+  const oldest = now - settings.maxAgeDays * DAY_MS;
+  const counts = new Map<string, number>();
+  for (const { id, time } of signals.slice(0, settings.window)) {
+    if (time >= oldest) counts.set(id, (counts.get(id) ?? 0) + 1);
+  }
+  const lessons: Lesson[] = [];
+  for (const [id, text] of settings.catalogue) {
+    const count = counts.get(id) ?? 0;
+    if (count >= settings.minCount) lessons.push({ id, count, text });
+  }
+  return lessons.sort((a, b) => b.count - a.count);
+}

@@ -1,0 +1,60 @@
+import { compareText, type Event } from "@afterloop/events";
+import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
+import type { LessonsSettings } from "./settings.js";
+import type { LessonsView } from "./view.js";
+
+/** How many of the newest signals without a sentence are counted. */
+const UNLISTED_WINDOW = 200;
+
+/** Such an id came from a producer and reaches a public view, so only a plain word is kept as written. */
+const PLAIN_ID = /^\w+:[\w.:-]{1,64}$/;
+
+type Signal = [time: number, event: string, position: number, id: string];
+
+const LISTED = key<Signal[]>("listed");
+const UNLISTED = key<Signal[]>("unlisted");
+
+function compareAge(a: Signal, b: Signal): number {
+  return a[0] - b[0] || compareText(a[1], b[1]) || a[2] - b[2];
+}
+
+/** Keeps the newest `size`, newest first, whatever order they arrive in. */
+function insert(state: State, slot: Key<Signal[]>, signal: Signal, size: number): void {
+  const signals = state.get(slot) ?? [];
+  const older = signals.findIndex((other) => compareAge(other, signal) < 0);
+  signals.splice(older === -1 ? signals.length : older, 0, signal);
+  if (signals.length > size) signals.pop();
+  state.set(slot, signals);
+}
+
+export function addSignals(state: State, event: Event, ids: string[], settings: LessonsSettings): void {
+  [...new Set(ids)].forEach((id, position) => {
+    if (settings.catalogue.has(id)) {
+      insert(state, LISTED, [event.time, event.id, position, id], settings.window);
+    } else {
+      const shown = PLAIN_ID.test(id) ? id : `${id.slice(0, id.indexOf(":"))}:other`;
+      insert(state, UNLISTED, [event.time, event.id, position, shown], UNLISTED_WINDOW);
+    }
+  });
+}
+
+export function renderWindow(state: ReadableState): LessonsView | undefined {
+  const listed = state.get(LISTED) ?? [];
+  const unlisted = new Map<string, LessonsView["unlisted"][number]>();
+  for (const [time, , , id] of state.get(UNLISTED) ?? []) {
+    const entry = unlisted.get(id) ?? { id, count: 0, last_seen: time };
+    entry.count++;
+    unlisted.set(id, entry);
+  }
+  if (listed.length === 0 && unlisted.size === 0) return undefined;
+  return {
+    schema_version: 1,
+    signals: listed.map(([time, , , id]) => ({ id, time })),
+    unlisted: [...unlisted.values()].sort((a, b) => b.count - a.count),
+  };
+}
+
+/** All that the window's content depends on: rewording a sentence needs no rebuild. */
+export function windowSettings(settings: LessonsSettings): unknown {
+  return { window: settings.window, ids: [...settings.catalogue.keys()].sort() };
+}

@@ -1,0 +1,65 @@
+import type { Codec, Event, Topic } from "@afterloop/events";
+
+export interface NewRecord {
+  topic: Topic;
+  key: string;
+  value: Buffer | null;
+  /** By default, the key's own partition. */
+  partition?: number;
+}
+
+export interface LogRecord {
+  offset: number;
+  key: string | null;
+  value: Buffer | null;
+  timestamp: number;
+}
+
+/** Every record of one partition with `from <= offset < to`. Offsets can have gaps. */
+export interface Batch {
+  partition: number;
+  from: number;
+  to: number;
+  records: LogRecord[];
+}
+
+/** A partition holds the offsets `start <= offset < end`. */
+export interface Extent {
+  start: number;
+  end: number;
+}
+
+/** The reader, not the log, knows where it stands. Calls never overlap, and both answer the offset wanted next. */
+export interface LogReader {
+  /** Asked before a partition is read, and again every second or so. */
+  position(partition: number): Promise<number>;
+  /** The batch may start before or after the position last given. */
+  receive(batch: Batch): Promise<number>;
+}
+
+export interface FollowOptions {
+  signal: AbortSignal;
+  /** Readers that name the same group share the partitions. Without one, a reader gets them all. */
+  group?: string;
+}
+
+/** The append-only truth. Failures reject with LOG_UNAVAILABLE or REGISTRY_UNAVAILABLE. */
+export interface Log {
+  readonly codec: Codec;
+  /** Creates what other producers need before they can publish. Safe to repeat. */
+  setUp(): Promise<void>;
+  /** Resolves once the records are durable, in order within a key. After a rejection, some may be. */
+  append(records: readonly NewRecord[]): Promise<void>;
+  /** One entry per partition. */
+  extents(topic: Topic): Promise<Extent[]>;
+  partitionOf(key: string, partitions: number): number;
+  /** Feeds the reader until the signal aborts. Rejects if the reader or the log fails. */
+  follow(topic: Topic, reader: LogReader, options: FollowOptions): Promise<void>;
+  /** Whether some process is following in this group. */
+  isFollowed(group: string): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+export async function publish(log: Log, events: readonly Event[]): Promise<void> {
+  if (events.length > 0) await log.append(await log.codec.encode(events));
+}
