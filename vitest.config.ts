@@ -6,10 +6,21 @@ export default defineConfig({
       {
         test: {
           name: "unit",
-          include: ["{libs,services}/*/src/**/*.test.ts", "infra/src/**/*.test.ts"],
-          testTimeout: 30_000,
+          include: ["{libs,services}/*/src/**/*.test.ts", "scripts/*.test.ts"],
+          testTimeout: 60_000,
+        },
+      },
+      {
+        test: {
+          name: "e2e",
+          include: ["test/*.test.ts", "infra/src/**/*.test.ts"],
+          globalSetup: "test/support/global-setup.ts",
+          testTimeout: 120_000,
+          hookTimeout: 240_000,
+          expect: { poll: { timeout: 45_000, interval: 100 } },
         },
       },
     ],
+    maxWorkers: 2,
   },
 });

@@ -28,7 +28,7 @@ const BREAK = String.raw`(?:\s|\\{1,2}[nr]){1,40}`;
 const KEY_HEADER = String.raw`(?:Proc-Type|DEK-Info): [\w,-]+`;
 const KEY_FROM_START = pattern("g")`-----BEGIN ${KEY_LABEL}(?:${[
   String.raw`(?:[\w\s+/=\\:,.]|-(?!----))*-----END ${KEY_LABEL}`,
-  String.raw`(?:${BREAK}(?:${KEY_HEADER}|[A-Za-z0-9+/=]{16,}))+(?:${BREAK}[A-Za-z0-9+/=]+$)?`,
+  `(?:${BREAK}(?:${KEY_HEADER}|[A-Za-z0-9+/=]{16,}))+(?:${BREAK}[A-Za-z0-9+/=]+$)?`,
 ].join("|")})`;
 const KEY_TO_END = pattern(
   "g",
@@ -47,7 +47,7 @@ const EMBEDDED = [
   /(\becho (?:-n )?["']?)[^\s"'`$;|&<>()\\]+(?=["']? ?\| ?(?:sudo -S|[^\n|;&]{0,120}--(?:password-stdin|with-token)))/g,
 ];
 
-const NAME = String.raw`(?:token|secret|pass(?:word|wd|phrase)|(?<=[_.;-])(?:pass|pwd)|_auth|credentials?|(?:api|access|secret|private|account|signing|encryption|master|license|subscription)[_-]?key(?:_base)?)`;
+const NAME = `(?:token|secret|pass(?:word|wd|phrase)|(?<=[_.;-])(?:pass|pwd)|_auth|credentials?|(?:api|access|secret|private|account|signing|encryption|master|license|subscription)[_-]?key(?:_base)?)`;
 const NAMED = String.raw`(?<!unexpected )${NAME}(?:\\?["']\]?)?`;
 const SCHEME = "(?:bearer|basic|token|bot|apikey|negotiate)";
 const CURL_USER = String.raw`\s(?:-[a-zA-Z]{0,5}[uU] {0,9}|--(?:proxy-)?user[ =]{1,9})`;
@@ -73,7 +73,7 @@ const LEADS: Lead[] = [
   { lead: pattern("gi")`${NAMED}(?:(?<=["']):|:(?=[ \t"'])| +(?::|:?=>?)(?![=~]))[ \t]*`, loose: true },
   { lead: /\b(?:x-[a-z-]{0,20}(?:key|token)|private-token):/gi },
   { lead: /[?&](?:key|sig|auth|jwt|(?:x-amz-|x-goog-)?signature)=/gi },
-  { lead: pattern("gi")`(?<![\w-])--?(?!no-|with-|ask-)[a-z-]{0,30}${NAME} +(?![ -]|id=)`, loose: true },
+  { lead: pattern("gi")`(?<![\w-])--?(?!-|no-|with-|ask-)[a-z-]{0,30}${NAME} +(?![ -]|id=)`, loose: true },
   { lead: pattern("gi")`\bconfig(?:ure)? set \S{0,100}${NAME} +` },
   { lead: /\b(?:IDENTIFIED BY|PASSWORD|identified by|with password) (?=')|\blogin \S{1,100} password /g },
   { lead: /\bsshpass +-p *| -(?:pass(?:in|out|word)?) pass:/g },

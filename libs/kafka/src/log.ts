@@ -67,9 +67,21 @@ export class KafkaLog implements Log {
     });
   }
 
-  async follow(topic: Topic, reader: LogReader, { signal, group }: FollowOptions): Promise<void> {
+  /** A broker's first consumer finds the group coordinator still loading, so an early failure is retried. */
+  async follow(topic: Topic, reader: LogReader, options: FollowOptions): Promise<void> {
     registerDecompressors();
     await this.extents(topic);
+    for (const deadline = Date.now() + this.#settings.timeoutMs; ; await sleep(RETRY_PAUSE_MS)) {
+      try {
+        return await this.#consume(topic, reader, options);
+      } catch (error) {
+        if (!(error instanceof Error && error.name.startsWith("KafkaJS"))) throw error;
+        if (Date.now() > deadline || REFUSED.test(reasonOf(error))) throw this.#unavailable(error);
+      }
+    }
+  }
+
+  async #consume(topic: Topic, reader: LogReader, { signal, group }: FollowOptions): Promise<void> {
     const { sessionTimeoutMs } = this.#settings.kafka;
     // A client of its own, so that no connection of a crashed consumer outlives this call.
     const client = createClient(this.#settings.kafka, this.#logger);
@@ -90,19 +102,9 @@ export class KafkaLog implements Log {
         signal,
         reportsOffsets: group !== undefined,
       }).run();
-    } catch (error) {
-      throw error instanceof Error && error.name.startsWith("KafkaJS") ? this.#unavailable(error) : error;
     } finally {
       client.destroy();
     }
-  }
-
-  isFollowed(group: string): Promise<boolean> {
-    return this.#attempt(async () => {
-      await this.#admin.connect();
-      const { groups } = await this.#admin.describeGroups([this.#named(group)]);
-      return groups.some(({ members }) => members.length > 0);
-    });
   }
 
   async close(): Promise<void> {

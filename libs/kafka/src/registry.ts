@@ -11,6 +11,11 @@ import type { RegistrySettings } from "./settings.js";
 
 type Middleware = NonNullable<ConstructorParameters<typeof RegistryClient>[0]["middlewares"]>[number];
 
+/** The client's own `register` also writes a compatibility level, and fails where an operator chose another. */
+interface WithApi {
+  api: { Subject: { register(request: object): Promise<{ data(): { id: number } }> } };
+}
+
 interface Options extends RegistrySettings {
   timeoutMs: number;
   topicName(topic: Topic): string;
@@ -48,7 +53,8 @@ export class ConfluentRegistry implements SchemaRegistry {
     return this.#call(async () => {
       const id = await this.#client.getRegistryIdBySchema(subject, avro).catch(async (error) => {
         if (statusOf(error) !== undefined) throw error;
-        return (await this.#client.register(avro, { subject })).id;
+        const { api } = this.#client as unknown as WithApi;
+        return (await api.Subject.register({ subject, body: { schema: avro.schema } })).data().id;
       });
       if (!Number.isInteger(id)) throw new Error("its answer holds no schema id");
       return id;

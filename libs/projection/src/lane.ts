@@ -11,6 +11,9 @@ import { createStateCache, Fenced, Workspace } from "./workspace.js";
 const RECORDS_PER_COMMIT = 5000;
 const VIEWS_PER_COMMIT = 50;
 
+/** Each takeover restarts a rebuild; more than this means another process is undoing them. */
+const MAX_TAKEOVERS = 3;
+
 /** Raise it when the runner screens records or lays out state differently. */
 const RUNNER_VERSION = 1;
 
@@ -109,7 +112,12 @@ export class Lane {
 
     this.#checkPartitions(stored, extents);
     if (stored.fingerprint !== this.#fingerprint) {
-      this.takeovers++;
+      if (++this.takeovers > MAX_TAKEOVERS) {
+        throw new AfterloopError(
+          "SETTINGS_CONFLICT",
+          `another process is folding ${this.#id.projection} with other settings or another version of Afterloop; give both the same afterloop.yaml`,
+        );
+      }
       logger.info(this.#id, "settings or version changed; rebuilding from the log");
       return this.#startRebuild(stored, extents);
     }

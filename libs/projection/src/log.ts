@@ -55,8 +55,6 @@ export interface Log {
   partitionOf(key: string, partitions: number): number;
   /** Feeds the reader until the signal aborts. Rejects if the reader or the log fails. */
   follow(topic: Topic, reader: LogReader, options: FollowOptions): Promise<void>;
-  /** Whether some process is following in this group. */
-  isFollowed(group: string): Promise<boolean>;
   close(): Promise<void>;
 }
 

@@ -1,10 +1,6 @@
-import { AfterloopError } from "@afterloop/events";
 import type { Projection } from "./contract.js";
 import { Lane, type Ports } from "./lane.js";
 import type { LogReader } from "./log.js";
-
-/** Each takeover restarts a rebuild; this many in one catch-up means another process is undoing them. */
-const MAX_TAKEOVERS = 3;
 
 export interface CatchUpOptions {
   signal?: AbortSignal;
@@ -44,7 +40,6 @@ export class Runner {
     const stop = new AbortController();
     const abort = (): void => stop.abort();
     const reader = this.#reader(() => {
-      if (goals.some(({ lane }) => lane.takeovers >= MAX_TAKEOVERS)) throw this.#conflict();
       onProgress?.(sum(goals.map(({ lane, end }) => Math.min(lane.offset, end))), total);
       if (isDone()) abort();
     });
@@ -79,13 +74,6 @@ export class Runner {
     const lane = this.#lanes.get(partition) ?? new Lane(this.projection, partition, this.#ports);
     this.#lanes.set(partition, lane);
     return lane;
-  }
-
-  #conflict(): AfterloopError {
-    return new AfterloopError(
-      "SETTINGS_CONFLICT",
-      `another process is folding ${this.projection.name} with other settings or another version of Afterloop; give both the same afterloop.yaml`,
-    );
   }
 }
 

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AfterloopError, type ErrorCode, messageOf } from "@afterloop/events";
@@ -97,8 +97,9 @@ export class Database {
   }
 
   #open(): Sqlite.Database {
-    const created = mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    if (created) writeFileSync(join(this.#folder, ".gitignore"), "*\n");
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    const gitignore = join(this.#folder, ".gitignore");
+    if (!existsSync(gitignore)) writeFileSync(gitignore, "/afterloop.db*\n/.gitignore\n");
     const connection = new Sqlite(this.path, { timeout: 0 });
     try {
       connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");

@@ -56,11 +56,6 @@ export class SqliteLog implements Log {
     }
   }
 
-  /** There are no groups here: whichever process needs a view folds it. */
-  async isFollowed(): Promise<boolean> {
-    return false;
-  }
-
   async close(): Promise<void> {
     this.#database.close();
   }

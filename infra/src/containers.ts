@@ -1,0 +1,36 @@
+import { fileURLToPath } from "node:url";
+import type { Servers } from "./local.js";
+import { freePort } from "./server.js";
+import { run } from "./tools.js";
+
+const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
+
+export function dockerRuns(): Promise<boolean> {
+  return run("docker", ["info"], { timeout: 10_000 }).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** The servers of docker-compose.yml, through Testcontainers, on free ports and volumes of their own. */
+export async function startContainers(): Promise<Servers> {
+  const { DockerComposeEnvironment, Wait } = await import("testcontainers");
+  const [kafka, registry, redis] = [await freePort(), await freePort(), await freePort()];
+  const environment = await new DockerComposeEnvironment(REPOSITORY, "docker-compose.yml")
+    .withEnvironment({
+      KAFKA_PORT: String(kafka),
+      REGISTRY_PORT: String(registry),
+      REDIS_PORT: String(redis),
+    })
+    .withDefaultWaitStrategy(Wait.forHealthCheck())
+    .withStartupTimeout(180_000)
+    .up(["kafka", "registry", "redis"]);
+  return {
+    env: {
+      AFTERLOOP_KAFKA_BROKERS: `127.0.0.1:${kafka}`,
+      AFTERLOOP_REGISTRY_URL: `http://127.0.0.1:${registry}/apis/ccompat/v6`,
+      AFTERLOOP_REDIS_URL: `redis://127.0.0.1:${redis}`,
+    },
+    stop: async () => void (await environment.down({ removeVolumes: true })),
+  };
+}

@@ -1,0 +1,77 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync, readFileSync, statSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const START_TIMEOUT_MS = 180_000;
+
+/** Starts sooner and stays smaller than the defaults, which suit a machine of the server's own. */
+export const SMALL_JVM = ["-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xms64m", "-Xmx768m"];
+
+export interface Recipe {
+  program: string;
+  args: string[];
+  log: string;
+  /** What the server prints once it takes requests. */
+  ready: RegExp;
+}
+
+const running = new Set<ChildProcess>();
+process.once("exit", () => {
+  for (const child of running) child.kill("SIGKILL");
+});
+
+/** A server as a child process. It comes back on the same port and data, and ends when this process does. */
+export class Server {
+  readonly #recipe: Recipe;
+  #child: ChildProcess | undefined;
+
+  constructor(recipe: Recipe) {
+    this.#recipe = recipe;
+  }
+
+  async start(): Promise<this> {
+    const { program, args, log, ready } = this.#recipe;
+    const output = openSync(log, "a");
+    const start = statSync(log).size;
+    const child = spawn(program, args, { stdio: ["ignore", output, output] });
+    closeSync(output);
+    this.#child = child;
+    running.add(child);
+    child.once("exit", () => running.delete(child));
+
+    for (const deadline = Date.now() + START_TIMEOUT_MS; ; await sleep(50)) {
+      const printed = readFileSync(log).toString("utf8", start);
+      if (ready.test(printed)) return this;
+      if (!running.has(child) || Date.now() > deadline) {
+        await this.stop();
+        throw new Error(`${program} did not start:\n${printed.slice(-2000)}`);
+      }
+    }
+  }
+
+  async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
+    const child = this.#child;
+    if (!child || !running.has(child)) return;
+    child.kill(signal);
+    await once(child, "exit");
+  }
+
+  /** Its sockets stay open and answer nothing. */
+  freeze(): void {
+    this.#child?.kill("SIGSTOP");
+  }
+
+  thaw(): void {
+    this.#child?.kill("SIGCONT");
+  }
+}
+
+export async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await new Promise((resolve) => probe.close(resolve));
+  return port;
+}

@@ -1,0 +1,96 @@
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readFile, rename, rm } from "node:fs/promises";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+
+const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "afterloop");
+const POM = fileURLToPath(new URL("../maven/pom.xml", import.meta.url));
+const DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1";
+const REGISTRY_VERSION = "2.3.1.Final";
+
+export const run = promisify(execFile);
+
+/** A server cannot be had on this machine. The message says how to get it. */
+export class ServerUnavailable extends Error {}
+
+export function findProgram(name: string): string | undefined {
+  const folders = [...(process.env.PATH ?? "").split(delimiter), join(CACHE, name, "bin")];
+  return folders.map((folder) => join(folder, name)).find(existsSync);
+}
+
+export function requireProgram(name: string, debianPackage: string): string {
+  const path = findProgram(name);
+  if (path) return path;
+  throw new ServerUnavailable(
+    `${name} is not on the PATH; install it (Debian: apt-get install ${debianPackage})`,
+  );
+}
+
+export async function redisProgram(): Promise<string> {
+  const micromamba = findProgram("micromamba");
+  if (micromamba && !findProgram("redis-server")) {
+    await run(micromamba, [
+      "create",
+      "-y",
+      "-p",
+      join(CACHE, "redis-server"),
+      "-c",
+      "conda-forge",
+      "redis-server",
+    ]).catch((error) => {
+      throw new ServerUnavailable(`cannot install redis-server from conda-forge: ${error.message}`);
+    });
+  }
+  return requireProgram("redis-server", "redis-server");
+}
+
+/** A class path with the broker, its tools and Kafka Streams. */
+export async function kafkaClassPath(): Promise<string> {
+  const version = createHash("sha256")
+    .update(await readFile(POM))
+    .digest("hex")
+    .slice(0, 8);
+  const folder = await cached(`kafka-${version}`, (into) =>
+    maven("copy-dependencies", `-DoutputDirectory=${into}`),
+  );
+  return join(folder, "*");
+}
+
+export async function registryJar(): Promise<string> {
+  const folder = await cached(`apicurio-${REGISTRY_VERSION}`, (into) =>
+    maven(
+      "unpack",
+      `-Dartifact=io.apicurio:apicurio-registry-app:${REGISTRY_VERSION}:tar.gz:all`,
+      `-DoutputDirectory=${into}`,
+      `-DmarkersDirectory=${into}`,
+    ),
+  );
+  return join(folder, `apicurio-registry-app-${REGISTRY_VERSION}-runner.jar`);
+}
+
+async function maven(goal: string, ...options: string[]): Promise<void> {
+  const mvn = requireProgram("mvn", "maven");
+  await run(mvn, ["-B", "-q", "-f", POM, `${DEPENDENCY_PLUGIN}:${goal}`, ...options]).catch((error) => {
+    throw new ServerUnavailable(`cannot download from Maven Central:\n${error.stdout || error.message}`);
+  });
+}
+
+/** The folder appears whole or not at all, so an interrupted download is never taken for a finished one. */
+async function cached(name: string, fill: (folder: string) => Promise<void>): Promise<string> {
+  const folder = join(CACHE, name);
+  if (existsSync(folder)) return folder;
+  console.error(`Downloading ${name} into ${CACHE}`);
+  await mkdir(CACHE, { recursive: true });
+  const partial = await mkdtemp(`${folder}.partial-`);
+  try {
+    await fill(partial);
+    if (!existsSync(folder)) await rename(partial, folder);
+  } finally {
+    await rm(partial, { recursive: true, force: true });
+  }
+  return folder;
+}

@@ -1,0 +1,28 @@
+import type { EventInput } from "@afterloop/events";
+import type { LessonsBlock } from "@afterloop/lessons";
+
+export interface LessonsRequest {
+  /** `generation` and `autofix` get lessons; `review` never does; others opt in by setting. */
+  stage: string;
+  /** A read that names its run is journaled as `lessons.loaded`. */
+  run?: string | number;
+  item?: string | number;
+  /** The tokens left in the prompt. A block that might not fit is dropped whole. */
+  maxTokens?: number;
+  /** The clock that signals expire by. */
+  now?: Date | number;
+}
+
+/** One project's connection. Keep it for the life of the process; calls may overlap. */
+export interface Loop {
+  readonly project: string;
+  /**
+   * Resolves once the events are durable; otherwise rejects with an `AfterloopError`. One invalid
+   * event stops the whole list. After an outage, retry with the same ids: each counts once.
+   */
+  emit(events: EventInput | readonly EventInput[]): Promise<void>;
+  /** Never rejects. Past the read deadline, it gives the last good answer or no lessons. */
+  lessons(request: LessonsRequest): Promise<LessonsBlock>;
+  /** Waits for publishes under way, then lets the process exit. Safe to repeat. */
+  close(): Promise<void>;
+}

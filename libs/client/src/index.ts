@@ -1,0 +1,4 @@
+export { AfterloopError, type ErrorCode, type EventInput } from "@afterloop/events";
+export type { Lesson, LessonsBlock } from "@afterloop/lessons";
+export type { LessonsRequest, Loop } from "./api.js";
+export { type ConnectOptions, connect } from "./connect.js";

@@ -1,0 +1,3 @@
+// For Afterloop's own services. The public SDK is index.ts.
+export { type Backend, openBackend } from "./backend.js";
+export { createLoop } from "./loop.js";

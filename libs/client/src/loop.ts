@@ -1,0 +1,50 @@
+import {
+  type LessonsBlock,
+  lessonsProjection,
+  parseSignals,
+  selectLessons,
+  viewForStage,
+} from "@afterloop/lessons";
+import type { LessonsRequest, Loop } from "./api.js";
+import type { Backend } from "./backend.js";
+import { Publisher } from "./publisher.js";
+import { Views } from "./views.js";
+
+/** Takes over the backend: closing the loop closes it. */
+export function createLoop(backend: Backend, foldBudgetMs = backend.settings.readDeadlineMs * 0.8): Loop {
+  const { settings } = backend;
+  const projection = lessonsProjection(settings.lessons);
+  const views = new Views(backend, foldBudgetMs);
+  const publisher = new Publisher(backend, (topics) => views.refresh([projection], topics));
+  let closing: Promise<void> | undefined;
+
+  async function lessons({
+    stage,
+    run,
+    item,
+    maxTokens,
+    now = Date.now(),
+  }: LessonsRequest): Promise<LessonsBlock> {
+    const view = viewForStage(String(stage), settings.lessons);
+    if (!view) return { lessons: [], text: "" };
+    const signals = await views.read({ feature: "lessons", projection, view, parse: parseSignals });
+    const block = selectLessons(signals ?? [], settings.lessons, { now: new Date(now).getTime(), maxTokens });
+    if (run !== undefined) {
+      publisher.journal({ type: "lessons.loaded", stage, run, item, ids: block.lessons.map(({ id }) => id) });
+    }
+    return block;
+  }
+
+  async function close(): Promise<void> {
+    await publisher.close();
+    views.close();
+    await backend.close();
+  }
+
+  return {
+    project: settings.project,
+    emit: (events) => publisher.emit([events].flat()),
+    lessons,
+    close: () => (closing ??= close()),
+  };
+}

@@ -1,0 +1,83 @@
+import { messageOf, type Topic } from "@afterloop/events";
+import { type Projection, withDeadline } from "@afterloop/projection";
+import { LRUCache } from "lru-cache";
+import type { Backend } from "./backend.js";
+import { LocalFold } from "./local-fold.js";
+
+const REMEMBERED_VIEWS = 1000;
+
+export interface ViewRequest<Value> {
+  /** Names the warning, as in `lessons.unavailable`. */
+  feature: string;
+  projection: Projection;
+  view: string;
+  /** Throws on a view that cannot be trusted. */
+  parse(json: string): Value;
+}
+
+/** Reads one project's views for an agent: within a deadline, and without ever rejecting. */
+export class Views {
+  readonly #backend: Backend;
+  readonly #foldBudgetMs: number;
+  readonly #folds = new Map<Projection, LocalFold>();
+  readonly #lastGood = new LRUCache<string, { json: string; value: unknown }>({ max: REMEMBERED_VIEWS });
+  readonly #failing = new Set<string>();
+  readonly #stop = new AbortController();
+
+  /** On the embedded backend a read first folds new events, for at most `foldBudgetMs`. */
+  constructor(backend: Backend, foldBudgetMs: number) {
+    this.#backend = backend;
+    this.#foldBudgetMs = backend.kind === "embedded" ? foldBudgetMs : 0;
+  }
+
+  /** On a failure, gives the last good value or undefined, and warns once until a read works again. */
+  async read<Value>(request: ViewRequest<Value>): Promise<Value | undefined> {
+    const { store, settings } = this.#backend;
+    const { feature, view } = request;
+    const foldFailure = this.#foldBudgetMs > 0 ? await this.#fold(request.projection) : undefined;
+    try {
+      const json = await withDeadline(store.view(settings.project, view), settings.readDeadlineMs, () => {
+        throw new Error(`no answer within ${settings.readDeadlineMs} ms`);
+      });
+      if (json === undefined) this.#lastGood.delete(view);
+      else if (this.#lastGood.get(view)?.json !== json)
+        this.#lastGood.set(view, { json, value: request.parse(json) });
+      if (foldFailure === undefined) this.#failing.delete(feature);
+      else this.#warnOnce(feature, foldFailure);
+    } catch (error) {
+      this.#warnOnce(feature, error);
+    }
+    return this.#lastGood.get(view)?.value as Value | undefined;
+  }
+
+  /** Folds what was just published, so that no backlog builds up for the next reader. */
+  async refresh(projections: Projection[], topics: Set<Topic>): Promise<void> {
+    if (this.#foldBudgetMs === 0) return;
+    await Promise.all(
+      projections.filter(({ topic }) => topics.has(topic)).map((projection) => this.#fold(projection)),
+    );
+  }
+
+  close(): void {
+    this.#stop.abort();
+  }
+
+  /** Resolves to the failure, if any. A fold that outlasts its budget goes on in the background. */
+  async #fold(projection: Projection): Promise<unknown> {
+    try {
+      const ports = await this.#backend.ports();
+      const fold = this.#folds.get(projection) ?? new LocalFold(projection, ports, this.#stop.signal);
+      this.#folds.set(projection, fold);
+      return await withDeadline(fold.catchUp(), this.#foldBudgetMs, () => undefined);
+    } catch (error) {
+      return error;
+    }
+  }
+
+  #warnOnce(feature: string, error: unknown): void {
+    if (this.#failing.has(feature)) return;
+    this.#failing.add(feature);
+    const { logger, settings } = this.#backend;
+    logger.warn({ project: settings.project, reason: messageOf(error) }, `${feature}.unavailable`);
+  }
+}

@@ -1,0 +1,47 @@
+export type Environment = Record<string, string | undefined>;
+
+/** What cannot be read stays a string, which the schema then refuses by name. */
+function asNumber(text: string): unknown {
+  return /^\d+$/.test(text) ? Number(text) : text;
+}
+
+function asSwitch(text: string): unknown {
+  if (/^(on|true|yes|1)$/i.test(text)) return true;
+  return /^(off|false|no|0)$/i.test(text) ? false : text;
+}
+
+/** Each variable, and the setting that it stands for. */
+export const VARIABLES: Record<string, [path: string, read?: (text: string) => unknown]> = {
+  AFTERLOOP_PROJECT: ["project"],
+  AFTERLOOP_DATA: ["data"],
+  AFTERLOOP_LOG_LEVEL: ["log_level"],
+  AFTERLOOP_READ_DEADLINE_MS: ["read_deadline_ms", asNumber],
+  AFTERLOOP_PUBLISH_TIMEOUT_MS: ["publish_timeout_ms", asNumber],
+  AFTERLOOP_HOST: ["host"],
+  AFTERLOOP_PORT: ["port", asNumber],
+  AFTERLOOP_NAMESPACE: ["namespace"],
+  AFTERLOOP_KAFKA_BROKERS: ["kafka.brokers"],
+  AFTERLOOP_KAFKA_TLS: ["kafka.tls", asSwitch],
+  AFTERLOOP_KAFKA_CA_FILE: ["kafka.ca_file"],
+  AFTERLOOP_KAFKA_CERT_FILE: ["kafka.cert_file"],
+  AFTERLOOP_KAFKA_KEY_FILE: ["kafka.key_file"],
+  AFTERLOOP_KAFKA_SASL_MECHANISM: ["kafka.sasl.mechanism"],
+  AFTERLOOP_KAFKA_SASL_USERNAME: ["kafka.sasl.username"],
+  AFTERLOOP_KAFKA_SASL_PASSWORD: ["kafka.sasl.password"],
+  AFTERLOOP_KAFKA_PARTITIONS: ["kafka.partitions", asNumber],
+  AFTERLOOP_KAFKA_SESSION_TIMEOUT_MS: ["kafka.session_timeout_ms", asNumber],
+  AFTERLOOP_REGISTRY_URL: ["registry.url"],
+  AFTERLOOP_REGISTRY_USERNAME: ["registry.username"],
+  AFTERLOOP_REGISTRY_PASSWORD: ["registry.password"],
+  AFTERLOOP_REDIS_URL: ["redis.url"],
+  AFTERLOOP_LESSONS: ["lessons.enabled", asSwitch],
+};
+
+/** The variables that are set, each as a piece of afterloop.yaml. An empty one counts as unset. */
+export function* environmentLayers(env: Environment): Iterable<{ source: string; values: unknown }> {
+  for (const [source, [path, read = String]] of Object.entries(VARIABLES)) {
+    const text = env[source]?.trim();
+    if (!text) continue;
+    yield { source, values: path.split(".").reduceRight((inner, name) => ({ [name]: inner }), read(text)) };
+  }
+}

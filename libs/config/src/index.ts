@@ -1,0 +1,2 @@
+export { VARIABLES } from "./environment.js";
+export { loadSettings, type Settings, type Sources } from "./settings.js";

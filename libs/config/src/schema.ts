@@ -1,0 +1,74 @@
+import { projectName } from "@afterloop/events";
+import { lessonsSettings } from "@afterloop/lessons";
+import { z } from "zod";
+
+const milliseconds = z.int().min(1).max(3_600_000);
+/** YAML reads an all-digit password as a number. */
+const word = z.union([z.string(), z.int().transform(String)], "expected a string");
+
+function lowerCase<const Words extends readonly [string, ...string[]]>(...words: Words) {
+  return z.string().toLowerCase().pipe(z.enum(words));
+}
+
+const addresses = z
+  .union([z.array(z.string()), z.string().transform((list) => list.split(",").filter((part) => part.trim()))])
+  .pipe(
+    z
+      .array(
+        z
+          .string()
+          .trim()
+          .regex(/^[\w.-]+:\d{1,5}$/, "expected host:port, with no scheme"),
+      )
+      .min(1),
+  );
+
+const kafka = z.strictObject({
+  brokers: addresses.optional(),
+  tls: z.boolean().optional(),
+  ca_file: z.string().optional(),
+  cert_file: z.string().optional(),
+  key_file: z.string().optional(),
+  sasl: z
+    .strictObject({
+      mechanism: lowerCase("plain", "scram-sha-256", "scram-sha-512").default("plain"),
+      username: word,
+      password: word,
+    })
+    .optional(),
+  partitions: z.int().min(1).max(10_000).default(6),
+  replication_factor: z.int().min(1).optional(),
+  session_timeout_ms: milliseconds.min(1000).default(30_000),
+});
+
+const registry = z.strictObject({
+  url: z.url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" }).optional(),
+  username: word.optional(),
+  password: word.optional(),
+});
+
+const redis = z.strictObject({
+  url: z.url({ protocol: /^rediss?$/, error: "expected a redis:// or rediss:// URL" }).optional(),
+  sentinel: z.strictObject({ name: z.string(), hosts: addresses }).optional(),
+});
+
+/** afterloop.yaml. Each feature owns the schema of its section. */
+export const settingsFile = z.strictObject({
+  project: projectName.optional(),
+  data: z.string().optional(),
+  log_level: lowerCase("debug", "info", "warn", "error", "silent").default("info"),
+  read_deadline_ms: milliseconds.default(100),
+  publish_timeout_ms: milliseconds.default(5000),
+  host: z.string().min(1).default("127.0.0.1"),
+  port: z.int().min(0).max(65_535).default(4680),
+  namespace: z
+    .string()
+    .regex(/^[\w.-]{1,100}$/, "use letters, digits, dots, dashes and underscores")
+    .default("afterloop"),
+  kafka: kafka.prefault({}),
+  registry: registry.prefault({}),
+  redis: redis.prefault({}),
+  lessons: lessonsSettings.prefault({}),
+});
+
+export type SettingsFile = z.output<typeof settingsFile>;

@@ -1,0 +1,102 @@
+import avro from "avsc";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { avroSchemaOf, Codec, EVENT_TYPES, jsonSchemaOf, parseLive } from "./index.js";
+
+const now = Date.parse("2026-11-01T00:00:00Z");
+const context = { project: "acme/api", now };
+
+function setUp() {
+  const schemas = [];
+  const codec = new Codec({
+    idOf: async (_, schema) => schemas.push(schema),
+    schemaOf: async (id) => schemas[id - 1],
+  });
+  const decode = async (value) => (await codec.decode([{ value, timestamp: now }]))[0];
+  const foreign = (schema, record) =>
+    Buffer.concat([
+      Buffer.from([0, 0, 0, 0, schemas.push(schema)]),
+      avro.Type.forSchema(schema).toBuffer(record),
+    ]);
+  return { codec, decode, foreign };
+}
+
+function sample(type, { all }) {
+  const { properties, required } = jsonSchemaOf(type);
+  const values = { string: "zoë-🙂", integer: 7, number: 1.5, boolean: false, array: ["a", "b"] };
+  const fields = Object.entries(properties)
+    .filter(([name]) => all || required.includes(name))
+    .map(([name, property]) => [name, property.const ?? property.enum?.[0] ?? values[property.type]]);
+  return parseLive(Object.fromEntries(fields), context);
+}
+
+describe("the codec", () => {
+  it.each(EVENT_TYPES)("gives back a %s, with and without its optional fields", async (type) => {
+    const { codec, decode } = setUp();
+    for (const event of [sample(type, { all: true }), sample(type, { all: false })]) {
+      const [{ key, value }] = await codec.encode([event]);
+      expect(key).toBe(event.project);
+      expect(await decode(value)).toEqual(event);
+    }
+  });
+
+  it("reads a record written with fewer optional fields, or with fields it does not know", async () => {
+    const { decode, foreign } = setUp();
+    const schema = avroSchemaOf("item.kicked");
+    const fields = [
+      ...schema.fields.filter((field) => !("default" in field)),
+      { name: "later", type: "string" },
+    ];
+    const record = { project: "p", id: "1", time: now, item: "i" };
+    expect(await decode(foreign({ ...schema, fields }, { ...record, later: "x" }))).toEqual({
+      type: "item.kicked",
+      ...record,
+    });
+  });
+
+  it("holds other producers to the checks and scrubbing of a publish", async () => {
+    const { decode, foreign } = setUp();
+    const kick = (fields) =>
+      foreign(avroSchemaOf("item.kicked"), { project: "p", id: "1", time: now, item: "i", ...fields });
+    expect(await decode(kick({ reason: `saw ghp_${"a1B2".repeat(9)}` }))).toMatchObject({
+      reason: "saw [redacted]",
+    });
+    expect(await decode(kick({ time: now + 2 * 86_400_000 }))).toMatchObject({ problem: "invalid_event" });
+    expect(await decode(foreign({ type: "record", name: "Other", fields: [] }, {}))).toMatchObject({
+      problem: "unknown_schema",
+    });
+  });
+
+  it("refuses an array that claims 2^40 entries", async () => {
+    const { codec, decode } = setUp();
+    const [{ value }] = await codec.encode([
+      parseLive({ type: "review.signal", run: "r", axes: [] }, context),
+    ]);
+    const bomb = Buffer.concat([value.subarray(0, -2), avro.Type.forSchema("long").toBuffer(2 ** 40)]);
+    expect(await decode(bomb)).toMatchObject({
+      problem: "not_avro",
+      detail: expect.stringContaining("array too long"),
+    });
+  });
+
+  it("answers any bytes with an event or a reason", async () => {
+    const { codec, decode } = setUp();
+    const [{ value }] = await codec.encode([sample("guardrail.skipped", { all: true })]);
+    await fc.assert(
+      fc.asyncProperty(fc.nat(value.length), fc.uint8Array({ maxLength: 40 }), async (keep, tail) => {
+        const result = await decode(Buffer.concat([value.subarray(0, keep), tail]));
+        expect(result.problem ?? result.type).toMatch(
+          /^(not_avro|unknown_schema|invalid_event|guardrail.skipped)$/,
+        );
+      }),
+      { seed: 1, numRuns: 3000 },
+    );
+  });
+
+  it("rejects, and blames no record, when the registry fails", async () => {
+    const codec = new Codec({ schemaOf: () => Promise.reject(new Error("down")) });
+    await expect(codec.decode([{ value: Buffer.from([0, 0, 0, 0, 1, 0]), timestamp: now }])).rejects.toThrow(
+      "down",
+    );
+  });
+});

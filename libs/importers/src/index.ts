@@ -1,0 +1,1 @@
+export { type Imported, readEvents, readLive } from "./read.js";

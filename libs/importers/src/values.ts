@@ -1,0 +1,85 @@
+import { messageOf } from "@afterloop/events";
+import { type Bytes, type Line, MAX_RECORD_BYTES, readLines } from "./lines.js";
+
+/** A JSON value and the line it starts on. `entry` counts from 1 within an array. */
+export type Value = { line: number; entry?: number; value: unknown } | { line: number; problem: string };
+
+type Text = Extract<Line, { text: string }>;
+
+/** Reads one value a line, or values that span lines. An array stands for its entries. */
+export async function* readValues(bytes: Bytes): AsyncIterable<Value[]> {
+  const splitter = new Splitter();
+  for await (const lines of readLines(bytes)) {
+    yield lines.flatMap((line) => splitter.take(line));
+    if (splitter.refused) return;
+  }
+  yield splitter.flush();
+}
+
+class Splitter {
+  /** Set when nothing that follows could be read either. */
+  refused = false;
+  /** A line that opened a value without closing it, and those after it. */
+  #open: Text[] = [];
+  #size = 0;
+
+  take(line: Line): Value[] {
+    if (this.refused) return [];
+    if ("problem" in line) return [...this.flush(), { line: line.number, problem: line.problem }];
+    if (/^[\s\0]*$/.test(line.text)) return [];
+    if (/^(\0.){2}|^(.\0){2}/s.test(line.text))
+      return this.#refuse(line, "the text is not UTF-8; save the file as UTF-8");
+
+    const first = this.#open[0];
+    if (first && line.text.startsWith("{") && !first.text.trimStart().startsWith("[")) {
+      return [...this.flush(), ...this.take(line)];
+    }
+    if (!first) {
+      const values = parse(line);
+      if (!failed(values) || !/^\s*[[{]/.test(line.text)) return values;
+    }
+    this.#open.push(line);
+    this.#size += line.text.length;
+    if (this.#size > MAX_RECORD_BYTES && first && /^\s*[[{]\s*$/.test(first.text)) {
+      return this.#refuse(first, "the JSON document is larger than 16 MiB; write one event a line instead");
+    }
+    return this.#size > MAX_RECORD_BYTES || /^[\]}]\s*$/.test(line.text) ? this.flush() : [];
+  }
+
+  /** If the open lines are not one value, a broken line must not take its good neighbours with it. */
+  flush(): Value[] {
+    const open = this.#open;
+    this.#open = [];
+    this.#size = 0;
+    if (!open[0]) return [];
+    const whole = parse({ number: open[0].number, text: open.map(({ text }) => text).join("\n") });
+    if (!failed(whole)) return whole;
+    const apart = open.flatMap(parse);
+    const spansLines =
+      /^\s*[[{]\s*$/.test(open[0].text) &&
+      !apart.some((one) => "value" in one && typeof one.value === "object");
+    return spansLines ? whole : apart;
+  }
+
+  #refuse({ number }: Text, problem: string): Value[] {
+    this.refused = true;
+    this.#open = [];
+    return [{ line: number, problem }];
+  }
+}
+
+function failed([first]: Value[]): boolean {
+  return first !== undefined && "problem" in first;
+}
+
+function parse({ number: line, text }: Text): Value[] {
+  try {
+    const value: unknown = JSON.parse(text.trim());
+    return Array.isArray(value)
+      ? value.map((one, index) => ({ line, entry: index + 1, value: one }))
+      : [{ line, value }];
+  } catch (error) {
+    // V8 quotes the text around the fault, and that piece of it may be half a secret.
+    return [{ line, problem: `not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".*$/s, "")}` }];
+  }
+}

@@ -1,0 +1,30 @@
+import { defineProjection, type Key, key, type Projection } from "../contract.js";
+
+const TOTAL = key<number>("total");
+const kicksOf = (item: string): Key<number> => key("kicks", item);
+
+/**
+ * The smallest projection in which a lost or doubled event shows: the view `tally` counts kicks, and
+ * `tally:<item>` counts one item's until it closes. A kick whose reason is "poison" makes it throw.
+ */
+export function tallyProjection(weight = 1): Projection {
+  return defineProjection({
+    name: "tally",
+    version: 1,
+    settings: { weight },
+    topic: "pipeline",
+    handles: ["item.kicked", "item.closed"],
+    apply(state, { type, item, reason }) {
+      state.touch(`tally:${item}`);
+      if (type === "item.closed") return state.delete(kicksOf(item));
+      state.set(TOTAL, (state.get(TOTAL) ?? 0) + weight);
+      if (reason === "poison") throw new Error("cannot count this one");
+      state.set(kicksOf(item), (state.get(kicksOf(item)) ?? 0) + weight);
+      state.touch("tally");
+    },
+    render(state, view) {
+      const count = state.get(view === "tally" ? TOTAL : kicksOf(view.slice("tally:".length)));
+      return count ? { schema_version: 1, count } : undefined;
+    },
+  });
+}

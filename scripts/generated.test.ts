@@ -1,0 +1,47 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { EVENT_TYPES } from "@afterloop/events";
+import avro from "avsc";
+import { describe, expect, it } from "vitest";
+import { outdatedFiles, schemaFiles } from "./generated.js";
+
+const load = (path) => JSON.parse(readFileSync(path, "utf8"));
+
+/** Throws unless each schema can read what the other wrote, since producers and consumers upgrade in any order. */
+function checkCompatible(...schemas) {
+  const [a, b] = schemas.map((schema) => avro.Type.forSchema(schema));
+  a.createResolver(b);
+  b.createResolver(a);
+}
+
+describe("the Avro schemas", () => {
+  it("match the catalogue, as does the reference table (else run `npm run generate`)", () => {
+    expect([...outdatedFiles().keys()]).toEqual([]);
+    expect(readdirSync("schemas").sort()).toEqual([...EVENT_TYPES].sort());
+  });
+
+  it("are compatible with every earlier version", () => {
+    for (const versions of EVENT_TYPES.map((type) => schemaFiles(type).map(load))) {
+      for (const earlier of versions) expect(() => checkCompatible(earlier, versions.at(-1))).not.toThrow();
+    }
+  });
+
+  it("would not be with a new required field, a removed one or a changed type", () => {
+    const schema = load("schemas/item.kicked/v1.avsc");
+    const [first, ...rest] = schema.fields;
+    for (const fields of [
+      [...schema.fields, { name: "extra", type: "string" }],
+      rest,
+      [{ ...first, type: "long" }, ...rest],
+    ]) {
+      expect(() => checkCompatible(schema, { ...schema, fields })).toThrow();
+    }
+  });
+
+  it("are never edited or deleted once committed", ({ skip }) => {
+    skip(!existsSync(".git"), "needs the git history");
+    const changes = ["--format=", "--name-only", "--no-renames", "--diff-filter=MD", "HEAD", "--", "schemas"];
+    for (const command of ["log", "diff"])
+      expect(execFileSync("git", [command, ...changes], { encoding: "utf8" })).toBe("");
+  });
+});

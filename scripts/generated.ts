@@ -1,0 +1,39 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { avroSchemaOf, catalogue, EVENT_TYPES, type EventType, jsonSchemaOf } from "@afterloop/events";
+
+const TABLE = /(?<=<!-- generated:start -->\n)[\s\S]*(?=<!-- generated:end -->)/;
+
+/** A type's schema files, oldest first. */
+export function schemaFiles(type: EventType): string[] {
+  const count = existsSync(`schemas/${type}`) ? readdirSync(`schemas/${type}`).length : 0;
+  return Array.from({ length: count }, (_, index) => `schemas/${type}/v${index + 1}.avsc`);
+}
+
+/** The files that are out of step with their source, and what each should hold. A changed schema is a new file. */
+export function outdatedFiles(): Map<string, string> {
+  const files = new Map<string, string>();
+  for (const type of EVENT_TYPES) {
+    const versions = schemaFiles(type);
+    const latest = versions.at(-1);
+    const schema = `${JSON.stringify(avroSchemaOf(type), null, 2)}\n`;
+    if (!latest || readFileSync(latest, "utf8") !== schema)
+      files.set(`schemas/${type}/v${versions.length + 1}.avsc`, schema);
+  }
+  const page = readFileSync("docs/events.md", "utf8");
+  const fresh = page.replace(TABLE, () => referenceTable());
+  if (fresh !== page) files.set("docs/events.md", fresh);
+  return files;
+}
+
+function referenceTable(): string {
+  const rows = EVENT_TYPES.map((type) => {
+    const { properties = {}, required = [] } = jsonSchemaOf(type);
+    const fields = Object.keys(catalogue[type].fields).map((name) => {
+      const property = properties[name] as { type: string; enum?: string[]; format?: string };
+      const kind = property.enum?.join(", ") ?? (property.format ? "time" : property.type);
+      return `\`${name}\`${required.includes(name) ? "" : "?"}${kind === "string" ? "" : ` (${kind})`}`;
+    });
+    return `| \`${type}\` | ${catalogue[type].topic} | ${catalogue[type].doc} | ${fields.join(", ")} |\n`;
+  });
+  return `| Type | Topic | Meaning | Fields |\n|---|---|---|---|\n${rows.join("")}`;
+}

@@ -1,0 +1,57 @@
+import { createLoop, openBackend } from "@afterloop/client/internal";
+import { HEADING, type LessonsSettings, viewForStage } from "@afterloop/lessons";
+import { type Globals, settingsFor } from "../context.js";
+import { report, table, tell } from "../output.js";
+import { UsageError } from "../usage.js";
+
+/** A process that exits cannot finish a fold in the background, so it waits longer than the SDK does. */
+const FOLD_BUDGET_MS = 2000;
+
+interface Options extends Globals {
+  stage?: string;
+  run?: string;
+  item?: string;
+  maxTokens?: number;
+  catalogue?: boolean;
+}
+
+export async function run(options: Options): Promise<number> {
+  const { stage } = options;
+  if (!options.catalogue && !stage) throw new UsageError("required option '--stage <stage>' not specified");
+  const settings = settingsFor(options);
+  if (!stage) return showCatalogue(options, settings.lessons);
+
+  const loop = createLoop(await openBackend(settings), FOLD_BUDGET_MS);
+  try {
+    const block = await loop.lessons({ ...options, stage });
+    report(options, block, block.text);
+    if (!block.text && !options.json && process.stderr.isTTY)
+      tell(whyNone(stage, settings.project, settings.lessons));
+  } finally {
+    await loop.close();
+  }
+  return 0;
+}
+
+function whyNone(stage: string, project: string, settings: LessonsSettings): string {
+  if (!settings.enabled) return "Lessons are switched off.";
+  if (!viewForStage(stage, settings))
+    return `Only these stages get lessons: ${settings.stages.join(", ")}, session.`;
+  return `No lessons for ${project}: no mistake was seen ${settings.minCount} times in the last ${settings.maxAgeDays} days.`;
+}
+
+/** All that a reader in another language needs to turn the view into the block. */
+function showCatalogue(options: Options, settings: LessonsSettings): number {
+  const data = {
+    heading: HEADING,
+    stages: settings.stages,
+    window: settings.window,
+    max_age_days: settings.maxAgeDays,
+    min_count: settings.minCount,
+    max_lessons: settings.maxLessons,
+    max_chars: settings.maxChars,
+    catalogue: Object.fromEntries(settings.catalogue),
+  };
+  report(options, data, table([...settings.catalogue]));
+  return 0;
+}

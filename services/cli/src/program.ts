@@ -1,0 +1,91 @@
+import { Argument, Command } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+import { parseCount, parseNames, parseTime } from "./usage.js";
+
+/** A command's module. `run` resolves to the exit code. */
+interface Handler {
+  run(options: never, ...args: never[]): Promise<number>;
+}
+
+/** Loads a command only when it runs, so that none pays for another's dependencies. */
+function lazily(load: () => Promise<Handler>): (this: Command) => Promise<void> {
+  return async function () {
+    const { run } = await load();
+    process.exitCode = await run(this.optsWithGlobals() as never, ...(this.processedArgs as never[]));
+  };
+}
+
+export function createProgram(): Command {
+  const program = new Command("afterloop")
+    .description("Lets AI-agent pipelines learn from their own failures.")
+    .version(manifest.version)
+    .option("--project <name>", "the project (default: owner/repo of the git remote, else the folder's name)")
+    .option("--data <dir>", "the embedded backend's folder (default: .afterloop at the repository root)")
+    .option("--config <file>", "the settings file (default: afterloop.yaml at the repository root)")
+    .option("--now <time>", "read as if it were this time (ISO 8601 or epoch milliseconds)", parseTime)
+    .option("--json", "print the result as JSON")
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError("(add --help for usage)")
+    .exitOverride();
+
+  program
+    .command("demo")
+    .description("show the whole product on generated events")
+    .action(lazily(() => import("./commands/demo.js")));
+
+  program
+    .command("serve")
+    .description("run the consumers that keep the views current")
+    .option("--only <projection>", "run only these projections", parseNames)
+    .option("--port <port>", "the HTTP port; 0 takes a free one (default: 4680)", parseCount)
+    .action(lazily(() => import("./commands/serve.js")));
+
+  program
+    .command("emit")
+    .description("publish events that are happening now")
+    .argument("[json]", "an event or an array of events (default: stdin, which may also hold one a line)")
+    .addHelpText(
+      "after",
+      `\nExample:\n  afterloop emit '{"type":"review.signal","run":"r1","axes":["types"]}'`,
+    )
+    .action(lazily(() => import("./commands/emit.js")));
+
+  program
+    .command("import")
+    .description("publish past events from files; importing twice changes nothing")
+    .argument("<path...>", "files, folders, or - for stdin")
+    .action(lazily(() => import("./commands/import.js")));
+
+  program
+    .command("lessons")
+    .description("print the block of lessons for a prompt")
+    .option("--stage <stage>", "the stage that is about to run, such as generation or autofix")
+    .option("--run <run>", "journal that this run loaded the lessons")
+    .option("--item <item>", "the work item of that run")
+    .option("--max-tokens <count>", "print nothing rather than exceed this", parseCount)
+    .option("--catalogue", "print every sentence instead; with --json, the selection settings too")
+    .action(lazily(() => import("./commands/lessons.js")));
+
+  program
+    .command("replay")
+    .description("rebuild the views from the log, while readers keep the old ones")
+    .option("--only <projection>", "rebuild only these projections", parseNames)
+    .action(lazily(() => import("./commands/replay.js")));
+
+  program
+    .command("status")
+    .description("show health and lag; exit 1 if a server cannot be used")
+    .action(lazily(() => import("./commands/status.js")));
+
+  program
+    .command("dead-letters")
+    .description("list, retry or discard the records that could not be folded")
+    .addArgument(
+      new Argument("[action]", "what to do with them").choices(["list", "retry", "discard"]).default("list"),
+    )
+    .argument("[id...]", "only these, as listed")
+    .option("--all", "discard every one")
+    .action(lazily(() => import("./commands/dead-letters.js")));
+
+  return program;
+}

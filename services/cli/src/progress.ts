@@ -1,0 +1,34 @@
+import { counted } from "./output.js";
+
+/** One line on stderr, redrawn in a terminal and repeated now and then in a log. Quick work shows none. */
+export class Progress {
+  readonly #redraws = process.stderr.isTTY;
+  #shownAt = Date.now();
+
+  show(text: string): void {
+    if (Date.now() - this.#shownAt < (this.#redraws ? 100 : 1000)) return;
+    this.#shownAt = Date.now();
+    process.stderr.write(this.#redraws ? `\r\x1b[K${text}` : `${text}\n`);
+  }
+
+  end(): void {
+    if (this.#redraws) process.stderr.write("\r\x1b[K");
+  }
+}
+
+export function percent(done: number, total: number): string {
+  return `${total > 0 ? Math.floor((100 * done) / total) : 100}%`;
+}
+
+export async function withFoldProgress(
+  work: (onProgress: (folded: number, total: number) => void) => Promise<void>,
+): Promise<void> {
+  const progress = new Progress();
+  try {
+    await work((folded, total) =>
+      progress.show(`Folding: ${percent(folded, total)} of ${counted(total, "record")}`),
+    );
+  } finally {
+    progress.end();
+  }
+}

@@ -1,0 +1,21 @@
+import { readTime } from "@afterloop/events";
+import { InvalidArgumentError } from "commander";
+
+/** Wrong usage that only the command itself can detect. It exits with 2, as commander's own errors do. */
+export class UsageError extends Error {}
+
+export function parseTime(text: string): number {
+  const time = readTime(/^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00:00Z` : text);
+  if (typeof time === "number") return time;
+  throw new InvalidArgumentError(`It ${time.problem}.`);
+}
+
+export function parseCount(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number, 0 or more.");
+}
+
+/** For a flag that may be repeated or hold a comma-separated list. */
+export function parseNames(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").map((name) => name.trim().toLowerCase())];
+}

@@ -1,0 +1,84 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { describe, expect, it } from "vitest";
+import { BACKENDS, deployment, rejection, start, temporaryFolder } from "./support/harness.js";
+
+async function succeed(cwd, program, args, env = {}) {
+  const { code, stdout, stderr } = await start(program, args, { cwd, env }).ended;
+  expect(code, stdout + stderr).toBe(0);
+  return stdout;
+}
+
+/** The working tree as a repository of its own, so that nothing here rebuilds the binary under other tests. */
+async function cleanCopy() {
+  const copy = temporaryFolder();
+  const files = execFileSync("git", ["ls-files", "-z", "-co", "--exclude-standard"], {
+    encoding: "utf8",
+  }).split("\0");
+  for (const file of files.filter(existsSync)) cpSync(file, join(copy, file));
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "copy"]]) {
+    await succeed(copy, "git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...args]);
+  }
+  return copy;
+}
+
+const SOURCES = {
+  async tarball(copy) {
+    await succeed(copy, "npm", ["ci", "--ignore-scripts", "--prefer-offline"]);
+    await succeed(copy, "npm", ["pack"]);
+    return join(
+      copy,
+      readdirSync(copy).find((file) => file.endsWith(".tgz")),
+    );
+  },
+  "git URL": async (copy) => `git+file://${copy}`,
+};
+
+const PROGRAM = `import { connect } from "afterloop";
+const loop = await connect();
+const counts: number[] = (await loop.lessons({ stage: "autofix", now: Date.UTC(2026, 10) })).lessons.map(({ count }) => count);
+// @ts-expect-error
+await loop.emit({ type: "guardrail.skipped" }).catch(() => {});
+await loop.close();
+console.log(JSON.stringify(counts));`;
+
+describe("the package", () => {
+  it.for(Object.keys(SOURCES))(
+    "installs from a %s, with a binary and a typed SDK",
+    { timeout: 420_000 },
+    async (source, context) => {
+      const app = temporaryFolder();
+      writeFileSync(join(app, "package.json"), '{"type":"module"}');
+      await succeed(app, "npm", [
+        "install",
+        "--prefer-offline",
+        "--no-audit",
+        await SOURCES[source](await cleanCopy()),
+      ]);
+      writeFileSync(join(app, "main.ts"), PROGRAM);
+      await succeed(app, resolve("node_modules/.bin/tsc"), [
+        "--strict",
+        "--module",
+        "nodenext",
+        "--target",
+        "es2022",
+        "main.ts",
+      ]);
+
+      const events = [1, 2, 3, 4, 5, 6].map((run) =>
+        JSON.stringify(rejection(run, "protected_path", { time: "2026-10-19T03:30:35Z" })),
+      );
+      writeFileSync(join(app, "events.jsonl"), events.join("\n"));
+      const binary = join(app, "node_modules/.bin/afterloop");
+      for (const backend of BACKENDS) {
+        const env = deployment(context, backend);
+        await succeed(app, binary, ["import", "events.jsonl"], env);
+        expect(
+          await succeed(app, binary, ["lessons", "--stage", "autofix", "--now", "2026-11-01T00:00:00Z"], env),
+        ).toContain("protected paths");
+        expect(await succeed(app, process.execPath, ["main.js"], env)).toBe("[6]\n");
+      }
+    },
+  );
+});

@@ -1,0 +1,132 @@
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { openBackend } from "@afterloop/client/internal";
+import { loadSettings } from "@afterloop/config";
+import { ServerUnavailable } from "@afterloop/infra";
+import { silentLogger } from "@afterloop/projection/testing";
+import { Redis } from "ioredis";
+import { expect, inject, onTestFinished } from "vitest";
+
+export const BINARY = resolve("dist/afterloop.js");
+export const PROJECT = "acme/api";
+export const BACKENDS = ["embedded", "streaming"];
+
+export function temporaryFolder() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "afterloop-")));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  return folder;
+}
+
+/** What a test needs of this machine. Without it the test is skipped with the reason; in CI it fails. */
+export async function need({ skip }, getting) {
+  try {
+    return await getting();
+  } catch (error) {
+    if (error instanceof ServerUnavailable && process.env.CI !== "true") skip(error.message);
+    throw error;
+  }
+}
+
+/** Public records that other projects produced. They are not part of this repository. */
+export function realData({ skip }, path) {
+  const full = resolve(process.env.AFTERLOOP_TEST_DATA ?? "../shared/data", path);
+  skip(!existsSync(full), `needs the sample ${path} in the folder that AFTERLOOP_TEST_DATA names`);
+  return full;
+}
+
+/** The variables of a deployment that no other test uses. */
+export function deployment({ skip }, backend = "streaming") {
+  const own = { AFTERLOOP_PROJECT: PROJECT, AFTERLOOP_DATA: temporaryFolder() };
+  if (backend === "embedded") return own;
+  const { env, unavailable } = inject("servers");
+  skip(Boolean(unavailable), unavailable);
+  return {
+    ...own,
+    ...env,
+    AFTERLOOP_NAMESPACE: `test-${randomUUID().slice(0, 8)}`,
+    AFTERLOOP_KAFKA_PARTITIONS: "3",
+    // Generous, so that a busy machine is not taken for an outage.
+    AFTERLOOP_PUBLISH_TIMEOUT_MS: "30000",
+    AFTERLOOP_READ_DEADLINE_MS: "5000",
+  };
+}
+
+/** Starts a program with no Afterloop variable but those given. It ends with the test at the latest. */
+export function start(program, args, { env = {}, input = "", cwd = tmpdir() } = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("AFTERLOOP_"));
+  const child = spawn(program, args, { cwd, env: { ...Object.fromEntries(inherited), ...env } });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      output[name] += text;
+    });
+  }
+  child.stdin.on("error", () => {});
+  if (input !== null) child.stdin.end(input);
+  const ended = once(child, "close").then(([code]) => ({ code, ...output }));
+  onTestFinished(async () => {
+    child.kill("SIGKILL");
+    await ended;
+  });
+  return { child, output, ended };
+}
+
+export function afterloop(env, args, options = {}) {
+  return start(process.execPath, [BINARY, ...args], { env, ...options }).ended;
+}
+
+/** The `--json` result of a command that must succeed. */
+export async function json(env, args, options) {
+  const { code, stdout, stderr } = await afterloop(env, [...args, "--json"], options);
+  expect(code, stderr).toBe(0);
+  return JSON.parse(stdout);
+}
+
+export function emit(env, events) {
+  return json(env, ["emit"], { input: JSON.stringify(events) });
+}
+
+export async function serve(env, args = []) {
+  const server = start(process.execPath, [BINARY, "serve", "--port", "0", ...args], { env });
+  await expect.poll(() => server.output.stderr).toContain('"serving"');
+  return { ...server, url: /"url":"(.*?)"/.exec(server.output.stderr)[1] };
+}
+
+export async function portsOf(env, overrides) {
+  const backend = await openBackend(loadSettings({ env, overrides, cwd: tmpdir() }), silentLogger);
+  onTestFinished(() => backend.close());
+  return backend.ports();
+}
+
+export function redisOf(env) {
+  const redis = new Redis(env.AFTERLOOP_REDIS_URL).on("error", () => {});
+  onTestFinished(() => redis.disconnect());
+  return redis;
+}
+
+export async function emptyRedis(env) {
+  const redis = redisOf(env);
+  const keys = await redis.keys(`${env.AFTERLOOP_NAMESPACE}:*`);
+  expect(keys).not.toEqual([]);
+  await redis.del(keys);
+}
+
+export function rejection(run, rule = "protected_path", fields = {}) {
+  return {
+    type: "guardrail.skipped",
+    run,
+    stage: "autofix",
+    reason: "guardrail_rejected",
+    rules: [rule],
+    ...fields,
+  };
+}
+
+export async function lessonCounts(env, args = ["--stage", "autofix"]) {
+  const { lessons } = await json(env, ["lessons", ...args]);
+  return Object.fromEntries(lessons.map(({ id, count }) => [id, count]));
+}
