@@ -71,7 +71,7 @@ services:
       redis: { condition: service_healthy }
     healthcheck:
       <<: *healthcheck
-      test: node -e "fetch('http://127.0.0.1:4680/healthz').then((r) => process.exit(r.ok ? 0 : 1))"
+      test: node -e "fetch('http://127.0.0.1:4680/healthz').then((r) => process.exit(Number(!r.ok)))"
 
 volumes:
   kafka:
