@@ -17,7 +17,7 @@ function checkCompatible(...schemas) {
 describe("the Avro schemas", () => {
   it("match the catalogue, as does the reference table (else run `npm run generate`)", () => {
     expect([...outdatedFiles().keys()]).toEqual([]);
-    expect(readdirSync("schemas").sort()).toEqual([...EVENT_TYPES].sort());
+    expect(readdirSync("schemas").sort()).toEqual([...EVENT_TYPES, "findings.schema.json"].sort());
   });
 
   it("are compatible with every earlier version", () => {
@@ -40,7 +40,7 @@ describe("the Avro schemas", () => {
 
   it("are never edited or deleted once committed", ({ skip }) => {
     skip(!existsSync(".git"), "needs the git history");
-    const changes = ["--format=", "--name-only", "--no-renames", "--diff-filter=MD", "HEAD", "--", "schemas"];
+    const changes = ["--format=", "--name-only", "--no-renames", "--diff-filter=MD", "HEAD", "--", "*.avsc"];
     for (const command of ["log", "diff"])
       expect(execFileSync("git", [command, ...changes], { encoding: "utf8" })).toBe("");
   });

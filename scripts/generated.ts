@@ -1,6 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { findingsFile } from "@afterloop/diagnostics";
 import { avroSchemaOf, catalogue, EVENT_TYPES, type EventType, jsonSchemaOf } from "@afterloop/events";
+import { z } from "zod";
 
+const FINDINGS_SCHEMA = "schemas/findings.schema.json";
 const TABLE = /(?<=<!-- generated:start -->\n)[\s\S]*(?=<!-- generated:end -->)/;
 
 /** A type's schema files, oldest first. */
@@ -19,6 +22,9 @@ export function outdatedFiles(): Map<string, string> {
     if (!latest || readFileSync(latest, "utf8") !== schema)
       files.set(`schemas/${type}/v${versions.length + 1}.avsc`, schema);
   }
+  const findings = `${JSON.stringify(z.toJSONSchema(findingsFile), null, 2)}\n`;
+  if (!existsSync(FINDINGS_SCHEMA) || readFileSync(FINDINGS_SCHEMA, "utf8") !== findings)
+    files.set(FINDINGS_SCHEMA, findings);
   const page = readFileSync("docs/events.md", "utf8");
   const fresh = page.replace(TABLE, () => referenceTable());
   if (fresh !== page) files.set("docs/events.md", fresh);

@@ -1,2 +1,3 @@
 export { VARIABLES } from "./environment.js";
+export { unresolvedLevers } from "./levers.js";
 export { loadSettings, type Settings, type Sources } from "./settings.js";

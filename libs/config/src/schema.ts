@@ -1,3 +1,4 @@
+import { diagnosticsSettings, leverOverrides } from "@afterloop/diagnostics";
 import { projectName } from "@afterloop/events";
 import { lessonsSettings } from "@afterloop/lessons";
 import { z } from "zod";
@@ -69,6 +70,8 @@ export const settingsFile = z.strictObject({
   registry: registry.prefault({}),
   redis: redis.prefault({}),
   lessons: lessonsSettings.prefault({}),
+  diagnostics: diagnosticsSettings.prefault({}),
+  levers: leverOverrides.prefault({}),
 });
 
 export type SettingsFile = z.output<typeof settingsFile>;

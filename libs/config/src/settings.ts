@@ -6,7 +6,7 @@ import { locate } from "./locate.js";
 import type { SettingsFile } from "./schema.js";
 import { type StreamingSettings, streamingSettings } from "./streaming.js";
 
-export interface Settings extends Pick<SettingsFile, "host" | "port" | "lessons"> {
+export interface Settings extends Pick<SettingsFile, "host" | "port" | "lessons" | "diagnostics" | "levers"> {
   project: string;
   /** The embedded backend's folder, as an absolute path. */
   data: string;
@@ -60,5 +60,7 @@ export function loadSettings({
     port: values.port,
     streaming: streamingSettings(values, pathOf),
     lessons: values.lessons,
+    diagnostics: values.diagnostics,
+    levers: values.levers,
   };
 }

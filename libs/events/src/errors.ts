@@ -8,6 +8,8 @@ export type ErrorCode =
   | "SETTINGS_CONFLICT"
   | "PARTITIONS_CHANGED"
   | "UNSUPPORTED_DATA"
+  | "NOT_FOUND"
+  | "CANNOT_WRITE"
   | "CLOSED";
 
 /** A failure that Afterloop expects. Its message is written for the user and holds no credential. */

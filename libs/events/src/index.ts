@@ -13,4 +13,5 @@ export { AfterloopError, type ErrorCode, messageOf } from "./errors.js";
 export { digest, projectName } from "./fields.js";
 export { type ParseContext, parseImported, parseLive } from "./parse.js";
 export { scrub } from "./scrub.js";
-export { byEventTime, compareText, DAY_MS, readTime } from "./time.js";
+export { byEventTime, compareText, DAY_MS, dayOf, readTime } from "./time.js";
+export { counted, percent } from "./wording.js";

@@ -43,3 +43,8 @@ export function byEventTime(a: { time: number; id: string }, b: { time: number; 
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
+
+/** The UTC date, as YYYY-MM-DD. */
+export function dayOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 10);
+}

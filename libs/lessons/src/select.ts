@@ -57,3 +57,13 @@ function recurring(signals: LessonsView["signals"], settings: LessonsSettings, n
   }
   return lessons.sort((a, b) => b.count - a.count);
 }
+
+/** When the lesson goes away if nothing more happens: once too few of its signals are young enough. */
+export function lessonExpiry(
+  id: string,
+  signals: LessonsView["signals"],
+  settings: LessonsSettings,
+): number | undefined {
+  const decisive = signals.filter((signal) => signal.id === id)[settings.minCount - 1];
+  return decisive && decisive.time + settings.maxAgeDays * DAY_MS;
+}

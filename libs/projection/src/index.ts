@@ -23,4 +23,4 @@ export {
 export { type CatchUpOptions, Runner } from "./runner.js";
 export type { DeadLetter } from "./screen.js";
 export { type ProjectionStatus, statusOf } from "./status.js";
-export type { Change, Checkpoint, LaneId, Store, ViewId } from "./store.js";
+export { type Change, type Checkpoint, type LaneId, lanesOf, type Store, type ViewId } from "./store.js";

@@ -50,8 +50,16 @@ export interface Store {
   commit(lane: LaneId, stamp: string | undefined, change: Change): Promise<boolean>;
   /** The views that the lane has written, or owes. */
   views(lane: LaneId): Promise<ViewId[]>;
+  /** The projects that the lane holds state for. */
+  projects(lane: LaneId): Promise<string[]>;
   /** The first `limit` by offset, and how many there are. */
   deadLetters(lane: LaneId, limit: number): Promise<{ count: number; letters: string[] }>;
   view(project: string, view: string): Promise<string | undefined>;
   close(): Promise<void>;
+}
+
+/** A projection's lanes, by the store alone, so that a reader needs no broker. */
+export async function lanesOf(store: Store, projection: string): Promise<LaneId[]> {
+  const first = await store.checkpoint({ projection, partition: 0 });
+  return Array.from({ length: first?.partitions ?? 0 }, (_, partition) => ({ projection, partition }));
 }

@@ -64,6 +64,10 @@ export class RedisStore implements Store {
     });
   }
 
+  projects(lane: LaneId): Promise<string[]> {
+    return this.#members(lane, "projects");
+  }
+
   deadLetters(lane: LaneId, limit: number): Promise<{ count: number; letters: string[] }> {
     const key = this.#keys.lane(lane, "dead-letters");
     return this.#connection.use(async (redis) => ({

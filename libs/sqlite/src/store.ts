@@ -54,6 +54,12 @@ export class SqliteStore implements Store {
     );
   }
 
+  projects(lane: LaneId): Promise<string[]> {
+    return this.#read((sql) =>
+      sql.all<[string]>("SELECT DISTINCT project FROM views WHERE lane = ?", nameOf(lane)).flat(),
+    );
+  }
+
   deadLetters(lane: LaneId, limit: number): Promise<{ count: number; letters: string[] }> {
     const name = nameOf(lane);
     return this.#read((sql) => ({

@@ -1,7 +1,8 @@
-import { type Backend, openBackend } from "@afterloop/client/internal";
+import { type Backend, openBackend, Reports } from "@afterloop/client/internal";
 import { loadSettings, type Settings } from "@afterloop/config";
 import type { Projection } from "@afterloop/projection";
 import { allProjections } from "@afterloop/projector";
+import { tryCatchUp } from "./fold.js";
 import { UsageError } from "./usage.js";
 
 /** The flags that every command takes. */
@@ -27,6 +28,17 @@ export async function withBackend<Result>(
   } finally {
     await backend.close();
   }
+}
+
+/** Folds first on the embedded backend, where no server does. */
+export function withReports<Result>(
+  options: Globals,
+  work: (reports: Reports, backend: Backend) => Promise<Result>,
+): Promise<Result> {
+  return withBackend(settingsFor(options), async (backend) => {
+    if (backend.kind === "embedded") await tryCatchUp(backend);
+    return work(new Reports(backend, backend.settings.project, options.now), backend);
+  });
 }
 
 /** The projections that `--only` names, or all of them. */

@@ -1,8 +1,9 @@
 import type { Backend } from "@afterloop/client/internal";
 import type { Event } from "@afterloop/events";
+import { counted } from "@afterloop/events";
 import type { Imported } from "@afterloop/importers";
 import { publish } from "@afterloop/projection";
-import { counted, report, tell } from "./output.js";
+import { report, tell } from "./output.js";
 
 export interface Tally {
   accepted: number;

@@ -1,4 +1,4 @@
-import { Argument, Command } from "commander";
+import { Argument, Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { parseCount, parseNames, parseTime } from "./usage.js";
 
@@ -35,7 +35,7 @@ export function createProgram(): Command {
 
   program
     .command("serve")
-    .description("run the consumers that keep the views current")
+    .description("run the consumers, the HTTP gateway and the dashboard")
     .option("--only <projection>", "run only these projections", parseNames)
     .option("--port <port>", "the HTTP port; 0 takes a free one (default: 4680)", parseCount)
     .action(lazily(() => import("./commands/serve.js")));
@@ -65,6 +65,31 @@ export function createProgram(): Command {
     .option("--max-tokens <count>", "print nothing rather than exceed this", parseCount)
     .option("--catalogue", "print every sentence instead; with --json, the selection settings too")
     .action(lazily(() => import("./commands/lessons.js")));
+
+  program
+    .command("findings")
+    .description("show what is wrong with the pipeline; --json gives findings.json")
+    .addOption(
+      new Option("--fail-on <severity>", "exit 1 if an active finding is this severe or worse").choices([
+        "info",
+        "warning",
+        "critical",
+      ]),
+    )
+    .action(lazily(() => import("./commands/findings.js")));
+
+  program
+    .command("insights")
+    .description("draft a Markdown proposal for each finding that has a lever")
+    .option("--finding <key>", "only this finding")
+    .option("--source <path-or-url>", "read a findings.json from this file or https URL")
+    .action(lazily(() => import("./commands/insights.js")));
+
+  program
+    .command("export")
+    .description("write the dashboard as static files; with --project, only that project")
+    .argument("<dir>", "the folder to write")
+    .action(lazily(() => import("./commands/export.js")));
 
   program
     .command("replay")

@@ -1,4 +1,4 @@
-import { counted } from "./output.js";
+import { counted, percent } from "@afterloop/events";
 
 /** One line on stderr, redrawn in a terminal and repeated now and then in a log. Quick work shows none. */
 export class Progress {
@@ -16,17 +16,13 @@ export class Progress {
   }
 }
 
-export function percent(done: number, total: number): string {
-  return `${total > 0 ? Math.floor((100 * done) / total) : 100}%`;
-}
-
 export async function withFoldProgress(
   work: (onProgress: (folded: number, total: number) => void) => Promise<void>,
 ): Promise<void> {
   const progress = new Progress();
   try {
     await work((folded, total) =>
-      progress.show(`Folding: ${percent(folded, total)} of ${counted(total, "record")}`),
+      progress.show(`Folding: ${percent(folded / (total || 1))} of ${counted(total, "record")}`),
     );
   } finally {
     progress.end();

@@ -1,8 +1,22 @@
 import type { Settings } from "@afterloop/config";
+import { diagnosticsProjection } from "@afterloop/diagnostics";
 import { lessonsProjection } from "@afterloop/lessons";
-import type { Projection } from "@afterloop/projection";
+import { lanesOf, type Projection, type Store } from "@afterloop/projection";
 
 /** A new projection is one more line here. */
 export function allProjections(settings: Settings): Projection[] {
-  return [lessonsProjection(settings.lessons)];
+  return [lessonsProjection(settings.lessons), diagnosticsProjection(settings.diagnostics, settings.levers)];
+}
+
+/** Every project that any projection has folded, in name order. */
+export async function listProjects({
+  store,
+  settings,
+}: {
+  store: Store;
+  settings: Settings;
+}): Promise<string[]> {
+  const lanes = await Promise.all(allProjections(settings).map(({ name }) => lanesOf(store, name)));
+  const projects = await Promise.all(lanes.flat().map((lane) => store.projects(lane)));
+  return [...new Set(projects.flat())].sort();
 }

@@ -61,6 +61,10 @@ export class MemoryStore implements Store {
     return [...this.#lane(lane).views.values()];
   }
 
+  async projects(lane: LaneId): Promise<string[]> {
+    return [...new Set((await this.views(lane)).map(({ project }) => project))];
+  }
+
   async deadLetters(lane: LaneId, limit: number): Promise<{ count: number; letters: string[] }> {
     const letters = [...this.#lane(lane).deadLetters].sort(([a], [b]) => a - b).map(([, letter]) => letter);
     return { count: letters.length, letters: letters.slice(0, limit) };

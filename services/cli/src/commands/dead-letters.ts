@@ -1,4 +1,5 @@
 import type { Backend } from "@afterloop/client/internal";
+import { counted } from "@afterloop/events";
 import {
   closeDeadLetters,
   type DeadLetter,
@@ -9,7 +10,7 @@ import {
 import { allProjections } from "@afterloop/projector";
 import { type Globals, settingsFor, withBackend } from "../context.js";
 import { tryCatchUp } from "../fold.js";
-import { counted, report, table, tell } from "../output.js";
+import { report, table, tell } from "../output.js";
 import { UsageError } from "../usage.js";
 
 /** From each partition, in one command. */

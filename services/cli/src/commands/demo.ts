@@ -1,23 +1,21 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { createLoop, openBackend } from "@afterloop/client/internal";
-import { DAY_MS, type EventInput } from "@afterloop/events";
-import { type Globals, settingsFor } from "../context.js";
+import { pathToFileURL } from "node:url";
+import { type Backend, Reports } from "@afterloop/client/internal";
+import { counted, parseLive } from "@afterloop/events";
+import { startGateway } from "@afterloop/gateway";
+import { PIPELINE_VIEW, selectLessons } from "@afterloop/lessons";
+import { publish } from "@afterloop/projection";
+import { allProjections, catchUp, runProjections } from "@afterloop/projector";
+import { exportSite } from "@afterloop/site";
+import { type Globals, settingsFor, withBackend } from "../context.js";
+import { tellPipeline } from "../demo/pipeline.js";
+import { Story } from "../demo/story.js";
 import { print, table } from "../output.js";
+import { untilInterrupted } from "../signals.js";
 
 const PROJECT = "demo/shop";
-
-/** Days ago, stage, and the rule that rejected its change. */
-const REJECTIONS = [
-  [41, "generation", "module_system"],
-  [38, "generation", "module_system"],
-  [9, "autofix", "protected_path"],
-  [6, "generation", "unshown_file"],
-  [5, "autofix", "protected_path"],
-  [3, "autofix", "test_count_drop"],
-  [2, "generation", "unshown_file"],
-  [1, "autofix", "protected_path"],
-] as const;
+const NOTICE = `These events are generated: a month of a made-up project, ${PROJECT}.`;
 
 export async function run(options: Globals): Promise<number> {
   const own = settingsFor(options);
@@ -25,37 +23,63 @@ export async function run(options: Globals): Promise<number> {
   const data = join(own.data, "afterloop.db-demo");
   rmSync(data, { recursive: true, force: true });
   const now = Date.now();
-  const events = REJECTIONS.map(
-    ([daysAgo, stage, rule], index): EventInput => ({
-      type: "guardrail.skipped",
-      time: now - daysAgo * DAY_MS,
-      run: `run-${index + 1}`,
-      stage,
-      reason: "guardrail_rejected",
-      rules: [rule],
-    }),
-  );
+  const story = new Story(now);
+  tellPipeline(story);
 
-  const loop = createLoop(
-    await openBackend({ ...own, project: PROJECT, data, streaming: undefined }),
-    10_000,
+  await withBackend(
+    { ...own, project: PROJECT, data, host: "127.0.0.1", streaming: undefined },
+    async (backend) => {
+      const events = story.events.map((event) => parseLive(event, { project: PROJECT, now }));
+      await publish((await backend.ports()).log, events);
+      await catchUp(backend, allProjections(backend.settings));
+      print(`Afterloop demo. ${NOTICE}\n${counted(events.length, "event")} went into the log.`);
+      await narrate(new Reports(backend));
+      await (process.stdout.isTTY ? serve(backend) : writeSite(backend));
+    },
   );
-  try {
-    await loop.emit(events);
-    const { text } = await loop.lessons({ stage: "generation" });
-    print(`Afterloop demo. These events are generated, for a made-up project, ${PROJECT}.\n`);
-    print(`1. Guardrails reject ${events.length} changes:\n`);
-    print(table(REJECTIONS.map(([daysAgo, stage, rule]) => ["", `${daysAgo}d ago`, stage, rule])));
-    print("\n2. Mistakes that recur, and are recent, reach the next prompt:\n");
-    print(text.replace(/^/gm, "  "));
-  } finally {
-    await loop.close();
-  }
-  print(`
-3. Try next, with events of your own (run the first line twice):
-
-  npx afterloop emit '{"type":"review.signal","run":"r1","axes":["types"]}'
-  npx afterloop lessons --stage generation
-  npx afterloop --help`);
   return 0;
+}
+
+async function narrate(reports: Reports): Promise<void> {
+  const section = (heading: string, text: string): void =>
+    print(`\n${heading}\n\n${text.replace(/^/gm, "  ")}`);
+  const { signals } = await reports.lessons(PIPELINE_VIEW);
+  section(
+    "Mistakes that recur reach the next prompt:",
+    selectLessons(signals, reports.settings.lessons, reports).text,
+  );
+  const { findings } = await reports.findings();
+  section(
+    "Fixed rules say what is wrong, and what no longer is:",
+    table(
+      findings.map(({ status, severity, title, counts }) => [
+        status === "active" ? severity : status,
+        `${title}${counts?.reopened ? " (reopened)" : ""}`,
+      ]),
+    ),
+  );
+  section(
+    "Try next, with events of your own (run the first line twice):",
+    `npx afterloop emit '{"type":"review.signal","run":"r1","axes":["types"]}'
+npx afterloop lessons --stage generation
+npx afterloop --help`,
+  );
+}
+
+async function serve(backend: Backend): Promise<void> {
+  const signal = untilInterrupted();
+  const gateway = await startGateway(backend, { notice: NOTICE });
+  print(`\nThe dashboard, until you press Ctrl-C: ${gateway.url}`);
+  await runProjections(allProjections(backend.settings), await backend.ports(), signal);
+  await gateway.close();
+}
+
+async function writeSite(backend: Backend): Promise<void> {
+  const folder = join(backend.settings.data, "site");
+  await exportSite(
+    folder,
+    { home: PROJECT, projects: [PROJECT], notice: NOTICE },
+    () => new Reports(backend),
+  );
+  print(`\nThe dashboard: ${pathToFileURL(join(folder, "index.html"))}`);
 }

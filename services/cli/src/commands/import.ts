@@ -1,9 +1,10 @@
+import { counted, percent } from "@afterloop/events";
 import { readEvents } from "@afterloop/importers";
 import { type Globals, settingsFor, withBackend } from "../context.js";
 import { tryCatchUp } from "../fold.js";
 import { ingest, reportTally } from "../ingest.js";
-import { counted, tell } from "../output.js";
-import { Progress, percent } from "../progress.js";
+import { tell } from "../output.js";
+import { Progress } from "../progress.js";
 
 export async function run(options: Globals, paths: string[]): Promise<number> {
   const settings = settingsFor(options);
@@ -14,7 +15,7 @@ export async function run(options: Globals, paths: string[]): Promise<number> {
     stdin: process.stdin,
     onProgress: (read, total) =>
       progress.show(
-        `Importing: ${counted(tally.accepted, "event")}${total ? `, ${percent(read, total)}` : ""}`,
+        `Importing: ${counted(tally.accepted, "event")}${total ? `, ${percent(read / total)}` : ""}`,
       ),
   });
   await withBackend(settings, async (backend) => {

@@ -1,7 +1,8 @@
+import { counted } from "@afterloop/events";
 import { statusOf } from "@afterloop/projection";
 import { rebuild } from "@afterloop/projector";
 import { chooseProjections, type Globals, settingsFor, withBackend } from "../context.js";
-import { counted, report } from "../output.js";
+import { report } from "../output.js";
 import { withFoldProgress } from "../progress.js";
 
 export async function run(options: Globals & { only?: string[] }): Promise<number> {

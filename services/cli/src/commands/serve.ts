@@ -8,7 +8,7 @@ export async function run(options: Globals & { only?: string[]; port?: number })
   const projections = chooseProjections(settings, options.only);
   const signal = untilInterrupted();
   await withBackend(settings, async (backend) => {
-    const gateway = await startGateway({ host: settings.host, port: options.port ?? settings.port });
+    const gateway = await startGateway(backend, options);
     backend.logger.info(
       { url: gateway.url, backend: backend.kind, projections: projections.map(({ name }) => name) },
       "serving",

@@ -1,0 +1,65 @@
+import type { Settings } from "@afterloop/config";
+import {
+  ACTIVITY_VIEW,
+  type ActivityView,
+  FINDINGS_VIEW,
+  type FindingsFile,
+  type FindingsView,
+  findingsReport,
+} from "@afterloop/diagnostics";
+import { type LessonsView, PIPELINE_VIEW, SESSION_VIEW } from "@afterloop/lessons";
+import { type DeadLetter, lanesOf, type Store } from "@afterloop/projection";
+
+const DEAD_LETTERS_READ = 1000;
+
+/** One project's views as people see them. Unlike an agent's reads, these reject when the store is away. */
+export class Reports {
+  readonly settings: Settings;
+  readonly project: string;
+  readonly now: number;
+  readonly #store: Store;
+
+  constructor(
+    { store, settings }: { store: Store; settings: Settings },
+    project = settings.project,
+    now = Date.now(),
+  ) {
+    this.#store = store;
+    this.settings = settings;
+    this.project = project;
+    this.now = now;
+  }
+
+  async findings(): Promise<FindingsFile> {
+    const [view, deadLetters, ...windows] = await Promise.all([
+      this.#view<FindingsView>(FINDINGS_VIEW),
+      this.#deadLetters(),
+      this.lessons(PIPELINE_VIEW),
+      this.lessons(SESSION_VIEW),
+    ]);
+    const unlistedSignals = windows.flatMap(({ unlisted }) => unlisted);
+    return findingsReport(view, { now: this.now, deadLetters, unlistedSignals });
+  }
+
+  async activity(): Promise<ActivityView["days"]> {
+    return (await this.#view<ActivityView>(ACTIVITY_VIEW))?.days ?? [];
+  }
+
+  async lessons(view: string): Promise<LessonsView> {
+    return (await this.#view<LessonsView>(view)) ?? { schema_version: 1, signals: [], unlisted: [] };
+  }
+
+  async #view<View>(name: string): Promise<View | undefined> {
+    const json = await this.#store.view(this.project, name);
+    return json === undefined ? undefined : JSON.parse(json);
+  }
+
+  /** A record that could not be decoded may be any project's. */
+  async #deadLetters(): Promise<number> {
+    const lanes = await lanesOf(this.#store, "diagnostics");
+    const lists = await Promise.all(lanes.map((lane) => this.#store.deadLetters(lane, DEAD_LETTERS_READ)));
+    return lists
+      .flatMap(({ letters }) => letters.map((letter): DeadLetter => JSON.parse(letter)))
+      .filter(({ project = this.project }) => project === this.project).length;
+  }
+}

@@ -1,0 +1,49 @@
+import type { Verdict } from "./run.js";
+
+/** A guardrail doing its job is information. Everything else is an anomaly. */
+export type Nature = "guardrail" | "anomaly";
+
+/** Rules that say the target was wrong, not the change. */
+const DESIGN_RULES = ["protected_path", "unshown_file", "withheld_file"];
+const LIMIT = /max[_ -]attempts|attempts?[_ -](limit|cap)|circuit[_ -]breaker/i;
+const REVIEWER_FAULTS = ["protocol", "unproven_findings", "unreadable_verdict"];
+
+/** Why a stage stopped or handed over, in the fields that skips, stages and escalations share. */
+export interface Stop {
+  reason?: string;
+  rules?: string[];
+  source?: string;
+  hidden_files?: number;
+}
+
+export function sawCutDiff(verdict: Verdict): boolean {
+  return verdict.diff_truncated === true || (verdict.unreviewed_files ?? 0) > 0;
+}
+
+export function classify(subject: Stop | Verdict): Nature {
+  return ("verdict" in subject ? withheldAsUnseen(subject) : stoppedByDesign(subject))
+    ? "guardrail"
+    : "anomaly";
+}
+
+function stoppedByDesign({ reason = "", rules = [], source, hidden_files = 0 }: Stop): boolean {
+  if (reason === "guardrail_rejected")
+    return rules.length > 0 && rules.every((rule) => DESIGN_RULES.includes(rule));
+  if (reason === "no_changes") return hidden_files > 0;
+  return source === "denylist" || LIMIT.test(reason);
+}
+
+function withheldAsUnseen(verdict: Verdict): boolean {
+  const { withheld_from = "approve", withheld_for = "", evidence_state } = verdict;
+  if (withheld_from !== "approve" || REVIEWER_FAULTS.includes(withheld_for)) return false;
+  return sawCutDiff(verdict) || evidence_state === "missing" || evidence_state === "stale";
+}
+
+export function describeStop({ reason = "no reason given", rules = [], source, hidden_files }: Stop): string {
+  const details = [
+    ...rules,
+    ...(source ? [source] : []),
+    ...(hidden_files ? [`${hidden_files} hidden`] : []),
+  ];
+  return details.length > 0 ? `${reason} (${details.join(", ")})` : reason;
+}

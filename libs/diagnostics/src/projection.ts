@@ -1,0 +1,83 @@
+import { compareText, DAY_MS, dayOf } from "@afterloop/events";
+import { defineProjection, type Key, key, type Projection, type State } from "@afterloop/projection";
+import { diagnose } from "./diagnose.js";
+import type { LeverOverrides } from "./levers.js";
+import { RUN_EVENTS, type Run, record } from "./run.js";
+import type { DiagnosticsSettings } from "./settings.js";
+
+export const FINDINGS_VIEW = "findings";
+export const ACTIVITY_VIEW = "activity";
+
+/** The window's runs by UTC day, oldest first. */
+export interface ActivityView {
+  schema_version: 1;
+  days: { day: string; runs: number; failed: number }[];
+}
+
+type Slot = [time: number, run: string];
+
+/** The runs in the window, oldest first. */
+const WINDOW = key<Slot[]>("window");
+const runKey = (id: string): Key<Run> => key("run", id);
+const closedKey = (item: string): Key<number> => key("closed", item);
+
+export function diagnosticsProjection(settings: DiagnosticsSettings, levers: LeverOverrides): Projection {
+  return defineProjection({
+    name: "diagnostics",
+    version: 1,
+    settings: { settings, levers },
+    topic: "pipeline",
+    handles: [...RUN_EVENTS, "item.closed"],
+    apply(state, event) {
+      state.touch(FINDINGS_VIEW);
+      if (event.type === "item.closed") {
+        state.set(closedKey(event.item), Math.max(event.time, state.get(closedKey(event.item)) ?? 0));
+        return;
+      }
+      const known = state.get(runKey(event.run));
+      const run = known ?? { id: event.run, time: event.time };
+      const moved = !known || event.time > known.time;
+      record(run, event);
+      state.set(runKey(run.id), run);
+      if (moved) place(state, run, known !== undefined, settings);
+      state.touch(ACTIVITY_VIEW);
+    },
+    render(state, view) {
+      // Every run is asked for before any is used, so that one round trip loads them all.
+      const runs = state.get(WINDOW)?.map(([, id]) => state.get(runKey(id)) as Run);
+      if (!runs) return undefined;
+      if (view === ACTIVITY_VIEW) return activityOf(runs);
+      return diagnose({ runs, settings, closedAt: (item) => state.get(closedKey(item)) }, levers);
+    },
+  });
+}
+
+/** Puts the run where its time says, and forgets those that this pushes out of the window. */
+function place(state: State, run: Run, isListed: boolean, settings: DiagnosticsSettings): void {
+  const slots = state.get(WINDOW) ?? [];
+  if (isListed)
+    slots.splice(
+      slots.findLastIndex(([, id]) => id === run.id),
+      1,
+    );
+  const before = slots.findLastIndex(([time, id]) => (time - run.time || compareText(id, run.id)) < 0);
+  slots.splice(before + 1, 0, [run.time, run.id]);
+
+  const oldest = (slots.at(-1) as Slot)[0] - settings.window_days * DAY_MS;
+  while (slots.length > settings.window_runs || (slots[0] as Slot)[0] < oldest) {
+    state.delete(runKey((slots.shift() as Slot)[1]));
+  }
+  state.set(WINDOW, slots);
+}
+
+function activityOf(runs: Run[]): ActivityView {
+  const days = new Map<string, ActivityView["days"][number]>();
+  for (const { time, end } of runs) {
+    const day = dayOf(time);
+    const counts = days.get(day) ?? { day, runs: 0, failed: 0 };
+    counts.runs++;
+    if (end?.outcome === "failed") counts.failed++;
+    days.set(day, counts);
+  }
+  return { schema_version: 1, days: [...days.values()] };
+}

@@ -1,0 +1,33 @@
+import { counted } from "@afterloop/events";
+import { type Finding, type FindingsFile, type FindingsView, type Gap, summarise } from "./findings.js";
+
+/** What other consumers know, and the diagnostics view therefore cannot hold. */
+export interface Surroundings {
+  now: number;
+  deadLetters: number;
+  unlistedSignals: { id: string; count: number }[];
+  findings?: Finding[];
+}
+
+export function findingsReport(view: FindingsView | undefined, surroundings: Surroundings): FindingsFile {
+  const { window = { from: null, to: null, runs: 0 }, findings = [], gaps = [] } = view ?? {};
+  return {
+    schema_version: 1,
+    generated_at: new Date(surroundings.now).toISOString(),
+    window,
+    ...summarise([...findings, ...(surroundings.findings ?? [])], window.runs > 0),
+    gaps: [...gaps, ...gapsAround(surroundings)],
+  };
+}
+
+function* gapsAround({ deadLetters, unlistedSignals }: Surroundings): Iterable<Gap> {
+  if (deadLetters > 0) {
+    const detail = `${counted(deadLetters, "record")} that may belong to this project could not be folded. Run afterloop dead-letters to see why.`;
+    yield { id: "dead-letters", title: "Some records were set aside", detail };
+  }
+  if (unlistedSignals.length > 0) {
+    const signals = unlistedSignals.slice(0, 10).map(({ id, count }) => `${id} (${counted(count, "time")})`);
+    const detail = `Give them a sentence under lessons.catalogue in afterloop.yaml: ${signals.join(", ")}.`;
+    yield { id: "signals-without-lesson", title: "Some signals have no lesson", detail };
+  }
+}

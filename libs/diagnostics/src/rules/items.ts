@@ -1,0 +1,90 @@
+import { classify, describeStop } from "../classify.js";
+import { type Episode, observeItems } from "../lifecycle.js";
+import type { Occurrence, Rule, Window } from "../rule.js";
+import { type Run, skipOf, verdictsOf } from "../run.js";
+
+/**
+ * Follows each item through its troubles. `threshold` of them in a row start an episode; an approval
+ * or the item's closing ends it.
+ */
+function episodesOf(
+  window: Window,
+  threshold: number,
+  troublesIn: (run: Run) => Occurrence[],
+): [Episode[], number] {
+  const timelines = new Map<string, { time: number; trouble?: Occurrence }[]>();
+  const note = (item: string, time: number, trouble?: Occurrence): void => {
+    const timeline = timelines.get(item) ?? [];
+    timelines.set(item, timeline);
+    timeline.push({ time, trouble });
+  };
+  const items = new Set<string>();
+  for (const run of window.runs) {
+    for (const trouble of troublesIn(run)) note(trouble.item as string, trouble.time, trouble);
+    for (const { item, time, verdict } of run.verdicts ?? []) {
+      items.add(item);
+      if (verdict === "approve") note(item, time);
+    }
+    for (const { item } of run.escalations ?? []) items.add(item);
+  }
+
+  const episodes: Episode[] = [];
+  for (const [item, timeline] of timelines) {
+    if (timeline.filter(({ trouble }) => trouble).length < threshold) continue;
+    const closed = window.closedAt(item);
+    if (closed !== undefined) timeline.push({ time: closed });
+    let streak: Occurrence[] = [];
+    let open: Episode | undefined;
+    for (const { time, trouble } of timeline.sort((a, b) => a.time - b.time)) {
+      if (!trouble) {
+        if (open) open.end = time;
+        [open, streak] = [undefined, []];
+      } else if (streak.push(trouble) === threshold) {
+        open = { item, start: time, occurrences: streak };
+        episodes.push(open);
+      }
+    }
+  }
+  return [episodes, items.size];
+}
+
+export const escalations: Rule = {
+  id: "escalations",
+  category: "flow",
+  title: "Items are waiting for a person",
+  hypothesis: "The pipeline met a case that it has no way to handle.",
+  impact: "These items do not move until someone steps in.",
+  fires: () => "an open item has an escalation that no guardrail explains",
+  severity: "warning",
+  observe(window) {
+    const [episodes, items] = episodesOf(window, 1, (run) =>
+      (run.escalations ?? []).flatMap((escalation) => {
+        const { time, item, stage, reason } = escalation;
+        const skip = skipOf(run, stage);
+        const stop = { ...(skip?.reason === reason && skip), ...escalation };
+        if (classify(stop) === "guardrail") return [];
+        return [{ run, time, item, event: "escalation.raised", summary: `${stage}: ${describeStop(stop)}` }];
+      }),
+    );
+    return observeItems(episodes, items, "an escalation that no guardrail explains");
+  },
+};
+
+export const reviewStuck: Rule = {
+  id: "review-stuck",
+  category: "flow",
+  title: "Items go round review without approval",
+  hypothesis: "The review asks for something that auto-fix cannot do.",
+  impact: "Each round costs two model calls and brings the item no nearer to merging.",
+  fires: (settings) => `an open item's last ${settings["review-stuck"].count} verdicts hold no approval`,
+  severity: "warning",
+  observe(window) {
+    const { count } = window.settings["review-stuck"];
+    const [episodes, items] = episodesOf(window, count, (run) =>
+      verdictsOf(run)
+        .filter(({ verdict }) => verdict !== "approve")
+        .map(({ time, item, verdict }) => ({ run, time, item, event: "review.verdict", summary: verdict })),
+    );
+    return observeItems(episodes, items, `${count} verdicts in a row with no approval`);
+  },
+};

@@ -1,0 +1,61 @@
+import { counted } from "@afterloop/events";
+import { observeRuns, populationOf } from "../lifecycle.js";
+import type { Rule } from "../rule.js";
+
+const POPULATION = "runs with a model call";
+
+export const llmFallbacks: Rule = {
+  id: "llm-fallbacks",
+  category: "provider",
+  title: "Model calls fall back to another provider",
+  hypothesis: "Requests exceed the first provider's limits, or it is unreliable.",
+  impact: "A model that was not chosen or evaluated for the stage does its work.",
+  fires: (settings) => `${counted(settings["llm-fallbacks"].count, "fallback")} in the tail`,
+  severity: "warning",
+  observe(window) {
+    const trials = populationOf(
+      window,
+      ({ usage, fallbacks = [] }) =>
+        usage &&
+        fallbacks.map(({ time, stage, provider, fallback_from, fallback_reason }) => ({
+          time,
+          event: "llm.called",
+          summary: `${stage}: ${fallback_from} to ${provider}${fallback_reason ? ` (${fallback_reason})` : ""}`,
+        })),
+    );
+    return observeRuns(window, trials, {
+      population: POPULATION,
+      verb: "fell back",
+      fires: ({ inTail }) => inTail >= window.settings["llm-fallbacks"].count,
+      severity: () => "warning",
+    });
+  },
+};
+
+export const rateLimitWaits: Rule = {
+  id: "rate-limit-waits",
+  category: "provider",
+  title: "Model calls wait on rate limits",
+  hypothesis: "Runs that overlap share one quota.",
+  impact: "Runs take longer. Their results are the same.",
+  fires: (settings) => `${counted(settings["rate-limit-waits"].count, "wait")} on status 429`,
+  severity: "info",
+  observe(window) {
+    const trials = populationOf(
+      window,
+      ({ usage, rateLimits }) =>
+        rateLimits?.map(({ time, wait_ms }) => ({
+          time,
+          event: "llm.waited",
+          summary: `waited ${(wait_ms / 1000).toFixed(1)} s after a 429`,
+        })) ??
+        (usage && []),
+    );
+    return observeRuns(window, trials, {
+      population: POPULATION,
+      verb: "waited on a rate limit",
+      fires: ({ total }) => total >= window.settings["rate-limit-waits"].count,
+      severity: () => "info",
+    });
+  },
+};

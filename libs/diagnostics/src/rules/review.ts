@@ -1,0 +1,101 @@
+import { percent } from "@afterloop/events";
+import { classify, sawCutDiff } from "../classify.js";
+import { byShare, observeRuns, populationOf, type Trial, worstOf } from "../lifecycle.js";
+import type { Occurrence, Rule, Window } from "../rule.js";
+import { type Run, type Verdict, verdictsOf } from "../run.js";
+
+const POPULATION = "runs with a verdict";
+const CUT_DIFF_SEVERITY = { approve: "critical", request_changes: "warning", withheld: "info" } as const;
+
+type Detail = Pick<Occurrence, "summary" | "nature" | "severity">;
+
+function reviews(window: Window, examine: (verdict: Verdict, run: Run) => Detail | undefined): Trial[] {
+  return populationOf(
+    window,
+    (run) =>
+      run.verdicts &&
+      verdictsOf(run).flatMap((verdict) => {
+        const detail = examine(verdict, run);
+        return detail ? [{ ...detail, time: verdict.time, item: verdict.item, event: "review.verdict" }] : [];
+      }),
+  );
+}
+
+export const reviewWithheld: Rule = {
+  id: "review-withheld",
+  category: "review",
+  title: "Reviews often withhold their verdict",
+  hypothesis: "The reviewer cannot see enough to decide, or does not follow the verdict protocol.",
+  impact: "A pull request with no verdict waits for a person.",
+  fires: ({ "review-withheld": { share, min_runs } }) =>
+    `${percent(share)} of verdicts were withheld, of ${min_runs} at least`,
+  severity: "warning if anomalies alone reach the share, else info",
+  observe(window) {
+    const trials = reviews(window, (verdict) => {
+      if (verdict.verdict !== "withheld") return undefined;
+      const nature = classify(verdict);
+      const cause = nature === "guardrail" ? "code or evidence was unseen" : verdict.withheld_for;
+      return { nature, summary: `withheld: ${cause ?? "no cause given"}` };
+    });
+    const test = byShare(window.settings["review-withheld"]);
+    return observeRuns(window, trials, { ...test, population: POPULATION, verb: "withheld it" });
+  },
+};
+
+export const reviewCoverage: Rule = {
+  id: "review-coverage",
+  category: "review",
+  title: "Reviews see only part of the diff",
+  hypothesis: "The review's input budget is too small for the size of these pull requests.",
+  impact: "Code is judged, and may be merged, without having been read.",
+  fires: ({ "review-coverage": { share, min_runs } }) =>
+    `${percent(share)} of reviews saw a cut diff, of ${min_runs} at least`,
+  severity: "critical if a cut diff was approved, warning if one got request_changes, else info",
+  observe(window) {
+    const trials = reviews(window, (verdict) => {
+      if (!sawCutDiff(verdict)) return undefined;
+      const unread = verdict.unreviewed_files ? `, ${verdict.unreviewed_files} unread` : "";
+      return {
+        summary: `${verdict.verdict} on a cut diff${unread}`,
+        severity: CUT_DIFF_SEVERITY[verdict.verdict],
+        nature: verdict.verdict === "withheld" ? classify(verdict) : "anomaly",
+      };
+    });
+    const test = { ...byShare(window.settings["review-coverage"]), severity: worstOf };
+    return observeRuns(window, trials, { ...test, population: POPULATION, verb: "saw a cut diff" });
+  },
+};
+
+export const reviewDuplicates: Rule = {
+  id: "review-duplicates",
+  category: "review",
+  title: "One commit is reviewed more than once",
+  hypothesis: "Two triggers start a review for the same push.",
+  impact: "The second review costs a model call, and may contradict the first.",
+  fires: (settings) => `${settings["review-duplicates"].count} verdicts on one item and commit`,
+  severity: "info if it was a re-run or followed a withheld verdict, else warning",
+  observe(window) {
+    const seen = new Map<string, { count: number; last: Verdict }>();
+    const trials = reviews(window, (verdict) => {
+      if (!verdict.head_sha) return undefined;
+      const commit = JSON.stringify([verdict.item, verdict.head_sha]);
+      const earlier = seen.get(commit);
+      const count = (earlier?.count ?? 0) + 1;
+      seen.set(commit, { count, last: verdict });
+      if (count < window.settings["review-duplicates"].count) return undefined;
+      const excuse =
+        ((verdict.attempt ?? 1) > 1 && ", in a re-run") ||
+        (earlier?.last.verdict === "withheld" && ", after a withheld one");
+      return {
+        summary: `verdict ${count} on ${verdict.head_sha.slice(0, 7)}${excuse || ""}`,
+        severity: excuse ? "info" : "warning",
+      };
+    });
+    return observeRuns(window, trials, {
+      population: POPULATION,
+      verb: "judged a commit that already had one",
+      fires: () => true,
+      severity: worstOf,
+    });
+  },
+};

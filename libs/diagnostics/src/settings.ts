@@ -1,0 +1,42 @@
+import { z } from "zod";
+
+const atLeastOne = (fallback: number) => z.int().min(1).default(fallback);
+
+function shareRule(share: number, runs: number) {
+  return z
+    .strictObject({ share: z.number().gt(0).max(1).default(share), min_runs: atLeastOne(runs) })
+    .prefault({});
+}
+
+function countRule(count: number) {
+  return z.strictObject({ count: atLeastOne(count) }).prefault({});
+}
+
+const trendRule = z
+  .strictObject({
+    ratio: z.number().gt(1).default(1.5),
+    days: z.number().positive().default(7),
+    min_runs: atLeastOne(3),
+  })
+  .prefault({});
+
+/** The `diagnostics` section of afterloop.yaml: every threshold, under its rule's id. */
+export const diagnosticsSettings = z.strictObject({
+  window_runs: z.int().min(1).max(10_000).default(1000),
+  window_days: z.number().positive().default(180),
+  tail: atLeastOne(10),
+  "runs-failed": countRule(1),
+  "stage-failures": countRule(2),
+  "review-withheld": shareRule(0.25, 3),
+  "review-coverage": shareRule(0.5, 3),
+  "review-duplicates": z.strictObject({ count: z.int().min(2).default(2) }).prefault({}),
+  "review-stuck": countRule(3),
+  "autofix-ineffective": shareRule(0.5, 2),
+  "codegen-blocked": shareRule(0.5, 3),
+  "llm-fallbacks": countRule(2),
+  "rate-limit-waits": countRule(2),
+  duration: trendRule,
+  "cost-growth": trendRule,
+});
+
+export type DiagnosticsSettings = z.output<typeof diagnosticsSettings>;

@@ -1,0 +1,52 @@
+import { createReadStream } from "node:fs";
+import { messageOf } from "@afterloop/events";
+import { causeOf } from "./files.js";
+import type { Bytes } from "./lines.js";
+import { readValues } from "./values.js";
+
+const MAX_BYTES = 2 * 1024 * 1024;
+const TIMEOUT_MS = 15_000;
+const MAX_REDIRECTS = 5;
+
+/** One JSON document from a path or an https URL. Throws with the cause. */
+export async function readDocument(source: string): Promise<unknown> {
+  try {
+    const bytes = /^[a-z]{2,}:\/\//i.test(source)
+      ? await download(new URL(source))
+      : createReadStream(source);
+    for await (const [first] of readValues(bounded(bytes))) {
+      if (first && "problem" in first) throw new Error(`line ${first.line}: ${first.problem}`);
+      if (first) return first.value;
+    }
+    throw new Error("it is empty");
+  } catch (error) {
+    const { name, cause } = error as Error;
+    throw new Error(
+      name === "TimeoutError" ? "no whole answer within 15 s" : cause ? messageOf(cause) : causeOf(error),
+    );
+  }
+}
+
+async function download(first: URL): Promise<Bytes> {
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  for (let url = first, redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    if (url.protocol !== "https:")
+      throw new Error(redirects > 0 ? "it redirects away from https" : "a URL must be https");
+    const response = await fetch(url, { signal, redirect: "manual" });
+    if (response.ok) return response.body ?? [];
+    await response.body?.cancel();
+    const location = response.headers.get("location");
+    if (!location) throw new Error(`the server answered ${response.status}`);
+    url = new URL(location, url);
+  }
+  throw new Error("it redirects too often");
+}
+
+async function* bounded(bytes: Bytes): AsyncIterable<Uint8Array> {
+  let size = 0;
+  for await (const chunk of bytes) {
+    size += chunk.length;
+    if (size > MAX_BYTES) throw new Error("it is larger than 2 MiB");
+    yield chunk;
+  }
+}

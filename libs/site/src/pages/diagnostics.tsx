@@ -1,0 +1,59 @@
+import { SEVERITIES } from "@afterloop/diagnostics";
+import { counted } from "@afterloop/events";
+import type { JSX } from "preact";
+import { FindingCard, Gaps, NoRuns } from "../findings.js";
+import type { Page } from "../page.js";
+import { Badge, Card, Time } from "../parts.js";
+
+/** The browser script hides each card whose `data-<name>` differs from the chosen value. */
+function Filter({ name, values }: { name: string; values: readonly string[] }): JSX.Element {
+  return (
+    <fieldset aria-label={`Filter by ${name}`}>
+      {["", ...values].map((value) => (
+        <label key={value}>
+          <input type="radio" name={name} value={value} checked={value === ""} />
+          {value || `Any ${name}`}
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
+export const diagnostics: Page = {
+  file: "diagnostics.html",
+  title: "Diagnostics",
+  lead: "What fixed rules found in recent runs. A fact was observed; a hypothesis was not.",
+  async render(reports) {
+    const { status, window, findings, gaps, schema_version } = await reports.findings();
+    return (
+      <>
+        <p class="row muted">
+          <Badge tone={status}>{status.replace("_", " ")}</Badge>
+          {window.from !== null && window.to !== null && (
+            <span>
+              {counted(window.runs, "run")}, from <Time at={window.from} /> to <Time at={window.to} />
+            </span>
+          )}
+          <a href="findings.json">findings.json, version {schema_version}</a>
+        </p>
+        {window.runs === 0 && <NoRuns />}
+        {window.runs > 0 && findings.length === 0 && (
+          <Card title="No findings">
+            <p class="muted">No rule has fired on these runs.</p>
+          </Card>
+        )}
+        {findings.length > 0 && (
+          <div class="filters" id="filters">
+            <Filter name="severity" values={SEVERITIES.toReversed()} />
+            <Filter name="status" values={["active", "resolved"]} />
+            <output id="filter-note" class="muted small" />
+          </div>
+        )}
+        {findings.map((finding) => (
+          <FindingCard key={finding.key} finding={finding} project={reports.project} />
+        ))}
+        <Gaps gaps={gaps} />
+      </>
+    );
+  },
+};

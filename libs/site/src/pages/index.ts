@@ -1,0 +1,8 @@
+import type { Page } from "../page.js";
+import { diagnostics } from "./diagnostics.js";
+import { lessons } from "./lessons.js";
+import { levers } from "./levers.js";
+import { overview } from "./overview.js";
+
+/** In the order of the navigation. A new page is one more entry here. */
+export const PAGES: readonly Page[] = [overview, diagnostics, levers, lessons];

@@ -1,0 +1,106 @@
+import { DAY_MS, dayOf } from "@afterloop/events";
+import type { JSX } from "preact";
+
+const MAX_DAYS = 60;
+const MIN_DAYS = 14;
+const HEIGHT = 132;
+
+export interface Series {
+  label: string;
+  tone: string;
+}
+
+export function Legend({ series }: { series: Series[] }): JSX.Element {
+  return (
+    <span class="row">
+      {series.map(({ label, tone }) => (
+        <span key={label} class={`key ${tone}`}>
+          {label}
+        </span>
+      ))}
+    </span>
+  );
+}
+
+interface DailyBarsProps {
+  label: string;
+  series: Series[];
+  /** Oldest first; one value for each series, stacked from the bottom. */
+  days: { day: string; values: number[] }[];
+  /** Shows each day as shares of its total. */
+  shares?: boolean;
+}
+
+/** Widths are percentages, so that the plot fits any screen while its text keeps its size. */
+export function DailyBars({ label, series, days, shares }: DailyBarsProps): JSX.Element {
+  const [first, last] = [days[0], days.at(-1)].map((one) => Date.parse(one?.day ?? "")) as [number, number];
+  const length = Math.min(MAX_DAYS, Math.max(MIN_DAYS, (last - first) / DAY_MS + 1));
+  const start = last - (length - 1) * DAY_MS;
+  const shown = days.filter(({ day }) => Date.parse(day) >= start);
+  const total = (values: number[]): number => values.reduce((sum, value) => sum + value, 0);
+  const top = 2 * Math.ceil(Math.max(1, ...shown.map(({ values }) => total(values))) / 2);
+  return (
+    <div class="bars">
+      <svg class="plot" width="100%" height={HEIGHT + 20} role="img" aria-label={label}>
+        {[0, 0.5, 1].map((part) => (
+          <g key={part} transform={`translate(0 ${HEIGHT * (1 - part) + 0.5})`}>
+            <line x2="100%" />
+            <text x="-6" y="4" text-anchor="end">
+              {shares ? `${part * 100}%` : part * top}
+            </text>
+          </g>
+        ))}
+        {shown.map(({ day, values }) => {
+          const unit = HEIGHT / (shares ? total(values) || 1 : top);
+          return (
+            <g key={day}>
+              <title>{`${day}: ${series.map((one, index) => `${values[index]} ${one.label}`).join(", ")}`}</title>
+              {series.map(({ label, tone }, index) => (
+                <rect
+                  key={label}
+                  class={tone}
+                  x={`${(((Date.parse(day) - start) / DAY_MS + 0.14) * (100 / length)).toFixed(2)}%`}
+                  width={`${(72 / length).toFixed(2)}%`}
+                  y={(HEIGHT - total(values.slice(0, index + 1)) * unit).toFixed(1)}
+                  height={((values[index] ?? 0) * unit).toFixed(1)}
+                />
+              ))}
+            </g>
+          );
+        })}
+        <text y={HEIGHT + 17}>{dayOf(start)}</text>
+        <text y={HEIGHT + 17} x="100%" text-anchor="end">
+          {dayOf(last)}
+        </text>
+      </svg>
+    </div>
+  );
+}
+
+/** One mark for each of a finding's latest runs, oldest first. An occurrence is tall as well as coloured. */
+export function Occurrences({ marks, tone }: { marks: string[]; tone: string }): JSX.Element {
+  const hits = marks.filter((mark) => mark !== "clean").length;
+  return (
+    <svg
+      class="plot"
+      width={marks.length * 6}
+      height="18"
+      role="img"
+      aria-label={`Occurred in ${hits} of the latest ${marks.length}`}
+    >
+      {[...marks.entries()].map(([position, mark]) => (
+        <rect
+          key={position}
+          class={mark === "anomaly" ? tone : mark}
+          x={position * 6}
+          y={mark === "clean" ? 12 : 0}
+          width="4"
+          height={mark === "clean" ? 6 : 18}
+          rx="1"
+        >
+          <title>{mark}</title>
+        </rect>
+      ))}
+    </svg>
+  );
+}

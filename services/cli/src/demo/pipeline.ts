@@ -1,0 +1,103 @@
+import { DAYS, type Story } from "./story.js";
+
+const ITEMS = 260;
+const MINUTE = 60_000;
+
+/**
+ * A pipeline that turns issues into pull requests. In its first week a bad deploy breaks generation
+ * for a day. Its provider falters in the second week and again at the end. In the last week pull
+ * requests outgrow the review's budget, and auto-fix begins to come back empty.
+ */
+export function tellPipeline(story: Story): void {
+  for (let number = 0; number < ITEMS; number++) {
+    // More work arrives on some days than on others.
+    const day = (number / ITEMS) * (DAYS - 0.1);
+    story.moveTo(Math.max(0, day + 0.45 * Math.sin((day / DAYS) * 8 * Math.PI)));
+    work(story, 400 + number, number === ITEMS - 4);
+  }
+}
+
+function work(story: Story, pr: number, stuck: boolean): void {
+  const item = `pr-${pr}`;
+  const merged = generate(story, item) && reviewUntilApproved(story, item, stuck);
+  if (stuck) return;
+  story.add({ type: "item.closed", item, reason: merged ? "merged" : "abandoned" }, 5 * MINUTE);
+}
+
+/** One run of one stage. `decide` sends its events and says whether anything came of it. */
+function stageRun(story: Story, stage: string, item: string, decide: (run: string) => boolean): boolean {
+  const run = `run-${7000 + story.events.length}`;
+  const faltering = (story.day > 9 && story.day < 11) || story.day > DAYS - 0.6;
+  const fallback = faltering &&
+    story.chance(0.4) && { fallback_from: "primary", fallback_reason: "overloaded" };
+  if (fallback && story.day < 11) story.add({ type: "llm.waited", run, status: 429, wait_ms: 8000 });
+  const input_tokens = Math.round(story.between(4000, 6400));
+  const call = {
+    run,
+    stage,
+    provider: fallback ? "backup" : "primary",
+    model: "large",
+    input_tokens,
+    output_tokens: 600,
+  };
+  story.add({ type: "llm.called", ...call, ...fallback }, 4 * MINUTE);
+
+  const crashed = stage === "generation" && story.day > 4 && story.day < 5.2 && story.chance(0.7);
+  const done = !crashed && decide(run);
+  const ending = done ? "success" : "skipped";
+  const duration_ms = Math.round(story.between(6000, 11_000));
+  story.add({ type: "stage.finished", run, stage, item, duration_ms, outcome: crashed ? "failed" : ending });
+  story.add({ type: "run.finished", run, item, workflow: stage, outcome: crashed ? "failed" : "success" });
+  return done;
+}
+
+function generate(story: Story, item: string): boolean {
+  const stage = "generation";
+  return stageRun(story, stage, item, (run) => {
+    if (story.day > DAYS - 1 || story.chance(0.93)) return true;
+    story.add({
+      type: "guardrail.skipped",
+      run,
+      stage,
+      item,
+      reason: "guardrail_rejected",
+      rules: ["unshown_file"],
+    });
+    return false;
+  });
+}
+
+function reviewUntilApproved(story: Story, item: string, stuck: boolean): boolean {
+  for (let round = 1; round <= 3; round++) {
+    const approved = !stuck && story.chance(round === 1 ? 0.66 : 0.85);
+    stageRun(story, "review", item, (run) => {
+      const cut = story.day > DAYS - 6 && !approved;
+      const verdict = approved ? "approve" : "request_changes";
+      const coverage = cut ? { diff_truncated: true, unreviewed_files: Math.round(story.between(2, 9)) } : {};
+      story.add({ type: "review.verdict", run, item, verdict, head_sha: `${item}-${round}`, ...coverage });
+      if (!approved)
+        story.add({
+          type: "review.signal",
+          run,
+          item,
+          axes: [story.pick(["robustness", "robustness", "types", "issue_fit"])],
+        });
+      return true;
+    });
+    if (approved) return true;
+    fix(story, item);
+  }
+  return false;
+}
+
+function fix(story: Story, item: string): void {
+  const stage = "autofix";
+  stageRun(story, stage, item, (run) => {
+    if (story.day < DAYS - 6 || story.chance(0.2)) return true;
+    const why = story.chance(0.2)
+      ? { reason: "guardrail_rejected", rules: ["protected_path"] }
+      : { reason: "no_changes" };
+    story.add({ type: "guardrail.skipped", run, stage, item, ...why });
+    return false;
+  });
+}

@@ -1,0 +1,42 @@
+import { DAY_MS, digest, type EventInput } from "@afterloop/events";
+
+export const DAYS = 30;
+
+/** Collects generated events. Every run of the demo tells the same month, ending now. */
+export class Story {
+  readonly events: EventInput[] = [];
+  readonly #start: number;
+  #clock = 0;
+  #draws = 0;
+
+  constructor(now: number) {
+    this.#start = now - DAYS * DAY_MS;
+  }
+
+  /** Days since the month began. */
+  get day(): number {
+    return this.#clock / DAY_MS;
+  }
+
+  moveTo(day: number): void {
+    this.#clock = Math.round(day * DAY_MS);
+  }
+
+  /** The event happens `after` milliseconds later than the one before. */
+  add(event: EventInput, after = 1000): void {
+    this.#clock += Math.round(after);
+    this.events.push({ id: `demo-${this.events.length}`, time: this.#start + this.#clock, ...event });
+  }
+
+  between(low: number, high: number): number {
+    return low + ((high - low) * Number.parseInt(digest(String(this.#draws++), 8), 16)) / 2 ** 32;
+  }
+
+  chance(probability: number): boolean {
+    return this.between(0, 1) < probability;
+  }
+
+  pick<Choice>(choices: readonly Choice[]): Choice {
+    return choices[Math.floor(this.between(0, choices.length))] as Choice;
+  }
+}

@@ -1,0 +1,29 @@
+import { findProgram, ServerUnavailable } from "@afterloop/infra";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+import { onTestFinished } from "vitest";
+import { need } from "./harness.js";
+
+/** A tab in real Chromium. `problems` collects its script errors and blocked content. */
+export async function openTab(context) {
+  const executablePath = await need(context, () => {
+    const path = findProgram("chromium") ?? findProgram("google-chrome");
+    if (!path) throw new ServerUnavailable("needs chromium on the PATH: apt-get install chromium");
+    return path;
+  });
+  const browser = await chromium.launch({ executablePath });
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  const problems = [];
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+  return { page, problems };
+}
+
+export async function seriousViolations(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate("axe.run()");
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+}
