@@ -77,7 +77,7 @@ export const DEFAULT_LEVERS: Readonly<Record<string, Mapping>> = {
     ["prompt", "the issue validation prompt"],
   ),
   "llm-fallbacks": mapping(
-    "the stage in the evidence",
+    "any",
     "Look at whether the stage's requests fit its first provider.",
     ["variable", "the stage's provider"],
     ["config", "the stage's input budget"],

@@ -45,40 +45,40 @@ function add<Entry extends { time: number; id: string }>(
   return entries ? [...entries, entry].sort(byEventTime).slice(0, MAX_OF_A_KIND) : [entry];
 }
 
-function kept<Type extends RunEventType>(event: Event<Type>): Kept<Type> {
-  const { type: _type, project: _project, run: _run, ...rest } = event as Event<RunEventType>;
-  return rest as Kept<Type>;
+function kept<One extends Event<RunEventType>>(event: One): Omit<One, "type" | "project" | "run"> {
+  const { type: _type, project: _project, run: _run, ...rest } = event;
+  return rest;
 }
 
 export function record(run: Run, event: Event<RunEventType>): void {
   run.time = Math.max(run.time, event.time);
   switch (event.type) {
     case "run.finished":
-      if (!run.end || byEventTime(run.end, event) < 0) run.end = kept<"run.finished">(event);
+      if (!run.end || byEventTime(run.end, event) < 0) run.end = kept(event);
       break;
     case "stage.finished":
-      run.stages = add(run.stages, kept<"stage.finished">(event));
+      run.stages = add(run.stages, kept(event));
       break;
     case "guardrail.skipped":
-      run.skips = add(run.skips, kept<"guardrail.skipped">(event));
+      run.skips = add(run.skips, kept(event));
       break;
     case "review.verdict":
-      run.verdicts = add(run.verdicts, kept<"review.verdict">(event));
+      run.verdicts = add(run.verdicts, kept(event));
       break;
     case "escalation.raised":
-      run.escalations = add(run.escalations, kept<"escalation.raised">(event));
+      run.escalations = add(run.escalations, kept(event));
       break;
     case "review.signal":
       run.signalled = true;
       break;
     case "llm.waited":
-      if (event.status === 429) run.rateLimits = add(run.rateLimits, kept<"llm.waited">(event));
+      if (event.status === 429) run.rateLimits = add(run.rateLimits, kept(event));
       break;
     case "llm.called":
       run.usage ??= { tokens: 0, cost: 0 };
       run.usage.tokens += (event.input_tokens ?? 0) + (event.output_tokens ?? 0);
       run.usage.cost += Math.round((event.cost_usd ?? 0) * 1e9);
-      if (event.fallback_from) run.fallbacks = add(run.fallbacks, kept<"llm.called">(event));
+      if (event.fallback_from) run.fallbacks = add(run.fallbacks, kept(event));
   }
 }
 

@@ -4,6 +4,13 @@ import type { JSX } from "preact";
 import { FindingCard, Gaps, NoRuns } from "../findings.js";
 import type { Page } from "../page.js";
 import { Badge, Card, Time } from "../parts.js";
+import { Legend } from "../plots.js";
+
+const MARKS = [
+  { label: "clean run", tone: "clean" },
+  { label: "guardrail", tone: "guardrail" },
+  { label: "anomaly", tone: "warning" },
+];
 
 /** The browser script hides each card whose `data-<name>` differs from the chosen value. */
 function Filter({ name, values }: { name: string; values: readonly string[] }): JSX.Element {
@@ -47,6 +54,9 @@ export const diagnostics: Page = {
             <Filter name="severity" values={SEVERITIES.toReversed()} />
             <Filter name="status" values={["active", "resolved"]} />
             <output id="filter-note" class="muted small" />
+            <span class="muted small legend">
+              <Legend series={MARKS} />
+            </span>
           </div>
         )}
         {findings.map((finding) => (
