@@ -117,8 +117,9 @@ describe("the exported site", () => {
     expect(problems).toEqual([]);
 
     writeFileSync(join(parent, "site/CNAME"), "");
+    mkdirSync(join(parent, "site/projects/mine"));
     await json(env, ["export", join(parent, "site"), "--project", "../x"]);
-    expect(readdirSync(join(parent, "site/projects"))).toEqual([]);
+    expect(readdirSync(join(parent, "site/projects"))).toEqual(["mine"]);
     expect(readdirSync(join(parent, "site"))).toContain("CNAME");
   });
 

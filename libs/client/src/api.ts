@@ -1,8 +1,9 @@
 import type { EventInput } from "@afterloop/events";
 import type { LessonsBlock } from "@afterloop/lessons";
+import type { GateVerdict } from "@afterloop/redirects";
 
 export interface LessonsRequest {
-  /** `generation` and `autofix` get lessons; `review` never does; others opt in by setting. */
+  /** `generation`, `autofix` and `session` get lessons; `review` never does; others opt in by setting. */
   stage: string;
   /** A read that names its run is journaled as `lessons.loaded`. */
   run?: string | number;
@@ -23,6 +24,8 @@ export interface Loop {
   emit(events: EventInput | readonly EventInput[]): Promise<void>;
   /** Never rejects. Past the read deadline, it gives the last good answer or no lessons. */
   lessons(request: LessonsRequest): Promise<LessonsBlock>;
+  /** Never rejects: without the rules, the command passes. With a session, a firing is journaled. */
+  checkCommand(command: string, options?: { session?: string | number }): Promise<GateVerdict>;
   /** Waits for publishes under way, then lets the process exit. Safe to repeat. */
   close(): Promise<void>;
 }

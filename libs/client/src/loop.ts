@@ -2,9 +2,18 @@ import {
   type LessonsBlock,
   lessonsProjection,
   parseSignals,
+  SESSION_VIEW,
   selectLessons,
+  sessionLessonsProjection,
   viewForStage,
 } from "@afterloop/lessons";
+import {
+  checkCommand,
+  parseDenyRules,
+  RULES_VIEW,
+  redirectsProjection,
+  rewriteRules,
+} from "@afterloop/redirects";
 import type { LessonsRequest, Loop } from "./api.js";
 import type { Backend } from "./backend.js";
 import { Publisher } from "./publisher.js";
@@ -13,9 +22,14 @@ import { Views } from "./views.js";
 /** Takes over the backend: closing the loop closes it. */
 export function createLoop(backend: Backend, foldBudgetMs = backend.settings.readDeadlineMs * 0.8): Loop {
   const { settings } = backend;
-  const projection = lessonsProjection(settings.lessons);
+  const projections = {
+    pipeline: lessonsProjection(settings.lessons),
+    session: sessionLessonsProjection(settings.lessons),
+    redirects: redirectsProjection(settings.redirects),
+  };
+  const rewrites = rewriteRules(settings.redirects.rewrite);
   const views = new Views(backend, foldBudgetMs);
-  const publisher = new Publisher(backend, (topics) => views.refresh([projection], topics));
+  const publisher = new Publisher(backend, (topics) => views.refresh(Object.values(projections), topics));
   let closing: Promise<void> | undefined;
 
   async function lessons({
@@ -27,6 +41,7 @@ export function createLoop(backend: Backend, foldBudgetMs = backend.settings.rea
   }: LessonsRequest): Promise<LessonsBlock> {
     const view = viewForStage(String(stage), settings.lessons);
     if (!view) return { lessons: [], text: "" };
+    const projection = view === SESSION_VIEW ? projections.session : projections.pipeline;
     const signals = await views.read({ feature: "lessons", projection, view, parse: parseSignals });
     const block = selectLessons(signals ?? [], settings.lessons, { now: new Date(now).getTime(), maxTokens });
     if (run !== undefined) {
@@ -45,6 +60,19 @@ export function createLoop(backend: Backend, foldBudgetMs = backend.settings.rea
     project: settings.project,
     emit: (events) => publisher.emit([events].flat()),
     lessons,
+    async checkCommand(command, { session } = {}) {
+      const request = {
+        feature: "rules",
+        projection: projections.redirects,
+        view: RULES_VIEW,
+        parse: parseDenyRules,
+      };
+      const verdict = checkCommand(String(command), [...rewrites, ...((await views.read(request)) ?? [])]);
+      if (verdict.decision !== "pass" && session !== undefined) {
+        publisher.journal({ type: "gate.fired", session, rule: verdict.rule, mode: verdict.decision });
+      }
+      return verdict;
+    },
     close: () => (closing ??= close()),
   };
 }

@@ -9,6 +9,13 @@ import {
 } from "@afterloop/diagnostics";
 import { type LessonsView, PIPELINE_VIEW, SESSION_VIEW } from "@afterloop/lessons";
 import { type DeadLetter, lanesOf, type Store } from "@afterloop/projection";
+import {
+  NO_RULES,
+  RULES_VIEW,
+  type RulesView,
+  TOOL_ERRORS_VIEW,
+  type ToolErrorsView,
+} from "@afterloop/redirects";
 
 const DEAD_LETTERS_READ = 1000;
 
@@ -47,6 +54,14 @@ export class Reports {
 
   async lessons(view: string): Promise<LessonsView> {
     return (await this.#view<LessonsView>(view)) ?? { schema_version: 1, signals: [], unlisted: [] };
+  }
+
+  async rules(): Promise<RulesView> {
+    return (await this.#view<RulesView>(RULES_VIEW)) ?? NO_RULES;
+  }
+
+  async toolErrors(): Promise<ToolErrorsView["errors"]> {
+    return (await this.#view<ToolErrorsView>(TOOL_ERRORS_VIEW))?.errors ?? [];
   }
 
   async #view<View>(name: string): Promise<View | undefined> {

@@ -1,3 +1,5 @@
 export { VARIABLES } from "./environment.js";
 export { unresolvedLevers } from "./levers.js";
-export { loadSettings, type Settings, type Sources } from "./settings.js";
+export { locate } from "./locate.js";
+export { loadSettings, type Settings } from "./settings.js";
+export { type GateSettings, gateSettings, projectAt } from "./unchecked.js";

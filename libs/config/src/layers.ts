@@ -1,7 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { AfterloopError, messageOf } from "@afterloop/events";
 import { parseDocument } from "yaml";
-import { type SettingsFile, settingsFile } from "./schema.js";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
@@ -38,25 +37,15 @@ export function fileLayer(path: string): Layer {
   }
 }
 
-/** Later layers win. An error names the layer and the setting, never the value. */
-export function combine(layers: Layer[]): SettingsFile {
+/** Later layers win. */
+export function mergeLayers(layers: Layer[]): object {
   for (const { source, values } of layers) {
     if (!isSection(values))
       throw invalid(`${source} must hold settings by name, such as "project: acme/api"`);
   }
   const merged = layers.map(({ values }) => values).reduce(merge, {}) as Record<string, unknown>;
   // A heading with all its lines commented out reads as null.
-  const result = settingsFile.safeParse(
-    Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null)),
-  );
-  if (result.success) return result.data;
-  const problems = result.error.issues.slice(0, 5).map((issue) => {
-    const path = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0] ?? ""] : issue.path;
-    const source = (layerOf(layers, path) ?? layerOf(layers, path.slice(0, -1)))?.source;
-    const cause = issue.code === "invalid_key" ? issue.issues[0]?.message : issue.message;
-    return `${source ?? "settings"}: ${path.join(".")}: ${issue.code === "unrecognized_keys" ? "no such setting" : cause}`;
-  });
-  throw invalid(problems.join("\n"));
+  return Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null));
 }
 
 /** The layer that has the last word on a setting. */

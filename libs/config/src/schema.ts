@@ -1,7 +1,9 @@
 import { diagnosticsSettings, leverOverrides } from "@afterloop/diagnostics";
 import { projectName } from "@afterloop/events";
 import { lessonsSettings } from "@afterloop/lessons";
+import { redirectsSettings } from "@afterloop/redirects";
 import { z } from "zod";
+import { DEFAULTS } from "./sources.js";
 
 const milliseconds = z.int().min(1).max(3_600_000);
 /** YAML reads an all-digit password as a number. */
@@ -58,19 +60,20 @@ export const settingsFile = z.strictObject({
   project: projectName.optional(),
   data: z.string().optional(),
   log_level: lowerCase("debug", "info", "warn", "error", "silent").default("info"),
-  read_deadline_ms: milliseconds.default(100),
+  read_deadline_ms: milliseconds.default(DEFAULTS.readDeadlineMs),
   publish_timeout_ms: milliseconds.default(5000),
   host: z.string().min(1).default("127.0.0.1"),
   port: z.int().min(0).max(65_535).default(4680),
   namespace: z
     .string()
     .regex(/^[\w.-]{1,100}$/, "use letters, digits, dots, dashes and underscores")
-    .default("afterloop"),
+    .default(DEFAULTS.namespace),
   kafka: kafka.prefault({}),
   registry: registry.prefault({}),
   redis: redis.prefault({}),
   lessons: lessonsSettings.prefault({}),
   diagnostics: diagnosticsSettings.prefault({}),
+  redirects: redirectsSettings.prefault({}),
   levers: leverOverrides.prefault({}),
 });
 

@@ -18,7 +18,7 @@ export interface StreamingSettings {
 
 /** Undefined selects the embedded backend. With only some of the addresses, events would go astray. */
 export function streamingSettings(
-  { namespace, kafka, registry, redis }: SettingsFile,
+  { namespace, kafka, registry, redis }: Pick<SettingsFile, "namespace" | "kafka" | "registry" | "redis">,
   pathOf: (setting: string, path: string) => string,
 ): StreamingSettings | undefined {
   if (!kafka.brokers && !registry.url && !redis.url) return undefined;
@@ -35,7 +35,6 @@ export function streamingSettings(
   const [ca, cert, key] = (["ca_file", "cert_file", "key_file"] as const).map(
     (name) => kafka[name] && readText(pathOf(`kafka.${name}`, kafka[name])),
   );
-  const { sentinel } = redis;
   return {
     namespace,
     kafka: {
@@ -47,14 +46,15 @@ export function streamingSettings(
       sessionTimeoutMs: kafka.session_timeout_ms,
     },
     registry: { ...registry, url: registry.url },
-    redis: {
-      url: redis.url,
-      sentinel: sentinel && { name: sentinel.name, hosts: sentinel.hosts.map(splitAddress) },
-    },
+    redis: redisSettings(redis.url, redis.sentinel),
   };
 }
 
-function splitAddress(address: string): { host: string; port: number } {
-  const [host = "", port] = address.split(":");
-  return { host, port: Number(port) };
+export function redisSettings(
+  url: string,
+  sentinel?: { name: string; hosts: string | string[] },
+): StreamingSettings["redis"] {
+  const addresses = [...String(sentinel?.hosts).matchAll(/([\w.-]+):(\d+)/g)];
+  const hosts = addresses.map(([, host = "", port]) => ({ host, port: Number(port) }));
+  return { url, sentinel: sentinel && { name: sentinel.name, hosts } };
 }

@@ -5,7 +5,7 @@ export type Nature = "guardrail" | "anomaly";
 
 /** Rules that say the target was wrong, not the change. */
 const DESIGN_RULES = ["protected_path", "unshown_file", "withheld_file"];
-const LIMIT = /max[_ -]attempts|attempts?[_ -](limit|cap)|circuit[_ -]breaker/i;
+const LIMIT = /^((auto)?fix[_ -])?(max[_ -]attempts|attempts?[_ -](limit|cap)|circuit[_ -]breaker)/i;
 const REVIEWER_FAULTS = ["protocol", "unproven_findings", "unreadable_verdict"];
 
 /** Why a stage stopped or handed over, in the fields that skips, stages and escalations share. */

@@ -61,6 +61,11 @@ function* gapsIn(runs: Run[], unjudged: string[], stages: number): Iterable<Gap>
     const detail = `${unfinished} of ${counted(runs.length, "run")} sent events but no run.finished. They count in the rules, but if only troubled runs report, the shares are too high.`;
     yield { id: "unfinished-runs", title: "Some runs have not reported their end", detail };
   }
+  if (stages === 0 && runs.some(({ end }) => end?.outcome === "failed")) {
+    const detail =
+      "A run with no stage may have had nothing to do, so its success does not resolve runs-failed. Send stage.finished too.";
+    yield { id: "no-stages", title: "No run reports a stage", detail };
+  }
   const blocking = runs.filter(({ verdicts }) =>
     verdicts?.some(({ verdict }) => verdict === "request_changes"),
   );

@@ -21,6 +21,13 @@ describe("levers", () => {
     expect(leverOverrides.safeParse(DEFAULT_LEVERS).error).toBeUndefined();
   });
 
+  it.each(["models.yaml#truncation_threshold", "prompts/baseline-review.md"])(
+    "accept the target %s",
+    (ref) => {
+      expect(leverOverrides.safeParse(pointing(ref)).error).toBeUndefined();
+    },
+  );
+
   it("require evals where a target has a gate", () => {
     const overrides = leverOverrides.parse(
       pointing("config/models.yaml#review_max_input_tokens", "review-evals"),
@@ -42,6 +49,10 @@ describe("levers", () => {
     ".github/workflows/review.yml",
     "GROQ_API_KEY",
     "GITHUB_TOKEN",
+    ".env",
+    "GROQ_KEY",
+    "limits.yaml#autofix_attempts",
+    "guard.yaml#blocked_paths",
   ])("refuse the target %s", (ref) => {
     expect(leverOverrides.safeParse(pointing(ref)).error.issues[0].message).toContain(
       "must not weaken a gate",

@@ -4,15 +4,24 @@ import { RULES } from "./rules/index.js";
 
 /** What a lever must never point at, by the words of its ref: changing these hides a fault. */
 const GATES: [what: string, words: RegExp][] = [
-  ["an eval threshold or data set", /\b(evals?|thresholds?|data ?sets?|goldens?|baselines?)\b/],
+  [
+    "an eval threshold or data set",
+    /\b(evals?|(pass|score|quality|coverage) thresholds?|thresholds|data ?sets?|goldens?)\b/,
+  ],
   ["a floor", /\b(floors?|min(imum)? (score|coverage|pass rate))\b/],
-  ["an attempt cap", /\b(max(imum)? (\w+ ){0,2}attempts|attempts? (cap|limit|max)s?|circuit breaker)\b/],
-  ["a protected-path list", /\b(protected|deny ?lists?|codeowners)\b/],
+  ["an attempt cap", /\b(attempts|attempt (cap|limit|max)s?|circuit breaker)\b/],
+  [
+    "a protected-path list",
+    /\b(protected|(blocked|forbidden|denied) (paths|files)|deny ?lists?|codeowners)\b/,
+  ],
   [
     "a CI workflow",
     /\b(github workflows|gitlab ci|circleci|jenkinsfile|buildkite|azure pipelines|ci (workflows?|ya?ml))\b/,
   ],
-  ["a credential", /\b(secrets?|credentials?|passwords?|(api|private|access|ssh) ?keys?|token$|pat$)\b/],
+  [
+    "a credential",
+    /\b(secrets?|credentials?|passwords?|(api|private|access|ssh) ?keys?|(token|key|pat)$|^env( local)?$)\b/,
+  ],
 ];
 
 function gateNamedBy(ref: string): string | undefined {

@@ -222,6 +222,8 @@ describe("severity", () => {
       [...skip("autofix", "no_changes", { hidden_files: 1 }), ...skip("autofix", "no_changes")],
     ],
     ["autofix-ineffective", "info", stage("autofix", "skipped", { reason: "circuit_breaker" })],
+    ["autofix-ineffective", "warning", stage("autofix", "failed", { reason: "provider_max_attempts" })],
+    ["autofix-ineffective", "info", skip("autofix", " Guardrail_Rejected ", { rules: ["protected_path"] })],
     ["codegen-blocked", "info", skip("generation", "blocked", { source: "denylist" })],
     ["codegen-blocked", "warning", skip("generation", "blocked", { source: "model" })],
     ["review-withheld", "info", verdict("withheld", { withheld_from: "APPROVE", evidence_state: "stale" })],
@@ -247,6 +249,30 @@ describe("the view", () => {
   it("compares tokens where no cost is sent", async () => {
     const runs = [...times(3, call({ input_tokens: 100 })), ...times(3, call({ input_tokens: 150, day: 8 }))];
     expect((await find("cost-growth", runs)).fact).toContain("150 tokens");
+  });
+
+  it("compares tokens once costs are no longer sent", async () => {
+    const both = (day) => call({ input_tokens: 100, cost_usd: 1, day });
+    const runs = [
+      ...times(3, both(0)),
+      ...times(3, both(8)),
+      ...times(3, call({ input_tokens: 900, day: 16 })),
+    ];
+    expect((await find("cost-growth", runs)).fact).toContain("900 tokens");
+  });
+
+  it("does not take a pause for the end of a slowdown", async () => {
+    expect(
+      (await find("duration-review", [...CASES["duration-review"].at, ...times(10, took(9000, 30))])).status,
+    ).toBe("active");
+  });
+
+  it("ignores an escalation from a run that was under way when its item closed", async () => {
+    expect(
+      await find("escalations", [
+        [{ type: "item.closed", item: "pr-a" }, ...escalation("confused", { time: START + 5000 })],
+      ]),
+    ).toBeUndefined();
   });
 
   it("keeps the newest 1,000 runs within 180 days", async () => {

@@ -12,6 +12,7 @@ import {
   reason,
   text,
   time,
+  words,
 } from "./fields.js";
 
 export const TOPICS = ["pipeline", "tools", "turns"] as const;
@@ -26,6 +27,18 @@ interface Definition<Fields> {
 const tier = oneOf("low", "balanced", "high");
 const command = text(4000).optional();
 const itemStep = { item: name, agent: name.optional(), reason: reason.optional() };
+
+const decision = {
+  rule: name,
+  by: name,
+  shape: code,
+  before: text(1000),
+  after: text(1000),
+  match: words,
+  flag: name.optional(),
+  in_bundle: flag.optional(),
+  to: words,
+};
 
 function on<Fields extends z.ZodRawShape>(topic: Topic, doc: string, fields: Fields): Definition<Fields> {
   return { topic, doc, fields };
@@ -159,6 +172,10 @@ export const catalogue = {
     rule: name,
     mode: code,
   }),
+  "rule.approved": on("tools", "A person approved a candidate, as they saw it.", decision),
+  "rule.rejected": on("tools", "A person rejected a candidate.", decision),
+  "rule.revoked": on("tools", "A person withdrew a rule.", decision),
+  "rule.added": on("tools", "A person wrote a rule.", decision),
 
   "turn.routed": on("turns", "A turn was given a model tier.", {
     session: name,

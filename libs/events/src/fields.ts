@@ -61,7 +61,10 @@ export function text(limit: number): z.ZodType<string> {
 }
 
 /** A code where the producer has one, else a sentence. */
-export const reason = z.preprocess((value) => foldCase(toText(value, 500)), z.string().max(500));
+export const reason = z.preprocess(
+  (value) => foldCase(toText(typeof value === "string" ? value.trim() : value, 500)),
+  z.string().max(500),
+);
 
 export function oneOf<const Words extends readonly [string, ...string[]]>(
   ...words: Words
@@ -70,6 +73,9 @@ export function oneOf<const Words extends readonly [string, ...string[]]>(
 }
 
 export const codes = z.array(code).max(MAX_LIST_LENGTH, `has more than ${MAX_LIST_LENGTH} entries`);
+
+/** The words of a command, kept as written. */
+export const words = z.array(text(MAX_NAME_LENGTH)).max(20);
 
 // Avro's longs lose precision in avsc well before 2^53.
 export const integer = z.preprocess(toNumber, z.int().min(-1e15).max(1e15));

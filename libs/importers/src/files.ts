@@ -5,8 +5,9 @@ import { compareText, messageOf } from "@afterloop/events";
 export type Found = { file: string; size: number } | { file: string; problem: string };
 
 const DATA_FILE = /\.(jsonl|ndjson|json)$/i;
-/** `traces` sits beside run records and only indexes them. */
-const SKIPPED_FOLDER = /^(node_modules|traces)$/;
+/** These sit beside run records and transcripts, and only index or repeat them. */
+const SKIPPED_FOLDER = /^(node_modules|traces|tool-results)$/;
+const SKIPPED_FILE = /^(sessions-index|.*\.meta)\.json$/;
 
 /** The path itself, or the data files below it in name order. Links to folders are not followed down. */
 export async function findFiles(path: string): Promise<Found[]> {
@@ -31,7 +32,7 @@ async function walk(folder: string): Promise<Found[]> {
   const entries = await readdir(folder, { withFileTypes: true });
   for (const entry of entries.sort((a, b) => compareText(a.name, b.name))) {
     const file = join(folder, entry.name);
-    if (entry.name.startsWith(".")) continue;
+    if (entry.name.startsWith(".") || SKIPPED_FILE.test(entry.name)) continue;
     try {
       if (entry.isDirectory() && !SKIPPED_FOLDER.test(entry.name)) found.push(await walk(file));
       else if (DATA_FILE.test(entry.name)) found.push([{ file, size: (await stat(file)).size }]);

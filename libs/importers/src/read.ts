@@ -1,8 +1,9 @@
 import { createReadStream } from "node:fs";
 import { type Event, messageOf, parseImported, parseLive } from "@afterloop/events";
 import { causeOf, findFiles } from "./files.js";
-import { FileReader } from "./formats.js";
+import { FileReader, type TranscriptSummary } from "./formats.js";
 import type { Bytes } from "./lines.js";
+import type { Origin } from "./transcript.js";
 import { readValues } from "./values.js";
 
 const CHUNK_BYTES = 512 * 1024;
@@ -18,6 +19,9 @@ export type Imported = { event: Event } | { rejected: Rejection };
 export interface ImportOptions {
   /** For events that name none. */
   project: string;
+  /** The project of a transcript, by where its session ran. */
+  projectOf?(origin: Origin): string | undefined;
+  onTranscript?(summary: TranscriptSummary): void;
   /** What the path `-` reads. */
   stdin?: Bytes;
   /** In bytes. The total leaves out stdin. */
@@ -47,11 +51,12 @@ export async function* readEvents(paths: string[], options: ImportOptions): Asyn
       yield [{ rejected: { file, cause: found.problem } }];
       continue;
     }
-    const reader = new FileReader();
+    const reader = new FileReader(options.projectOf ?? (() => undefined));
     const bytes = file === "-" ? stdin : createReadStream(file, { highWaterMark: CHUNK_BYTES });
     yield* convert(file === "-" ? "stdin" : file, counted(bytes), (value) =>
       reader.read(value).map((input) => parseImported(input, { project, now: Date.now() })),
     );
+    if (reader.summary) options.onTranscript?.(reader.summary);
   }
 }
 

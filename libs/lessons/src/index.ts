@@ -1,4 +1,5 @@
-export { lessonsProjection } from "./projection.js";
+export { lessonsProjection, sessionLessonsProjection } from "./projection.js";
 export { HEADING, type Lesson, type LessonsBlock, lessonExpiry, selectLessons } from "./select.js";
 export { type LessonsSettings, lessonsSettings } from "./settings.js";
+export { errorClassOf, isInterrupt, isTelling, isVerdict } from "./tool-errors.js";
 export { type LessonsView, PIPELINE_VIEW, parseSignals, SESSION_VIEW, viewForStage } from "./view.js";

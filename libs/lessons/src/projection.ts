@@ -1,7 +1,8 @@
 import type { Event } from "@afterloop/events";
 import { defineProjection, type Projection } from "@afterloop/projection";
 import type { LessonsSettings } from "./settings.js";
-import { PIPELINE_VIEW } from "./view.js";
+import { errorClassOf } from "./tool-errors.js";
+import { PIPELINE_VIEW, SESSION_VIEW } from "./view.js";
 import { addSignals, renderWindow, windowSettings } from "./window.js";
 
 export function pipelineSignals(event: Event<"guardrail.skipped" | "review.signal">): string[] {
@@ -21,6 +22,28 @@ export function lessonsProjection(settings: LessonsSettings): Projection {
       if (signals.length === 0) return;
       addSignals(state, event, signals, settings);
       state.touch(PIPELINE_VIEW);
+    },
+    render: renderWindow,
+  });
+}
+
+export function sessionSignals(event: Event<"tool.failed">): string[] {
+  const kind = errorClassOf(event);
+  return kind ? [`tool:${kind}`] : [];
+}
+
+export function sessionLessonsProjection(settings: LessonsSettings): Projection {
+  return defineProjection({
+    name: "session-lessons",
+    version: 1,
+    settings: windowSettings(settings),
+    topic: "tools",
+    handles: ["tool.failed"],
+    apply(state, event) {
+      const signals = sessionSignals(event);
+      if (signals.length === 0) return;
+      addSignals(state, event, signals, settings);
+      state.touch(SESSION_VIEW);
     },
     render: renderWindow,
   });

@@ -9,6 +9,8 @@ import { folderOf, type Site } from "./site.js";
 /** Its presence says that the files of an export in this folder may be replaced. */
 const MARKER = ".afterloop-export";
 
+const PROJECT_FOLDER = /^[a-z0-9-]*[0-9a-f]{12}$/;
+
 /**
  * Nothing is replaced until every file is written. Each then takes its place in one rename, and is
  * whole without the others, so a reader never meets a missing or half-written page.
@@ -54,6 +56,7 @@ async function claim(target: string): Promise<void> {
 async function removeOtherProjects(target: string, folders: string[]): Promise<void> {
   if (!existsSync(join(target, "projects"))) return;
   for (const name of await readdir(join(target, "projects"))) {
-    if (!folders.includes(`projects/${name}/`)) await rm(join(target, "projects", name), { recursive: true });
+    if (PROJECT_FOLDER.test(name) && !folders.includes(`projects/${name}/`))
+      await rm(join(target, "projects", name), { recursive: true });
   }
 }

@@ -6,6 +6,7 @@ import {
   whyNoLever,
 } from "@afterloop/diagnostics";
 import { counted } from "@afterloop/events";
+import { shellWord } from "@afterloop/shell";
 import type { JSX } from "preact";
 import { Badge, Card, Command, Empty, Facts, Table, Time } from "./parts.js";
 import { Occurrences } from "./plots.js";
@@ -53,10 +54,6 @@ export function Targets({ lever }: { lever: Lever }): JSX.Element {
       }}
     />
   );
-}
-
-function shellWord(text: string): string {
-  return /^[\w.:/-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 function Suggestion({

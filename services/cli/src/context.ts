@@ -2,8 +2,11 @@ import { type Backend, openBackend, Reports } from "@afterloop/client/internal";
 import { loadSettings, type Settings } from "@afterloop/config";
 import type { Projection } from "@afterloop/projection";
 import { allProjections } from "@afterloop/projector";
-import { tryCatchUp } from "./fold.js";
+import { freshen } from "./fold.js";
 import { UsageError } from "./usage.js";
+
+/** A process that exits cannot finish a fold in the background, so it waits longer than the SDK does. */
+export const FOLD_BUDGET_MS = 2000;
 
 /** The flags that every command takes. */
 export interface Globals {
@@ -30,13 +33,12 @@ export async function withBackend<Result>(
   }
 }
 
-/** Folds first on the embedded backend, where no server does. */
 export function withReports<Result>(
   options: Globals,
   work: (reports: Reports, backend: Backend) => Promise<Result>,
 ): Promise<Result> {
   return withBackend(settingsFor(options), async (backend) => {
-    if (backend.kind === "embedded") await tryCatchUp(backend);
+    await freshen(backend);
     return work(new Reports(backend, backend.settings.project, options.now), backend);
   });
 }

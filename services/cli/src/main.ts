@@ -1,26 +1,17 @@
 #!/usr/bin/env node
-import { AfterloopError } from "@afterloop/events";
-import { CommanderError } from "commander";
-import { tell } from "./output.js";
-import { createProgram } from "./program.js";
-import { UsageError } from "./usage.js";
+// The gate runs before every shell call of an agent, so it loads none of the rest. See scripts/build.ts.
+import { parseArgs } from "node:util";
+import { runHook } from "./hook/run.js";
 
-// A reader such as `head` may close the pipe early. That must not cut short an import.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
+const [command, ...args] = process.argv.slice(2);
+if (command === "hook" && !args.includes("--help") && !args.includes("-h")) {
+  const text = { type: "string" } as const;
+  const { values } = parseArgs({
+    args,
+    strict: false,
+    options: { project: text, data: text, config: text, now: text },
   });
-}
-
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else if (error instanceof UsageError || error instanceof AfterloopError) {
-    tell(`error: ${error.message}`);
-    process.exitCode = error instanceof UsageError ? 2 : 1;
-  } else {
-    throw error;
-  }
+  await runHook(values as Record<string, string>, () => import("./observer.js"));
+} else {
+  await import("./cli.js");
 }

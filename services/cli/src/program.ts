@@ -2,17 +2,45 @@ import { Argument, Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { parseCount, parseNames, parseTime } from "./usage.js";
 
-/** A command's module. `run` resolves to the exit code. */
-interface Handler {
-  run(options: never, ...args: never[]): Promise<number>;
-}
+/** Resolves to the exit code. */
+type Handler = (options: never, ...args: never[]) => Promise<number>;
 
 /** Loads a command only when it runs, so that none pays for another's dependencies. */
-function lazily(load: () => Promise<Handler>): (this: Command) => Promise<void> {
+function lazily<Name extends string = "run">(
+  load: () => Promise<Record<NoInfer<Name>, Handler>>,
+  name: Name = "run" as Name,
+): (this: Command) => Promise<void> {
   return async function () {
-    const { run } = await load();
+    const run = (await load())[name];
     process.exitCode = await run(this.optsWithGlobals() as never, ...(this.processedArgs as never[]));
   };
+}
+
+function addRuleCommands(rules: Command): void {
+  const load = () => import("./commands/rules.js");
+  rules
+    .command("list", { isDefault: true })
+    .description("show the candidates and the active rules")
+    .action(lazily(load, "list"));
+  for (const [name, description] of [
+    ["approve", "have the gate deny a candidate's command"],
+    ["reject", "never propose this candidate again"],
+    ["revoke", "withdraw an active rule"],
+    ["graduate", "print the lines for afterloop.yaml that make a rule rewrite instead of deny"],
+  ] as const) {
+    rules.command(name).description(description).argument("<id>", "as listed").action(lazily(load, name));
+  }
+  rules
+    .command("add")
+    .description("make a rule from one example")
+    .argument("<before>", 'a command that fails, such as "npm build"')
+    .argument("<after>", 'the one that works, such as "npm run build"')
+    .action(lazily(load, "add"));
+  rules
+    .command("check")
+    .description("ask the gate about a command, without running it")
+    .argument("<command...>", "in quotes, or after --")
+    .action(lazily(load, "check"));
 }
 
 export function createProgram(): Command {
@@ -59,7 +87,7 @@ export function createProgram(): Command {
   program
     .command("lessons")
     .description("print the block of lessons for a prompt")
-    .option("--stage <stage>", "the stage that is about to run, such as generation or autofix")
+    .option("--stage <stage>", "the stage that is about to run, such as generation, autofix or session")
     .option("--run <run>", "journal that this run loaded the lessons")
     .option("--item <item>", "the work item of that run")
     .option("--max-tokens <count>", "print nothing rather than exceed this", parseCount)
@@ -90,6 +118,27 @@ export function createProgram(): Command {
     .description("write the dashboard as static files; with --project, only that project")
     .argument("<dir>", "the folder to write")
     .action(lazily(() => import("./commands/export.js")));
+
+  addRuleCommands(program.command("rules").description("list and decide on redirect rules"));
+
+  program
+    .command("init")
+    .description("install the hooks for Claude Code and Codex in this repository")
+    .addOption(
+      new Option(
+        "--harness <name>",
+        "only this one (default: Claude Code, and Codex if it is set up)",
+      ).choices(["claude", "codex"]),
+    )
+    .option("--user", "install them in your home folder, for every repository")
+    .option("--dry-run", "show the change and write nothing")
+    .option("--undo", "take the hooks out again")
+    .action(lazily(() => import("./commands/init.js")));
+
+  program
+    .command("hook")
+    .description("what the installed hooks run; reads the event on stdin and always exits 0")
+    .action(lazily(() => import("./commands/hook.js")));
 
   program
     .command("replay")

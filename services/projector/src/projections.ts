@@ -1,11 +1,17 @@
 import type { Settings } from "@afterloop/config";
 import { diagnosticsProjection } from "@afterloop/diagnostics";
-import { lessonsProjection } from "@afterloop/lessons";
+import { lessonsProjection, sessionLessonsProjection } from "@afterloop/lessons";
 import { lanesOf, type Projection, type Store } from "@afterloop/projection";
+import { redirectsProjection } from "@afterloop/redirects";
 
 /** A new projection is one more line here. */
 export function allProjections(settings: Settings): Projection[] {
-  return [lessonsProjection(settings.lessons), diagnosticsProjection(settings.diagnostics, settings.levers)];
+  return [
+    lessonsProjection(settings.lessons),
+    diagnosticsProjection(settings.diagnostics, settings.levers),
+    sessionLessonsProjection(settings.lessons),
+    redirectsProjection(settings.redirects),
+  ];
 }
 
 /** Every project that any projection has folded, in name order. */

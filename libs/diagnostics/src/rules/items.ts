@@ -3,6 +3,9 @@ import { type Episode, observeItems } from "../lifecycle.js";
 import type { Occurrence, Rule, Window } from "../rule.js";
 import { type Run, skipOf, verdictsOf } from "../run.js";
 
+/** Trouble this soon after an item was closed comes from a run that was under way. Later, it reopens the item. */
+const IN_FLIGHT_MS = 3_600_000;
+
 /**
  * Follows each item through its troubles. `threshold` of them in a row start an episode; an approval
  * or the item's closing ends it.
@@ -36,6 +39,7 @@ function episodesOf(
     let streak: Occurrence[] = [];
     let open: Episode | undefined;
     for (const { time, trouble } of timeline.sort((a, b) => a.time - b.time)) {
+      if (closed !== undefined && trouble && time >= closed && time < closed + IN_FLIGHT_MS) continue;
       if (!trouble) {
         if (open) open.end = time;
         [open, streak] = [undefined, []];

@@ -7,12 +7,17 @@ import type { DiagnosticsSettings } from "../settings.js";
 type Threshold = DiagnosticsSettings["duration"];
 
 interface Measure {
-  threshold: Threshold;
-  event: string;
-  population: string;
   /** Zero for a run that has none. */
   of(run: Run): number;
   format(value: number): string;
+}
+
+interface Trend {
+  threshold: Threshold;
+  event: string;
+  population: string;
+  /** At each run, the first that has enough samples is used. */
+  measures: Measure[];
 }
 
 /** The samples of a period that slides forward, kept in order of size. */
@@ -41,29 +46,48 @@ class Period {
   }
 }
 
-/** Makes the comparison as of each run, so that a rise which has passed resolves instead of vanishing. */
-function observeTrend(window: Window, measure: Measure): Outcome {
-  const { ratio, days, min_runs } = measure.threshold;
-  const samples = window.runs
-    .map((run) => ({ run, time: run.time, value: measure.of(run) }))
+/** Call the result with each run in turn. It gives the two medians as of that run, if both exist. */
+function comparer(
+  runs: Run[],
+  measure: Measure,
+  { days, min_runs }: Threshold,
+): (time: number) => { now: number; before: number; measure: Measure } | undefined {
+  const samples = runs
+    .map((run) => ({ time: run.time, value: measure.of(run) }))
     .filter(({ value }) => value > 0);
   const [latest, earlier] = [new Period(samples), new Period(samples)];
-  let comparable = false;
-  const trials = samples.map(({ run, time }): Trial => {
+  return (time) => {
     const now = latest.median(time - days * DAY_MS, time, min_runs);
     const before = earlier.median(time - 2 * days * DAY_MS, time - days * DAY_MS, min_runs);
-    comparable = now !== undefined && before !== undefined;
-    if (now === undefined || before === undefined || now / before < ratio) return { run, hits: [] };
-    const summary = `${days}-day median of ${measure.format(now)}, ${(now / before).toFixed(1)} times the ${measure.format(before)} before`;
-    return { run, hits: [{ run, time, event: measure.event, summary }] };
+    return now === undefined || before === undefined ? undefined : { now, before, measure };
+  };
+}
+
+/** Makes the comparison as of each run, so that a rise which has passed resolves instead of vanishing. */
+function observeTrend(window: Window, { threshold, event, population, measures }: Trend): Outcome {
+  const { ratio, days } = threshold;
+  const runs = window.runs.filter((run) => measures.some((measure) => measure.of(run) > 0));
+  const comparers = measures.map((measure) => comparer(runs, measure, threshold));
+  let comparable = false;
+  let rise: { before: number; measure: Measure } | undefined;
+  const trials = runs.map((run): Trial => {
+    const medians = comparers.map((compare) => compare(run.time)).find((found) => found?.measure.of(run));
+    comparable = medians !== undefined;
+    // After a pause there is nothing to compare, so a run is held to the level from before the last rise.
+    const compared = medians ?? (rise && { ...rise, now: rise.measure.of(run) });
+    rise = compared && compared.now / compared.before >= ratio ? compared : undefined;
+    if (!compared || !rise) return { run, hits: [] };
+    const { now, before, measure } = compared;
+    const summary = `${medians ? `${days}-day median` : "run"} of ${measure.format(now)}, ${(now / before).toFixed(1)} times the ${measure.format(before)} before`;
+    return { run, hits: [{ run, time: run.time, event, summary }] };
   });
   const outcome = observeRuns(window, trials, {
-    population: measure.population,
-    verb: `ended ${days} days whose median was ${ratio} times that of the ${days} before`,
+    population,
+    verb: `came while the median was ${ratio} times that of the ${days} days before`,
     fires: () => true,
     severity: () => "warning",
   });
-  if (typeof outcome !== "object") return comparable || samples.length === 0 ? undefined : "too_few_runs";
+  if (typeof outcome !== "object") return comparable || runs.length === 0 ? undefined : "too_few_runs";
   const last = outcome.occurrences.at(-1)?.summary;
   return outcome.status === "active"
     ? { ...outcome, fact: `${outcome.fact} The latest: a ${last}.` }
@@ -87,13 +111,17 @@ export const duration: Rule = {
       threshold: window.settings.duration,
       event: "stage.finished",
       population: `runs with ${stage}`,
-      // A skip is quick, so fewer of them would pass for a slowdown.
-      of: (run) =>
-        stagesNamed(run, stage).reduce(
-          (sum, one) => sum + (one.outcome === "skipped" ? 0 : (one.duration_ms ?? 0)),
-          0,
-        ),
-      format: (ms) => `${(ms / 1000).toFixed(1)} s`,
+      measures: [
+        {
+          // A skip is quick, so fewer of them would pass for a slowdown.
+          of: (run) =>
+            stagesNamed(run, stage).reduce(
+              (sum, one) => sum + (one.outcome === "skipped" ? 0 : (one.duration_ms ?? 0)),
+              0,
+            ),
+          format: (ms) => `${(ms / 1000).toFixed(1)} s`,
+        },
+      ],
     }),
 };
 
@@ -105,26 +133,14 @@ export const costGrowth: Rule = {
   impact: "The same work costs more, and comes nearer to the provider's limits.",
   fires: (settings) => describe("cost (else tokens) per run", settings["cost-growth"]),
   severity: "warning",
-  observe(window) {
-    const common = {
+  observe: (window) =>
+    observeTrend(window, {
       threshold: window.settings["cost-growth"],
       event: "llm.called",
       population: "runs with a model call",
-    };
-    const priced = window.runs.filter(({ usage }) => usage?.cost).length >= 2 * common.threshold.min_runs;
-    return observeTrend(
-      window,
-      priced
-        ? {
-            ...common,
-            of: ({ usage }) => usage?.cost ?? 0,
-            format: (cost) => `$${Number((cost / 1e9).toPrecision(3))}`,
-          }
-        : {
-            ...common,
-            of: ({ usage }) => usage?.tokens ?? 0,
-            format: (tokens) => `${Math.round(tokens)} tokens`,
-          },
-    );
-  },
+      measures: [
+        { of: ({ usage }) => usage?.cost ?? 0, format: (cost) => `$${Number((cost / 1e9).toPrecision(3))}` },
+        { of: ({ usage }) => usage?.tokens ?? 0, format: (tokens) => `${Math.round(tokens)} tokens` },
+      ],
+    }),
 };

@@ -1,6 +1,12 @@
 import type { Reports } from "@afterloop/client/internal";
 import { counted, DAY_MS } from "@afterloop/events";
-import { type LessonsView, lessonExpiry, PIPELINE_VIEW, selectLessons } from "@afterloop/lessons";
+import {
+  type LessonsView,
+  lessonExpiry,
+  PIPELINE_VIEW,
+  SESSION_VIEW,
+  selectLessons,
+} from "@afterloop/lessons";
 import type { JSX } from "preact";
 import type { Page } from "../page.js";
 import { Badge, Card, Empty, Table, Time } from "../parts.js";
@@ -58,6 +64,7 @@ export const lessons: Page = {
   lead: "The block exactly as agents get it, and the signals behind it.",
   async render(reports) {
     const pipeline = await reports.lessons(PIPELINE_VIEW);
+    const session = await reports.lessons(SESSION_VIEW);
     const isEmpty = ({ signals, unlisted }: LessonsView): boolean => signals.length + unlisted.length === 0;
     return (
       <>
@@ -78,6 +85,13 @@ export const lessons: Page = {
             view={pipeline}
             reports={reports}
           />
+        )}
+        {isEmpty(session) ? (
+          <Empty title="No session signals yet" command="afterloop init">
+            Install the hooks, or import your agent's transcripts, so that failed tool calls are seen.
+          </Empty>
+        ) : (
+          <Window title="For agent sessions" view={session} reports={reports} />
         )}
       </>
     );

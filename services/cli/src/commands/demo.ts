@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Backend, Reports } from "@afterloop/client/internal";
 import { counted, parseLive } from "@afterloop/events";
@@ -7,9 +7,11 @@ import { startGateway } from "@afterloop/gateway";
 import { PIPELINE_VIEW, selectLessons } from "@afterloop/lessons";
 import { publish } from "@afterloop/projection";
 import { allProjections, catchUp, runProjections } from "@afterloop/projector";
+import { shellWord } from "@afterloop/shell";
 import { exportSite } from "@afterloop/site";
 import { type Globals, settingsFor, withBackend } from "../context.js";
 import { tellPipeline } from "../demo/pipeline.js";
+import { tellSessions } from "../demo/sessions.js";
 import { Story } from "../demo/story.js";
 import { print, table } from "../output.js";
 import { untilInterrupted } from "../signals.js";
@@ -25,6 +27,7 @@ export async function run(options: Globals): Promise<number> {
   const now = Date.now();
   const story = new Story(now);
   tellPipeline(story);
+  tellSessions(story);
 
   await withBackend(
     { ...own, project: PROJECT, data, host: "127.0.0.1", streaming: undefined },
@@ -58,11 +61,22 @@ async function narrate(reports: Reports): Promise<void> {
       ]),
     ),
   );
+  const { candidates } = await reports.rules();
   section(
-    "Try next, with events of your own (run the first line twice):",
-    `npx afterloop emit '{"type":"review.signal","run":"r1","axes":["types"]}'
-npx afterloop lessons --stage generation
-npx afterloop --help`,
+    "A command that keeps failing, and its fix, become a rule for you to approve:",
+    table(
+      candidates.map(({ status, before, after, evidence }) => [
+        status,
+        `${before} → ${after}`,
+        `×${evidence.count}`,
+      ]),
+    ),
+  );
+  section(
+    "Try next, on the transcripts that your agent has already written:",
+    ["import ~/.claude/projects    # or ~/.codex/sessions", "rules list", "--help"]
+      .map((args) => `${invocation()} ${args}`)
+      .join("\n"),
   );
 }
 
@@ -82,4 +96,11 @@ async function writeSite(backend: Backend): Promise<void> {
     () => new Reports(backend),
   );
   print(`\nThe dashboard: ${pathToFileURL(join(folder, "index.html"))}`);
+}
+
+/** In a clone, npx would build the package again before each command. */
+function invocation(): string {
+  const path = process.argv[1] ?? "";
+  if (path.endsWith(".js")) return `node ${shellWord(relative(".", path))}`;
+  return path.includes("node_modules") ? "npx afterloop" : "afterloop";
 }

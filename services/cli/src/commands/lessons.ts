@@ -1,11 +1,8 @@
 import { createLoop, openBackend } from "@afterloop/client/internal";
 import { HEADING, type LessonsSettings, viewForStage } from "@afterloop/lessons";
-import { type Globals, settingsFor } from "../context.js";
+import { FOLD_BUDGET_MS, type Globals, settingsFor } from "../context.js";
 import { report, table, tell } from "../output.js";
 import { UsageError } from "../usage.js";
-
-/** A process that exits cannot finish a fold in the background, so it waits longer than the SDK does. */
-const FOLD_BUDGET_MS = 2000;
 
 interface Options extends Globals {
   stage?: string;

@@ -1,13 +1,13 @@
 import { allProjections, checkHealth, type Health } from "@afterloop/projector";
 import { type Globals, settingsFor, withBackend } from "../context.js";
-import { tryCatchUp } from "../fold.js";
+import { freshen } from "../fold.js";
 import { report, table } from "../output.js";
 
 export async function run(options: Globals): Promise<number> {
   const settings = settingsFor(options);
   return withBackend(settings, async (backend) => {
     const embedded = backend.kind === "embedded";
-    if (embedded) await tryCatchUp(backend);
+    await freshen(backend);
     const health = await checkHealth(backend, allProjections(settings));
     const about = {
       project: settings.project,

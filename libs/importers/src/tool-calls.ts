@@ -1,0 +1,65 @@
+import { digest, scrub } from "@afterloop/events";
+import { isTelling } from "@afterloop/lessons";
+import type { Fields } from "./signal-lines.js";
+
+const EXCERPT_LENGTH = 600;
+const LINE_LENGTH = 300;
+const SCANNED_LENGTH = 200_000;
+/** A model's own call ids are longer than this, and stay the same when a session is resumed or forked. */
+const UNIQUE_ID_LENGTH = 20;
+const COLOUR = new RegExp(`${String.fromCharCode(27)}\\[[\\d;?]*[a-zA-Z]`, "g");
+
+export interface ToolCall {
+  session: string;
+  id: string;
+  tool: string;
+  command?: string;
+}
+
+/** A hook and an import both build a call's event here, so that it has one id and counts once. */
+export function toolEvent(call: ToolCall, failure?: { exitCode?: number; output: string }): Fields {
+  const { session, tool, command } = call;
+  const id = `call-${digest(call.id.length >= UNIQUE_ID_LENGTH ? call.id : `${session}\n${call.id}`, 24)}`;
+  if (!failure) return { type: "tool.succeeded", id, session, tool, command };
+  // Past its first line, the error of a tool that reads or edits files quotes them.
+  const error = excerptOf(failure.output, command === undefined ? 1 : 3);
+  return { type: "tool.failed", id, session, tool, command, exit_code: failure.exitCode, error };
+}
+
+/** The lines that say what went wrong, wherever they are; failing that, the first and last few. */
+function excerptOf(output: string, count: number): string {
+  const lines = scrub(
+    output
+      .slice(0, SCANNED_LENGTH)
+      .replace(COLOUR, "")
+      .replace(/<\/?tool_use_error>/g, ""),
+  )
+    .split(/[\r\n]+/)
+    .map((line) => line.trim().slice(0, LINE_LENGTH))
+    .filter(Boolean);
+  if (count === 1) return lines[0] ?? "";
+  const telling = lines.filter(isTelling);
+  const from = telling.length > 0 ? telling : lines;
+  return [...new Set([...from.slice(0, count), ...from.slice(-count)])].join("\n").slice(0, EXCERPT_LENGTH);
+}
+
+/** Claude Code starts the error of a process that ran with its exit code. */
+export function claudeFailure(error: string): { exitCode?: number; output: string } {
+  const [header = "", code] = /^(?:Error: )?Exit code:? (-?\d{1,9})\s*/.exec(error) ?? [];
+  return { exitCode: code === undefined ? undefined : Number(code), output: error.slice(header.length) };
+}
+
+export function fieldsOf(value: unknown): Fields {
+  return typeof value === "object" && value !== null ? (value as Fields) : {};
+}
+
+export function stringOf(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+/** A tool's result is a string, or blocks of which some hold text. */
+export function textOf(content: unknown): string {
+  return Array.isArray(content)
+    ? content.flatMap((block) => stringOf(fieldsOf(block).text) ?? []).join("\n")
+    : (stringOf(content) ?? "");
+}

@@ -1,0 +1,96 @@
+import { CUT_MARK, type Event } from "@afterloop/events";
+import { isInterrupt, isVerdict } from "@afterloop/lessons";
+import { type Segment, segmentsOf } from "@afterloop/shell";
+import { type Edit, editBetween, idOf, same, unwrapped } from "./edits.js";
+import { FILTER, SCENERY } from "./vocabulary.js";
+
+/** A longer command, such as a commit with its message, is never repeated with one edit. */
+const MAX_COMMAND_LENGTH = 500;
+const EDITS_FILES = /edit|write|patch/i;
+
+export type ToolEvent = Event<"tool.failed" | "tool.succeeded">;
+
+/** One tool call of a session. Only a shell call that ran to its end has a command. */
+export interface Call {
+  id: string;
+  time: number;
+  command?: string;
+  failure?: { error: string; notFound: boolean; fixes: string[] };
+  editsFiles?: true;
+}
+
+export interface Arc {
+  edit: Edit;
+  before: string[];
+  after: string[];
+  time: number;
+}
+
+/** The command of a shell call that ran to its end, if the log holds all of it. */
+export function finishedCommand(event: ToolEvent): string | undefined {
+  const ended = event.type === "tool.succeeded" || (event.exit_code && !isInterrupt(event));
+  return ended && !event.command?.endsWith(CUT_MARK) ? event.command : undefined;
+}
+
+export function callOf(event: ToolEvent): Call {
+  const { id, time } = event;
+  const command = finishedCommand(event);
+  if (event.type === "tool.succeeded" && EDITS_FILES.test(event.tool)) return { id, time, editsFiles: true };
+  if (command === undefined || command.length > MAX_COMMAND_LENGTH) return { id, time };
+  if (event.type === "tool.succeeded") return { id, time, command };
+  const error = event.error?.slice(0, 500) ?? "";
+  return { id, time, command, failure: { error, notFound: event.exit_code === 127, fixes: [] } };
+}
+
+/** The arcs that the session's newest arrival completes. Each failure counts once for an edit. */
+export function arcsThrough(call: Call, calls: Call[], within: number): Arc[] {
+  if (call.command === undefined || !calls.some(({ failure }) => failure)) return [];
+  // Calls of one millisecond stay in the order that they arrived in, since their ids say nothing.
+  const ordered = calls.toSorted((a, b) => a.time - b.time);
+  const at = ordered.indexOf(call);
+  const arcs: Arc[] = [];
+  for (let distance = 1; distance <= within; distance++) {
+    const [first, last] = call.failure ? [at, at + distance] : [at - distance, at];
+    const [failed, fix] = [ordered[first], ordered[last]];
+    if (!failed?.failure || fix?.command === undefined || fix.failure) continue;
+    const arc = arcBetween(failed as Required<Call>, fix.command);
+    if (!arc || failed.failure.fixes.includes(idOf(arc.edit))) continue;
+    // Tests that pass once the code has changed say nothing of how they were run.
+    if (isVerdict(failed.failure.error) && ordered.slice(first, last).some(({ editsFiles }) => editsFiles))
+      continue;
+    failed.failure.fixes.push(idOf(arc.edit));
+    arcs.push(arc);
+  }
+  return arcs;
+}
+
+export function textsOf({ words }: Pick<Segment, "words">): string[] {
+  return words.map(({ text }) => text);
+}
+
+export function isDecoration({ words: [program], piped }: Segment): boolean {
+  return SCENERY.test(program?.text ?? "") || (piped && FILTER.test(program?.text ?? ""));
+}
+
+function arcBetween({ command, failure, time }: Required<Call>, fixCommand: string): Arc | undefined {
+  const [failed = [], fixed = []] = [command, fixCommand].map((text) => segmentsOf(text)?.segments);
+  const changed = (from: Segment[], to: Segment[]): Segment[] =>
+    from.filter((one) => !isDecoration(one) && !to.some((other) => same(textsOf(one), textsOf(other))));
+  const [suspects, replacements] = [changed(failed, fixed), changed(fixed, failed)];
+  const isOnlyChange = suspects.length === 1 && replacements.length === 1 && failed.length === fixed.length;
+
+  const arcs = suspects.flatMap((suspect) =>
+    replacements.flatMap((replacement) => {
+      // A hidden exit code proves nothing, unless it was hidden just as well when the line failed.
+      if (!replacement.proven && !(isOnlyChange && !suspect.proven)) return [];
+      const [before, after] = unwrapped(textsOf(suspect), textsOf(replacement));
+      const edit = editBetween(before, after, failure.notFound);
+      return edit ? [{ edit, before, after, time }] : [];
+    }),
+  );
+  // Of several commands that were not run again, any may have been the one that failed.
+  const blamed = arcs.filter(
+    ({ edit }) => suspects.length === 1 || failure.error.includes(edit.flag ?? edit.match[0] ?? ""),
+  );
+  return blamed.length === 1 ? blamed[0] : undefined;
+}

@@ -1,0 +1,105 @@
+import { compareText } from "@afterloop/events";
+import { key, type ReadableState, type State } from "@afterloop/projection";
+import type { Arc } from "./arcs.js";
+import { type Edit, idOf } from "./edits.js";
+import { type Backtest, backtest, hasSucceeded, MAX_MATCH } from "./history.js";
+import { isPlain, spliceFor } from "./pattern.js";
+import type { RedirectsSettings } from "./settings.js";
+
+const MAX_EDITS = 300;
+
+/** All the arcs of one edit. */
+interface Evidence {
+  id: string;
+  edit: Edit;
+  count: number;
+  sessions: number;
+  lastSeen: number;
+  /** The leading words that all its failures share: the furthest that it can be narrowed. */
+  shared: string[];
+  /** Its shortest example. */
+  before: string[];
+  after: string[];
+}
+
+/** A rule as a person sees it, and as a decision carries it. */
+export interface Rule extends Edit {
+  id: string;
+  before: string;
+  after: string;
+}
+
+export interface Proposal extends Rule {
+  evidence: { count: number; sessions: number; last_seen: number };
+  backtest: Backtest;
+}
+
+const EVIDENCE = key<Evidence[]>("evidence");
+
+export function addEvidence(state: State, { edit, before, after, time }: Arc, isNewSession: boolean): void {
+  const all = state.get(EVIDENCE) ?? [];
+  const id = idOf(edit);
+  let evidence = all.find((one) => one.id === id);
+  if (!evidence) {
+    if (all.length === MAX_EDITS) all.sort((a, b) => b.count - a.count || b.lastSeen - a.lastSeen).pop();
+    evidence = {
+      id,
+      edit,
+      count: 0,
+      sessions: 0,
+      lastSeen: time,
+      shared: before.slice(0, MAX_MATCH),
+      before,
+      after,
+    };
+    all.push(evidence);
+  }
+  evidence.count++;
+  if (isNewSession) evidence.sessions++;
+  evidence.lastSeen = Math.max(evidence.lastSeen, time);
+  const differs = evidence.shared.findIndex((word, index) => word !== before[index] || !isPlain(word));
+  if (differs !== -1) evidence.shared.length = differs;
+  const [example, known] = [before.join(" "), evidence.before.join(" ")];
+  if ((example.length - known.length || compareText(example, known)) < 0)
+    Object.assign(evidence, { before, after });
+  state.set(EVIDENCE, all);
+}
+
+/** The edits that have enough evidence, no rival, and a scope in which they block nothing that has worked. */
+export function proposals(state: ReadableState, settings: RedirectsSettings): Proposal[] {
+  const all = state.get(EVIDENCE) ?? [];
+  const rivals = (a: Evidence, b: Evidence): boolean =>
+    a !== b &&
+    Boolean(spliceFor(a.edit, b.before) && spliceFor(b.edit, a.before)) &&
+    !hasSucceeded(state, b.before);
+  return all
+    .filter(({ count, sessions }) => count >= settings.min_failures || sessions >= settings.min_sessions)
+    .filter((evidence) => !all.some((other) => rivals(evidence, other)))
+    .flatMap((evidence) => narrowest(state, evidence) ?? [])
+    .sort((a, b) => b.evidence.count - a.evidence.count || compareText(a.id, b.id));
+}
+
+/** The id stays that of the widest form, so that a decision outlasts any later narrowing. */
+function narrowest(state: ReadableState, evidence: Evidence): Proposal | undefined {
+  const { id, edit, count, sessions, lastSeen, shared } = evidence;
+  for (let length = edit.match.length; length <= shared.length; length++) {
+    const more = shared.slice(edit.match.length, length);
+    if (edit.flag && more.at(-1)?.startsWith("-")) break;
+    const narrowed = {
+      ...edit,
+      match: [...edit.match, ...more],
+      to: edit.flag ? edit.to : [...edit.to, ...more],
+    };
+    const tested = backtest(state, narrowed);
+    if (tested.successes_blocked > 0) continue;
+    const example = { before: evidence.before.join(" "), after: evidence.after.join(" ") };
+    return {
+      id,
+      ...narrowed,
+      ...example,
+      evidence: { count, sessions, last_seen: lastSeen },
+      backtest: tested,
+    };
+  }
+  return undefined;
+}

@@ -1,0 +1,130 @@
+import { digest } from "@afterloop/events";
+import { layersOf } from "@afterloop/shell";
+import { checkCommand } from "./gate.js";
+import { BUNDLE, isPlain, type Pattern } from "./pattern.js";
+import { FAMILIES, lowersSafety, REMEDY, RUNS_FILES, SUBCOMMAND, TAKES_OPERANDS } from "./vocabulary.js";
+
+export type Shape = "flag-drop" | "token-replace" | "prefix-insert" | "prefix-drop" | "subcommand-insert";
+
+/** One mechanical difference between two commands, with its scope. */
+export interface Edit extends Pattern {
+  shape: Shape;
+}
+
+const MAX_PREFIX = 3;
+
+export function idOf({ match, flag, in_bundle, to }: Pattern): string {
+  return digest(JSON.stringify([match, flag, in_bundle, to]), 8);
+}
+
+/**
+ * The edit that turns one command into the other, if there is exactly one, it is safe, and it would
+ * not match its own result. With `anyProgram`, a program may give way to an unrelated one.
+ */
+export function editBetween(before: string[], after: string[], anyProgram: boolean): Edit | undefined {
+  const edit =
+    flagEdit(before, after) ??
+    programEdit(before, after, anyProgram) ??
+    insertion(before, after) ??
+    removal(before, after);
+  if (!edit || ![...edit.match, edit.flag ?? "-", ...edit.to].every(isPlain)) return undefined;
+  const added = edit.to.filter((word) => !before.includes(word));
+  if (lowersSafety(before[0] as string, edit.flag ? [edit.flag] : [], edit.in_bundle ? [] : added))
+    return undefined;
+  return checkCommand(after.join(" "), [{ ...edit, id: "own", mode: "deny" }]).decision === "pass"
+    ? edit
+    : undefined;
+}
+
+/** Takes off the wrappers that both commands have, such as `timeout 60`. */
+export function unwrapped(before: string[], after: string[]): [string[], string[]] {
+  const [, inner] = layersOf(before.map((text) => ({ text })));
+  const length = before.length - (inner?.length ?? before.length);
+  const isShared = length > 0 && same(before.slice(0, length), after.slice(0, length));
+  return isShared ? unwrapped(before.slice(length), after.slice(length)) : [before, after];
+}
+
+export function same(a: string[], b: string[]): boolean {
+  return a.length === b.length && a.every((word, index) => word === b[index]);
+}
+
+/** The program, and its subcommand where it has one. */
+function scope([program = "", second = "", third]: string[]): string[] {
+  if (second === "-m" && third && RUNS_FILES.test(program)) return [program, second, third];
+  const hasSubcommand = SUBCOMMAND.test(second) && !TAKES_OPERANDS.test(program) && !RUNS_FILES.test(program);
+  return hasSubcommand ? [program, second] : [program];
+}
+
+function flagEdit(before: string[], after: string[]): Edit | undefined {
+  const at = before.findIndex((word, index) => word !== after[index]);
+  const [old = "", fresh = ""] = [before[at], after[at]];
+  const isFlag = (word: string): boolean => /^--?[a-z]/i.test(word);
+  const match = scope(before);
+  if (at < match.length || !isFlag(old) || before.slice(0, at).includes("--")) return undefined;
+  const [flag, other] = [old, fresh].map((word) => word.replace(/=.*/s, "")) as [string, string];
+  if (same(before.toSpliced(at, 1), after)) return { shape: "flag-drop", match, flag, to: [] };
+  if (!isFlag(fresh) || !same(before.with(at, fresh), after)) return undefined;
+
+  const dropped = [...old].filter((letter) => !fresh.includes(letter));
+  if (BUNDLE.test(old) && [...old].filter((letter) => !dropped.includes(letter)).join("") === fresh) {
+    return { shape: "flag-drop", match, flag: `-${dropped.sort().join("")}`, in_bundle: true, to: [] };
+  }
+  // `--jobs=4` to `--jobs=2`, or `-j4` to `-j2`, is a changed operand.
+  const sameValue =
+    old.slice(flag.length) === fresh.slice(other.length) &&
+    flag.replace(/\d+$/, "") !== other.replace(/\d+$/, "");
+  return sameValue ? { shape: "token-replace", match, flag, to: [other] } : undefined;
+}
+
+/** `python3.12` and `./bin/python` are both `python`. */
+function stemOf(program: string): string {
+  return program.replace(/^.*\/|[\d.]+$/g, "");
+}
+
+function programEdit(
+  before: string[],
+  [fresh = "", ...rest]: string[],
+  anyProgram: boolean,
+): Edit | undefined {
+  const [old = "", ...args] = before;
+  if (old === fresh || !same(args, rest)) return undefined;
+  const isRelated =
+    stemOf(old) === stemOf(fresh) || FAMILIES.some((family) => family.test(old) && family.test(fresh));
+  if (!isRelated && !(anyProgram && args.length > 0)) return undefined;
+  const match = scope(before);
+  return { shape: "token-replace", match, to: match.with(0, fresh) };
+}
+
+/** Whether these words, put before a command, run it. */
+function isWrapper(words: string[]): boolean {
+  const [program = ""] = words;
+  const isSized = words.length >= 1 && words.length <= MAX_PREFIX;
+  return (
+    isSized && program !== "git" && !TAKES_OPERANDS.test(program) && !words.some((word) => REMEDY.test(word))
+  );
+}
+
+function insertion(before: string[], after: string[]): Edit | undefined {
+  const extra = after.length - before.length;
+  if (extra < 1) return undefined;
+  const [program = "", ...args] = after.slice(extra);
+  const match = scope(before);
+  if (
+    stemOf(program) === stemOf(before[0] ?? "") &&
+    same(args, before.slice(1)) &&
+    isWrapper(after.slice(0, extra))
+  ) {
+    return { shape: "prefix-insert", match, to: after.slice(0, extra + match.length) };
+  }
+  const inserted = after[1] ?? "";
+  const fits = match.length === 2 && SUBCOMMAND.test(inserted) && !REMEDY.test(inserted);
+  return fits && same(before, after.toSpliced(1, 1))
+    ? { shape: "subcommand-insert", match, to: after.slice(0, 3) }
+    : undefined;
+}
+
+function removal(before: string[], after: string[]): Edit | undefined {
+  const extra = before.length - after.length;
+  if (extra < 1 || !same(before.slice(extra), after) || !isWrapper(before.slice(0, extra))) return undefined;
+  return { shape: "prefix-drop", match: before.slice(0, extra + 1), to: after.slice(0, 1) };
+}

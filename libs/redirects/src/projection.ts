@@ -1,0 +1,112 @@
+import {
+  defineProjection,
+  type Key,
+  key,
+  type Projection,
+  type ReadableState,
+  type State,
+} from "@afterloop/projection";
+import { arcsThrough, type Call, callOf, finishedCommand, type ToolEvent } from "./arcs.js";
+import { addEvidence, proposals } from "./candidates.js";
+import { DECISIONS, decide, decisionsOf } from "./decisions.js";
+import { idOf } from "./edits.js";
+import { countError, renderErrors } from "./errors.js";
+import { backtest, recordOutcome } from "./history.js";
+import { scopeOf } from "./pattern.js";
+import type { RedirectsSettings } from "./settings.js";
+import { type Candidate, RULES_VIEW, type RulesView, TOOL_ERRORS_VIEW } from "./view.js";
+
+const MAX_REWRITE_RULES = 500;
+
+interface Session {
+  /** The latest to arrive, which need not be the latest by time: a backfill finds its own neighbours here. */
+  calls: Call[];
+  /** The edits that this session has given evidence for. */
+  edits: string[];
+}
+
+const sessionKey = (session: string): Key<Session> => key("session", session);
+const stoppedKey = (rule: string): Key<number> => key("stopped", rule);
+const REWRITTEN = key<[rule: string, count: number][]>("rewritten");
+
+export function redirectsProjection(settings: RedirectsSettings): Projection {
+  const { min_failures, min_sessions, within_calls } = settings;
+  return defineProjection({
+    name: "redirects",
+    version: 1,
+    settings: { min_failures, min_sessions, within_calls },
+    topic: "tools",
+    handles: ["tool.failed", "tool.succeeded", "gate.fired", ...DECISIONS],
+    apply(state, event) {
+      state.touch(RULES_VIEW);
+      if (event.type === "tool.failed") {
+        countError(state, event);
+        state.touch(TOOL_ERRORS_VIEW);
+      }
+      if (event.type === "tool.failed" || event.type === "tool.succeeded") learn(state, event, within_calls);
+      else if (event.type === "gate.fired") countFiring(state, event.rule, event.mode);
+      else decide(state, event);
+    },
+    render: (state, view) => (view === RULES_VIEW ? renderRules(state, settings) : renderErrors(state)),
+  });
+}
+
+function learn(state: State, event: ToolEvent, within: number): void {
+  const command = finishedCommand(event);
+  if (command !== undefined) recordOutcome(state, command, event.type === "tool.failed");
+
+  const session = state.get(sessionKey(event.session)) ?? { calls: [], edits: [] };
+  const call = callOf(event);
+  if (session.calls.push(call) > 2 * within) session.calls.shift();
+  for (const arc of arcsThrough(call, session.calls, within)) {
+    const isNew = !session.edits.includes(idOf(arc.edit));
+    if (isNew) session.edits.push(idOf(arc.edit));
+    addEvidence(state, arc, isNew);
+  }
+  state.set(sessionKey(event.session), session);
+}
+
+function countFiring(state: State, rule: string, mode: string): void {
+  state.set(stoppedKey(rule), (state.get(stoppedKey(rule)) ?? 0) + 1);
+  if (mode !== "rewrite") return;
+  const counts = new Map(state.get(REWRITTEN));
+  state.set(REWRITTEN, [...counts.set(rule, (counts.get(rule) ?? 0) + 1)].slice(-MAX_REWRITE_RULES));
+}
+
+function renderRules(state: ReadableState, settings: RedirectsSettings): RulesView | undefined {
+  const decisions = decisionsOf(state);
+  const candidates = new Map<string, Candidate>(
+    proposals(state, settings).map((one) => [one.id, { ...one, status: "pending", scope: scopeOf(one) }]),
+  );
+  for (const { rule, status, time } of decisions) {
+    const evidence =
+      candidates.get(rule.id)?.evidence ??
+      (status === "approved" ? undefined : { count: 0, sessions: 0, last_seen: time });
+    if (evidence)
+      candidates.set(rule.id, {
+        ...rule,
+        evidence,
+        backtest: backtest(state, rule),
+        status,
+        scope: scopeOf(rule),
+      });
+  }
+  const rewritten = state.get(REWRITTEN) ?? [];
+  if (candidates.size + decisions.length + rewritten.length === 0) return undefined;
+  return {
+    schema_version: 1,
+    candidates: [...candidates.values()],
+    rules: decisions
+      .filter(({ status }) => status === "approved")
+      .map(({ rule, by, time }) => ({
+        ...rule,
+        status: "approved",
+        mode: "deny",
+        scope: scopeOf(rule),
+        by,
+        decided_at: time,
+        stopped: state.get(stoppedKey(rule.id)) ?? 0,
+      })),
+    rewritten: Object.fromEntries(rewritten),
+  };
+}

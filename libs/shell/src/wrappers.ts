@@ -1,0 +1,28 @@
+/** Programs that run the rest of their words as a command, and their flags that take a value. */
+const WRAPPERS = new Map([
+  ["env", /^(-[uC]|--(unset|chdir))$/],
+  ["time", /^(-[fo]|--(format|output))$/],
+  ["timeout", /^(-[sk]|--(signal|kill-after))$/],
+  ["sudo", /^(-[a-zA-Z]*[ugCDhpRTU]|--(user|group|chdir|host|prompt))$/],
+  ["xargs", /^(-[adEILnPs]|--(arg-file|delimiter|max-args|max-procs|max-chars))$/],
+  ["nice", /^-n$/],
+  ["nohup", /^$/],
+  ["exec", /^-a$/],
+]);
+
+/** The command, then the command that each wrapper in it runs: `sudo env A=1 make` has three. */
+export function layersOf<Word extends { text: string }>(words: Word[]): Word[][] {
+  const layers: Word[][] = [];
+  for (let rest = words; rest[0] && layers.length < 8; ) {
+    layers.push(rest);
+    const program = rest[0].text.replace(/^\/(usr\/)?bin\//, "");
+    const takesValue = WRAPPERS.get(program);
+    if (!takesValue) break;
+    let start = 1;
+    for (let word = rest[1]; word && /^(-|\w+=)/.test(word.text); word = rest[start]) {
+      start += takesValue.test(word.text) ? 2 : 1;
+    }
+    rest = rest.slice(program === "timeout" ? start + 1 : start);
+  }
+  return layers;
+}

@@ -1,0 +1,10 @@
+import { existsSync } from "node:fs";
+import type { Store } from "@afterloop/projection";
+import { Database } from "./database.js";
+import { SqliteStore } from "./store.js";
+
+/** For a reader that must leave no trace where Afterloop has never run. */
+export function openExistingStore(folder: string, lockTimeoutMs: number): Store | undefined {
+  const database = new Database(folder, lockTimeoutMs);
+  return existsSync(database.path) ? new SqliteStore(database) : undefined;
+}

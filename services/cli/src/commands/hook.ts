@@ -1,0 +1,6 @@
+import type { Globals } from "../context.js";
+import { runHook } from "../hook/run.js";
+
+export function run(options: Globals): Promise<number> {
+  return runHook(options, () => import("../observer.js"));
+}

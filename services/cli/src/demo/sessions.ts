@@ -1,0 +1,34 @@
+import { decisionEvent, ruleFromExample } from "@afterloop/redirects";
+import { DAYS, type Story } from "./story.js";
+
+const SESSIONS = 48;
+const APPROVED_ON_DAY = 14;
+const APPROVED = ruleFromExample("python scripts/seed.py", "python3 scripts/seed.py");
+
+/** A developer's coding agent, with three habits. Halfway through the month a rule ends one of them. */
+export function tellSessions(story: Story): void {
+  story.moveTo(APPROVED_ON_DAY);
+  story.add(decisionEvent("rule.approved", APPROVED, "demo"));
+  for (let number = 0; number < SESSIONS; number++) {
+    story.moveTo((number / SESSIONS) * DAYS);
+    const session = `session-${number}`;
+    const works = (command: string): void =>
+      story.add({ type: "tool.succeeded", session, tool: "Bash", command });
+    const fails = (command: string, exit_code: number, error: string): void =>
+      story.add({ type: "tool.failed", session, tool: "Bash", command, exit_code, error });
+
+    works("git status --short");
+    if (story.chance(0.4)) fails("rg checkout src lib", 2, "rg: lib: No such file or directory (os error 2)");
+    if (story.chance(0.25))
+      story.add({ type: "tool.failed", session, tool: "Edit", error: "File has not been read yet." });
+    if (story.chance(0.5)) {
+      if (story.day < APPROVED_ON_DAY) fails(APPROVED.before, 127, "bash: python: command not found");
+      else story.add({ type: "gate.fired", session, rule: APPROVED.id, mode: "deny" });
+      works(APPROVED.after);
+    }
+    if (story.day > 20 && story.chance(0.4)) fails("npm build", 1, 'Unknown command: "build"');
+    works("npm run build");
+    if (story.chance(0.2)) fails("npm test", 1, "Tests: 2 failed, 118 passed");
+    works("npm test");
+  }
+}

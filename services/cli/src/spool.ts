@@ -1,0 +1,20 @@
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+/** Holds a hook's events until the log has them: one file for each call of the hook. */
+export function spoolFolder(data: string): string {
+  return join(data, "afterloop.db-spool");
+}
+
+/** Returns the file's name once it is on disk. An event without an id gets one from it. */
+export function spool(data: string, events: object[]): string {
+  const folder = spoolFolder(data);
+  if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
+  const name = `${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}`;
+  const path = join(folder, name);
+  writeFileSync(path, JSON.stringify(events.map((event, index) => ({ id: `${name}-${index}`, ...event }))), {
+    flush: true,
+  });
+  renameSync(path, `${path}.json`);
+  return `${name}.json`;
+}
