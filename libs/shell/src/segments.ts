@@ -103,9 +103,9 @@ function visit(node: SyntaxNode, context: Context): void {
   }
 }
 
-/** `parts` is a getter, so it is not among a word's own values. */
-function childrenOf(node: SyntaxNode): SyntaxNode[] {
-  const children: unknown[] = node.type === "Word" ? [node.parts] : Object.values(node);
+/** Some nodes parse their children on demand, and list them only in their JSON form. */
+function childrenOf(node: SyntaxNode & { toJSON?(): object }): SyntaxNode[] {
+  const children: unknown[] = Object.values(node.toJSON?.() ?? node);
   return children
     .flat()
     .filter((child): child is SyntaxNode => typeof child === "object" && child !== null && "type" in child);

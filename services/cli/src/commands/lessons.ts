@@ -1,7 +1,9 @@
 import { createLoop, openBackend } from "@afterloop/client/internal";
 import { HEADING, type LessonsSettings, viewForStage } from "@afterloop/lessons";
+import { withDeadline } from "@afterloop/projection";
 import { FOLD_BUDGET_MS, type Globals, settingsFor } from "../context.js";
 import { report, table, tell } from "../output.js";
+import { unspool } from "../unspool.js";
 import { UsageError } from "../usage.js";
 
 interface Options extends Globals {
@@ -18,7 +20,11 @@ export async function run(options: Options): Promise<number> {
   const settings = settingsFor(options);
   if (!stage) return showCatalogue(options, settings.lessons);
 
-  const loop = createLoop(await openBackend(settings), FOLD_BUDGET_MS);
+  const backend = await openBackend(settings);
+  // A locked database must not hold up a read, so the spool gets no longer than a fold does.
+  if (backend.kind === "embedded")
+    await withDeadline(unspool(backend), FOLD_BUDGET_MS, () => {}).catch(() => {});
+  const loop = createLoop(backend, FOLD_BUDGET_MS);
   try {
     const block = await loop.lessons({ ...options, stage });
     report(options, block, block.text);

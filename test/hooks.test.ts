@@ -1,0 +1,234 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "libsql";
+import { describe, expect, it } from "vitest";
+import {
+  afterloop,
+  BACKENDS,
+  deployment,
+  json,
+  lessonCounts,
+  realData,
+  start,
+  temporaryFolder,
+} from "./support/harness.js";
+import { claudeTranscript, codexRollout } from "./support/transcripts.js";
+
+/** The hook's answer, which must come with exit code 0. */
+async function hook(env, event, options = {}) {
+  const input =
+    typeof event === "object" ? JSON.stringify({ session_id: "s1", tool_name: "Bash", ...event }) : event;
+  const { code, stdout } = await afterloop(env, ["hook"], { input, ...options });
+  expect(code).toBe(0);
+  return stdout ? JSON.parse(stdout).hookSpecificOutput : undefined;
+}
+
+const preUse = (command, more) => ({
+  hook_event_name: "PreToolUse",
+  tool_input: { command, timeout: 9 },
+  ...more,
+});
+const MISSING = "Exit code 1\ncat: x: No such file or directory";
+const failure = (tool_use_id, command = "cat x", error = MISSING) => ({
+  hook_event_name: "PostToolUseFailure",
+  tool_use_id,
+  tool_input: { command },
+  error,
+});
+const addRule = (env) => json(env, ["rules", "add", "python a.py", "python3 a.py"]);
+const missingPaths = async (env) =>
+  (await lessonCounts(env, ["--stage", "session", "--now", "2026-10-02"]))["tool:missing_path"];
+
+describe("real transcripts", () => {
+  it.for(BACKENDS)("give the one clear rule, which works once approved (%s)", async (backend, context) => {
+    const env = deployment(context, backend);
+    expect(await json(env, ["import", realData(context, "transcripts")])).toMatchObject({
+      rejected: 0,
+      transcripts: [{ files: 38, shell_calls: 1077, nonzero_exits: 152 }],
+    });
+    const { candidates } = await json(env, ["rules", "list"]);
+    expect(candidates).toMatchObject([
+      { shape: "prefix-drop", before: "rtk bun run test", after: "bun run test", evidence: { sessions: 11 } },
+    ]);
+    expect((await hook(env, { hook_event_name: "SessionStart" })).additionalContext).toContain(
+      "1 redirect rule waiting",
+    );
+    await json(env, ["rules", "approve", candidates[0].id]);
+    expect(await json(env, ["rules", "check", "rtk bun run test"])).toMatchObject({
+      decision: "deny",
+      command: "bun run test",
+    });
+    expect(await json(env, ["rules", "check", "rtk git status"])).toEqual({ decision: "pass" });
+  });
+
+  it("give session lessons that fit their failures", async (context) => {
+    const env = deployment(context, "embedded");
+    await json(env, ["import", realData(context, "transcripts/mise")]);
+    expect(Object.keys(await lessonCounts(env, ["--stage", "session", "--now", "2026-07-10"]))).toEqual([
+      "tool:missing_path",
+      "tool:unknown_field",
+      "tool:unmatched_glob",
+    ]);
+  });
+});
+
+describe("the gate", () => {
+  it.for(BACKENDS)(
+    "denies, counts, rewrites once graduated, and denies instead in Codex (%s)",
+    async (backend, context) => {
+      const env = deployment(context, backend);
+      const { id } = await addRule(env);
+      expect(await hook(env, preUse("ls"))).toBeUndefined();
+      expect(await hook(env, preUse("cd x && python b.py"))).toMatchObject({
+        permissionDecision: "deny",
+        permissionDecisionReason: expect.stringContaining("cd x && python3 b.py"),
+      });
+      expect((await json(env, ["rules", "list"])).rules).toMatchObject([{ id, stopped: 1 }]);
+
+      const cwd = temporaryFolder();
+      writeFileSync(join(cwd, "afterloop.yaml"), (await afterloop(env, ["rules", "graduate", id])).stdout);
+      expect(await hook(env, preUse("python b.py", { cwd }))).toEqual({
+        hookEventName: "PreToolUse",
+        updatedInput: { command: "python3 b.py", timeout: 9 },
+      });
+      expect((await hook(env, preUse("python b.py", { cwd, turn_id: "t" }))).permissionDecision).toBe("deny");
+      await json(env, ["rules", "revoke", id]);
+      expect(await hook(env, preUse("python b.py"))).toBeUndefined();
+    },
+  );
+
+  it("lets the call pass on bad or absent stdin, a damaged database, or Redis down", async (context) => {
+    const env = deployment(context, "embedded");
+    await addRule(env);
+    for (const input of [
+      "",
+      "{",
+      "null",
+      "[1]",
+      '{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":7}',
+    ])
+      expect(await hook(env, input)).toBeUndefined();
+    expect(await hook(env, "", { input: null })).toBeUndefined();
+    const down = { ...deployment(context), AFTERLOOP_REDIS_URL: "redis://127.0.0.1:1" };
+    for (const suffix of ["", "-wal"])
+      writeFileSync(join(env.AFTERLOOP_DATA, `afterloop.db${suffix}`), "garbage".repeat(999));
+    for (const broken of [env, down]) {
+      for (const event of [preUse("python a.py"), failure("t1"), { hook_event_name: "SessionStart" }])
+        expect(await hook(broken, event)).toBeUndefined();
+    }
+  });
+});
+
+describe("the outcome hooks", () => {
+  it("lose none of twenty at once, and none while the database is locked", async (context) => {
+    const env = deployment(context, "embedded");
+    await Promise.all(Array.from({ length: 20 }, (_, index) => hook(env, failure(`t${index}`))));
+    const holder = new Sqlite(join(env.AFTERLOOP_DATA, "afterloop.db"));
+    holder.exec("BEGIN EXCLUSIVE");
+    expect(await hook(env, preUse("ls"))).toBeUndefined();
+    await hook(env, failure("locked"));
+    holder.exec("ROLLBACK");
+    expect(await missingPaths(env)).toBe(21);
+  });
+
+  it("keep events while the broker is down, and send them later", async (context) => {
+    const env = deployment(context);
+    await json(env, ["replay"]);
+    await hook({ ...env, AFTERLOOP_KAFKA_BROKERS: "127.0.0.1:1" }, failure("t1"));
+    await hook(env, failure("t2"));
+    const elsewhere = { ...env, AFTERLOOP_DATA: temporaryFolder() };
+    await json(elsewhere, ["replay"]);
+    expect(await missingPaths(elsewhere)).toBe(2);
+  });
+
+  it("count a call once that an import also sees, with Codex's late exit codes", async (context) => {
+    const env = deployment(context, "embedded");
+    const folder = temporaryFolder();
+    const transcript_path = join(folder, "rollout.jsonl");
+    writeFileSync(
+      join(folder, "claude.jsonl"),
+      claudeTranscript("s1", [
+        ["t1", "cat x", MISSING],
+        ["t2", "cat x", "The user doesn't want to proceed"],
+      ]),
+    );
+    writeFileSync(
+      transcript_path,
+      codexRollout("s2", [
+        ["exec_command", { cmd: "cat x" }, "Process running with session ID 7", ""],
+        ["write_stdin", { session_id: 7 }, "Process exited with code 1", "cat: x: No such file or directory"],
+        [
+          "exec_command",
+          { cmd: "cat log" },
+          "Process exited with code 0",
+          "Process exited with code 1\ncat: x: No such file or directory",
+        ],
+      ]),
+    );
+    await hook(env, failure("t1"));
+    await hook(env, { hook_event_name: "PostToolUse", session_id: "s2", turn_id: "t", transcript_path });
+    expect(await missingPaths(env)).toBe(2);
+    expect((await json(env, ["import", folder])).rejected).toBe(0);
+    expect(await missingPaths(env)).toBe(2);
+    const { transcripts } = await json({ ...env, AFTERLOOP_PROJECT: "" }, ["import", folder]);
+    expect(transcripts.map(({ project }) => project)).toEqual(["shop", "acme/web"]);
+  });
+
+  it("let no token reach the log, a view or the spool", async (context) => {
+    const env = deployment(context, "embedded");
+    const token = `ghp_${"a1B2".repeat(9)}`;
+    const [command, error] = [
+      `curl -H 'Authorization: Bearer ${token}' x`,
+      `Exit code 1\n${"x ".repeat(140)}${token}`,
+    ];
+    await hook(env, failure("t1", command, error));
+    await hook(
+      { ...deployment(context), ...env, AFTERLOOP_KAFKA_BROKERS: "127.0.0.1:1" },
+      failure("t2", command, error),
+    );
+    const stored = () =>
+      readdirSync(env.AFTERLOOP_DATA, { recursive: true, withFileTypes: true })
+        .filter((entry) => entry.isFile())
+        .map((entry) => readFileSync(join(entry.parentPath, entry.name), "latin1"))
+        .join();
+    expect(stored()).not.toContain("a1B2a1B2");
+    await json(env, ["import", "-"], { input: claudeTranscript("s1", [["t3", command, error]]) });
+    expect(stored()).toContain("Bearer [redacted]");
+    expect(stored()).not.toContain("a1B2a1B2");
+  });
+});
+
+it("init merges working hooks, is safe to repeat, undoes itself, and keeps data out of git", async () => {
+  const cwd = temporaryFolder();
+  const env = { HOME: temporaryFolder() };
+  execFileSync("git", ["init", "-q"], { cwd });
+  for (const folder of [".claude", ".codex"]) mkdirSync(join(cwd, folder));
+  const file = join(cwd, ".claude/settings.json");
+  const mine = {
+    model: "x",
+    hooks: { PreToolUse: [{ matcher: "Edit", hooks: [{ type: "command", command: "mine" }] }] },
+  };
+  const original = `\ufeff${JSON.stringify(mine, null, 4).replaceAll("\n", "\r\n")}\r\n`;
+  writeFileSync(file, original);
+
+  expect((await afterloop(env, ["init"], { cwd })).stdout).toContain("+ PreToolUse (Bash)");
+  expect(await json(env, ["init"], { cwd })).toEqual({ changes: [] });
+  const { hooks } = JSON.parse(readFileSync(file, "utf8").trim());
+  expect(hooks.PreToolUse[0]).toEqual(mine.hooks.PreToolUse[0]);
+  await json(env, ["rules", "add", "npm build", "npm run build"], { cwd });
+  const input = JSON.stringify(preUse("npm build", { cwd, tool_name: "Bash" }));
+  expect((await start("sh", ["-c", hooks.PreToolUse[1].hooks[0].command], { input }).ended).stdout).toContain(
+    "npm run build",
+  );
+  expect(execFileSync("git", ["status", "--short"], { cwd, encoding: "utf8" })).not.toContain("afterloop");
+
+  await json(env, ["init", "--undo"], { cwd });
+  expect(readFileSync(file, "utf8")).toBe(original);
+  expect(existsSync(join(cwd, ".codex/hooks.json"))).toBe(false);
+  writeFileSync(file, "{ broken");
+  expect(await afterloop(env, ["init"], { cwd })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("not valid JSON"),
+  });
+});
