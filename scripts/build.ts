@@ -53,14 +53,56 @@ await bundle({
   plugins: [browserAssets],
 });
 
-// The binary holds the gate with its dependencies, since finding their files would take most of its time.
-await bundle({
+// The binary holds the gate, which runs before each of an agent's shell calls. Node's ES module loader
+// and the search for a dependency's many files would take most of its time, so it is CommonJS, and
+// each dependency is one file that is read only if it is needed.
+const forGate: BuildOptions = {
   ...forNode,
-  entryPoints: { afterloop: "services/cli/src/main.ts" },
-  external: ["./cli.js", "./observer.js", "libsql"],
-  chunkNames: "gate/[name]-[hash]",
+  splitting: false,
+  format: "cjs",
   minify: true,
-  banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+  outExtension: { ".js": ".cjs" },
+};
+const onDemand = (name: string, exported: string): string =>
+  `export const ${exported} = (...args) => require("./gate/${name}.cjs").${exported}(...args)`;
+
+/** Replaces each named package with the given source. */
+function standIns(sources: Record<string, string>): Plugin {
+  return {
+    name: "stand-ins",
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /^[@\w]/ }, ({ path, namespace }) =>
+        path in sources ? { path, namespace: "stand-in", external: namespace === "stand-in" } : undefined,
+      );
+      onLoad({ filter: /./, namespace: "stand-in" }, ({ path }) => ({ contents: sources[path] }));
+    },
+  };
+}
+
+const DEPENDENCIES = {
+  yaml: onDemand("yaml", "parseDocument"),
+  unbash: onDemand("unbash", "parse"),
+  ioredis: 'module.exports = require("./gate/ioredis.cjs")',
+  libsql:
+    'try { module.exports = require("./gate/libsql.cjs") } catch { module.exports = require("libsql") }',
+};
+await bundle({
+  ...forGate,
+  entryPoints: Object.fromEntries(Object.keys(DEPENDENCIES).map((name) => [`gate/${name}`, name])),
+  // libsql takes half of Node's start-up time to find out which C library is in use. This copy assumes
+  // glibc, and where that fails to load, the package itself is used. Its version is pinned to match.
+  plugins: [
+    standIns({
+      "@neon-rs/load": 'exports.currentTarget = () => [process.platform, process.arch, "gnu"].join("-")',
+      "detect-libc": "exports.familySync = () => {}",
+    }),
+  ],
+});
+await bundle({
+  ...forGate,
+  entryPoints: { afterloop: "services/cli/src/main.ts" },
+  external: ["./cli.js", "./observer.js", "./gate/*"],
+  plugins: [standIns(DEPENDENCIES)],
 });
 
 const bundled = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));

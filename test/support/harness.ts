@@ -11,7 +11,7 @@ import { silentLogger } from "@afterloop/projection/testing";
 import { Redis } from "ioredis";
 import { expect, inject, onTestFinished } from "vitest";
 
-export const BINARY = resolve("dist/afterloop.js");
+export const BINARY = resolve("dist/afterloop.cjs");
 export const PROJECT = "acme/api";
 export const BACKENDS = ["embedded", "streaming"];
 

@@ -25,7 +25,9 @@ export function checkCommand(line: string, rules: readonly GateRule[]): GateVerd
   const fired = new Set<GateRule>();
   let command = line;
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const relevant = rules.filter((rule) => !fired.has(rule) && command.includes(rule.match[0] ?? ""));
+    const relevant = rules.filter(
+      (rule) => !fired.has(rule) && rule.match.every((word) => command.includes(word)),
+    );
     const corrected = relevant.length > 0 ? correct(command, relevant, fired) : command;
     if (corrected === command) break;
     command = corrected;

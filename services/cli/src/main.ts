@@ -11,7 +11,7 @@ if (command === "hook" && !args.includes("--help") && !args.includes("-h")) {
     strict: false,
     options: { project: text, data: text, config: text, now: text },
   });
-  await runHook(values as Record<string, string>, () => import("./observer.js"));
+  void runHook(values as Record<string, string>, () => import("./observer.js"));
 } else {
-  await import("./cli.js");
+  void import("./cli.js");
 }

@@ -101,6 +101,6 @@ async function writeSite(backend: Backend): Promise<void> {
 /** In a clone, npx would build the package again before each command. */
 function invocation(): string {
   const path = process.argv[1] ?? "";
-  if (path.endsWith(".js")) return `node ${shellWord(relative(".", path))}`;
+  if (path.endsWith(".cjs")) return `node ${shellWord(relative(".", path))}`;
   return path.includes("node_modules") ? "npx afterloop" : "afterloop";
 }

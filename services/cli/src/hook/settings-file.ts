@@ -9,7 +9,7 @@ const settingsFile = z.looseObject({ hooks: z.record(z.string(), z.array(group))
 type Group = z.output<typeof group>;
 export type Hooks = Record<string, Group[]>;
 
-const OURS = /(^|[\s/\\])afterloop(\.js)?['"]? hook(\s|$)/;
+const OURS = /(^|[\s/\\])afterloop(\.cjs)?['"]? hook(\s|$)/;
 
 /** Only the gate and the session's start are waited for. Timeouts are in seconds. */
 export function hooksFor(harness: "claude" | "codex", command: string): Hooks {
