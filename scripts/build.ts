@@ -46,6 +46,7 @@ await bundle({
   entryPoints: {
     cli: "services/cli/src/cli.ts",
     observer: "services/cli/src/observer.ts",
+    ai: "libs/client/src/ai.ts",
     index: "libs/client/src/index.ts",
   },
   external: Object.keys(manifest.dependencies),

@@ -36,8 +36,10 @@ const SOURCES = {
 };
 
 const PROGRAM = `import { connect } from "afterloop";
+import { tierRouting } from "afterloop/ai";
 const loop = await connect();
 const counts: number[] = (await loop.lessons({ stage: "autofix", now: Date.UTC(2026, 10) })).lessons.map(({ count }) => count);
+tierRouting(await loop.route("hi", { session: 1 }), { low: 1, balanced: 2, high: 3 }).model.toFixed();
 // @ts-expect-error
 await loop.emit({ type: "guardrail.skipped" }).catch(() => {});
 await loop.close();

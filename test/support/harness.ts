@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { connect } from "@afterloop/client";
 import { openBackend } from "@afterloop/client/internal";
 import { loadSettings } from "@afterloop/config";
 import { ServerUnavailable } from "@afterloop/infra";
@@ -100,6 +101,15 @@ export async function portsOf(env, overrides) {
   const backend = await openBackend(loadSettings({ env, overrides, cwd: tmpdir() }), silentLogger);
   onTestFinished(() => backend.close());
   return backend.ports();
+}
+
+/** An SDK client, and the messages that it logs. */
+export async function loopOf(env, settings) {
+  const logs = [];
+  const note = (_, message) => logs.push(message);
+  const loop = await connect({ env, settings, logger: { debug() {}, info: note, warn: note, error: note } });
+  onTestFinished(() => loop.close());
+  return { loop, logs };
 }
 
 export function redisOf(env) {

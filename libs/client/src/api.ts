@@ -1,6 +1,7 @@
 import type { EventInput } from "@afterloop/events";
 import type { LessonsBlock } from "@afterloop/lessons";
 import type { GateVerdict } from "@afterloop/redirects";
+import type { Turn, TurnContext } from "@afterloop/tiers";
 
 export interface LessonsRequest {
   /** `generation`, `autofix` and `session` get lessons; `review` never does; others opt in by setting. */
@@ -11,6 +12,11 @@ export interface LessonsRequest {
   /** The tokens left in the prompt. A block that might not fit is dropped whole. */
   maxTokens?: number;
   /** The clock that signals expire by. */
+  now?: Date | number;
+}
+
+export interface RouteOptions extends Pick<TurnContext, "origin" | "pin"> {
+  session: string | number;
   now?: Date | number;
 }
 
@@ -26,6 +32,12 @@ export interface Loop {
   lessons(request: LessonsRequest): Promise<LessonsBlock>;
   /** Never rejects: without the rules, the command passes. With a session, a firing is journaled. */
   checkCommand(command: string, options?: { session?: string | number }): Promise<GateVerdict>;
+  /** Never rejects: without the session's history, the tier comes from the text and this client's own turns. */
+  route(text: string, options: RouteOptions): Promise<Turn>;
+  /** These three take effect in this client at once, and are published in the background. */
+  subagentStarted(subagent: { session: string | number; subagent: string }): void;
+  subagentFinished(subagent: { session: string | number; subagent: string }): void;
+  contextCleared(session: { session: string | number }): void;
   /** Waits for publishes under way, then lets the process exit. Safe to repeat. */
   close(): Promise<void>;
 }

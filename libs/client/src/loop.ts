@@ -14,9 +14,11 @@ import {
   redirectsProjection,
   rewriteRules,
 } from "@afterloop/redirects";
+import { tiersProjection } from "@afterloop/tiers";
 import type { LessonsRequest, Loop } from "./api.js";
 import type { Backend } from "./backend.js";
 import { Publisher } from "./publisher.js";
+import { createRouter } from "./router.js";
 import { Views } from "./views.js";
 
 /** Takes over the backend: closing the loop closes it. */
@@ -26,6 +28,7 @@ export function createLoop(backend: Backend, foldBudgetMs = backend.settings.rea
     pipeline: lessonsProjection(settings.lessons),
     session: sessionLessonsProjection(settings.lessons),
     redirects: redirectsProjection(settings.redirects),
+    tiers: tiersProjection(settings.tiers),
   };
   const rewrites = rewriteRules(settings.redirects.rewrite);
   const views = new Views(backend, foldBudgetMs);
@@ -60,6 +63,7 @@ export function createLoop(backend: Backend, foldBudgetMs = backend.settings.rea
     project: settings.project,
     emit: (events) => publisher.emit([events].flat()),
     lessons,
+    ...createRouter(backend, views, publisher, projections.tiers),
     async checkCommand(command, { session } = {}) {
       const request = {
         feature: "rules",

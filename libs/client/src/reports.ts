@@ -16,6 +16,7 @@ import {
   TOOL_ERRORS_VIEW,
   type ToolErrorsView,
 } from "@afterloop/redirects";
+import { ROUTING_VIEW, type RoutingView } from "@afterloop/tiers";
 
 const DEAD_LETTERS_READ = 1000;
 
@@ -62,6 +63,10 @@ export class Reports {
 
   async toolErrors(): Promise<ToolErrorsView["errors"]> {
     return (await this.#view<ToolErrorsView>(TOOL_ERRORS_VIEW))?.errors ?? [];
+  }
+
+  async routing(): Promise<RoutingView> {
+    return (await this.#view<RoutingView>(ROUTING_VIEW)) ?? { schema_version: 1, days: [], escalations: [] };
   }
 
   async #view<View>(name: string): Promise<View | undefined> {

@@ -2,6 +2,7 @@ import { diagnosticsSettings, leverOverrides } from "@afterloop/diagnostics";
 import { projectName } from "@afterloop/events";
 import { lessonsSettings } from "@afterloop/lessons";
 import { redirectsSettings } from "@afterloop/redirects";
+import { tiersSettings } from "@afterloop/tiers";
 import { z } from "zod";
 import { DEFAULTS } from "./sources.js";
 
@@ -74,6 +75,7 @@ export const settingsFile = z.strictObject({
   lessons: lessonsSettings.prefault({}),
   diagnostics: diagnosticsSettings.prefault({}),
   redirects: redirectsSettings.prefault({}),
+  tiers: tiersSettings.prefault({}),
   levers: leverOverrides.prefault({}),
 });
 

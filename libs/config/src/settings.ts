@@ -27,10 +27,13 @@ export interface Settings extends Passed {
   readDeadlineMs: number;
   publishTimeoutMs: number;
   streaming?: StreamingSettings;
+  /** Reads the same sources again. */
+  reload(): Settings;
 }
 
 /** Throws INVALID_SETTINGS. */
 export function loadSettings(sources: Sources = {}): Settings {
+  const cwd = process.cwd();
   const { layers, file, pathOf, place } = gather(sources);
   const { log_level, read_deadline_ms, publish_timeout_ms, namespace, kafka, registry, redis, ...passed } =
     combine(layers);
@@ -38,6 +41,7 @@ export function loadSettings(sources: Sources = {}): Settings {
     ...passed,
     ...place(passed),
     file,
+    reload: () => loadSettings({ cwd, ...sources }),
     logLevel: log_level,
     readDeadlineMs: read_deadline_ms,
     publishTimeoutMs: publish_timeout_ms,

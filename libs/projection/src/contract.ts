@@ -36,6 +36,10 @@ export interface Projection<Type extends EventType = EventType> {
   settings: unknown;
   topic: Topic;
   handles: readonly Type[];
+  /** Set by a projection that forgets: it sees repeated ids, and must itself count each once. */
+  deduplicates?: true;
+  /** How long a view outlives its last change, in a store that can expire it. */
+  viewTtlMs?(view: string): number | undefined;
   /** Sees each id once per project, in log order, which need not be the order of event time. */
   apply(state: State, event: Event<Type>): void;
   /** Undefined deletes the view. Empty state must give that, or a rebuild would leave a stale key. */

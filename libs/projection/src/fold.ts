@@ -19,10 +19,8 @@ function seenKey(event: Event): string {
 
 /** Applies the events that the projection handles and has not seen, leaving the result in the workspace. */
 export async function fold(projection: Projection, workspace: Workspace, entries: Entry[]): Promise<Folded> {
-  const fresh = await unseenByProject(
-    workspace,
-    entries.filter(({ event }) => projection.handles.includes(event.type)),
-  );
+  const handled = entries.filter(({ event }) => projection.handles.includes(event.type));
+  const fresh = projection.deduplicates ? byProject(handled) : await unseenByProject(workspace, handled);
   const failures = new Map<Entry, string>();
   const touched: ViewId[] = [];
 
@@ -48,6 +46,16 @@ export async function fold(projection: Projection, workspace: Workspace, entries
     }
   }
   return { touched, failed: [...failures].map(([entry, detail]) => ({ ...entry, detail })) };
+}
+
+function byProject(entries: Entry[]): Map<string, Entry[]> {
+  const groups = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    const group = groups.get(entry.event.project);
+    if (group) group.push(entry);
+    else groups.set(entry.event.project, [entry]);
+  }
+  return groups;
 }
 
 /** The first event with an id is the one that counts. */
@@ -78,7 +86,7 @@ export async function render(
   projection: Projection,
   workspace: Workspace,
   views: ViewId[],
-): Promise<Change["views"]> {
+): Promise<NonNullable<Change["views"]>> {
   const names = new Map<string, string[]>();
   for (const { project, view } of views) {
     const known = names.get(project);
@@ -90,7 +98,23 @@ export async function render(
       project,
       view,
       json: JSON.stringify(projection.render(draft, view)) ?? null,
+      ttlMs: projection.viewTtlMs?.(view),
     })),
   );
   return [...rendered.values()].flat();
+}
+
+/** During a rebuild, views are only listed. Those that come and go are not, or the list would grow with the log. */
+export async function owe(
+  projection: Projection,
+  workspace: Workspace,
+  touched: ViewId[],
+): Promise<Pick<Change, "views" | "unlisted">> {
+  const expires = ({ view }: ViewId): boolean => projection.viewTtlMs?.(view) !== undefined;
+  const rendered = await render(projection, workspace, touched.filter(expires));
+  const living = rendered.filter(({ json }) => json !== null).map(({ project, view }) => ({ project, view }));
+  return {
+    views: [...touched.filter((id) => !expires(id)), ...living],
+    unlisted: rendered.filter(({ json }) => json === null),
+  };
 }

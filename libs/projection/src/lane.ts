@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { AfterloopError, digest } from "@afterloop/events";
 import type { Projection } from "./contract.js";
-import { fold, render } from "./fold.js";
+import { fold, owe, render } from "./fold.js";
 import type { Batch, Extent, Log, LogRecord } from "./log.js";
 import { type DeadLetter, screen } from "./screen.js";
 import type { Change, Checkpoint, LaneId, Store } from "./store.js";
@@ -162,7 +162,9 @@ export class Lane {
     );
     const { touched, failed } = await fold(this.#projection, workspace, screened.events);
     const views =
-      current.rebuildUntil === undefined ? await render(this.#projection, workspace, touched) : touched;
+      current.rebuildUntil === undefined
+        ? { views: await render(this.#projection, workspace, touched) }
+        : await owe(this.#projection, workspace, touched);
 
     const letters: DeadLetter[] = screened.letters;
     for (const { event, offset, detail } of failed) {
@@ -183,7 +185,7 @@ export class Lane {
     await this.#commit(
       current.stamp,
       { ...current, offset },
-      { state: workspace.writes, views, deadLetters },
+      { state: workspace.writes, ...views, deadLetters },
     );
     workspace.fillCache();
     const open = letters.filter((letter) => deadLetters.get(letter.offset));

@@ -32,7 +32,9 @@ export interface Change {
   /** By project, then by key. */
   state?: Map<string, Map<string, string | null>>;
   /** Without `json`, a view is only added to the lane's list, and its content left alone. */
-  views?: (ViewId & { json?: string | null })[];
+  views?: (ViewId & { json?: string | null; ttlMs?: number })[];
+  /** Views that expire and are no longer owed. Any content is left for its expiry or the rebuild's end. */
+  unlisted?: ViewId[];
   /** By offset. */
   deadLetters?: Map<number, string | null>;
 }

@@ -35,11 +35,12 @@ export function changeCommands(keys: Keys, lane: LaneId, change: Change): Comman
   }
 
   const listed: string[] = [];
-  const unlisted: string[] = [];
-  for (const { project, view, json } of change.views ?? []) {
+  const unlisted = (change.unlisted ?? []).map(({ project, view }) => JSON.stringify([project, view]));
+  for (const { project, view, json, ttlMs } of change.views ?? []) {
     (json === null ? unlisted : listed).push(JSON.stringify([project, view]));
     if (json === null) commands.push(["UNLINK", keys.view(project, view)]);
-    else if (json !== undefined) commands.push(["SET", keys.view(project, view), json]);
+    else if (json !== undefined)
+      commands.push(["SET", keys.view(project, view), json, ...(ttlMs ? ["PX", String(ttlMs)] : [])]);
   }
   const views = keys.lane(lane, "views");
   commands.push(...spread(["SADD", views], listed), ...spread(["SREM", views], unlisted));

@@ -116,6 +116,8 @@ function apply(sql: Sql, lane: string, change: Change): void {
     else if (json === null) sql.run("DELETE FROM views WHERE project = ? AND name = ?", project, view);
     else sql.run("INSERT OR REPLACE INTO views VALUES (?, ?, ?, ?)", project, view, lane, json);
   }
+  for (const { project, view } of change.unlisted ?? [])
+    sql.run("DELETE FROM views WHERE project = ? AND name = ? AND json IS NULL", project, view);
   for (const [offset, letter] of change.deadLetters ?? []) {
     if (letter === null) sql.run("DELETE FROM dead_letters WHERE lane = ? AND position = ?", lane, offset);
     else sql.run("INSERT OR REPLACE INTO dead_letters VALUES (?, ?, ?)", lane, offset, letter);

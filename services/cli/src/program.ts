@@ -141,6 +141,17 @@ export function createProgram(): Command {
     .action(lazily(() => import("./commands/hook.js")));
 
   program
+    .command("route")
+    .description("pick the model tier for a turn, and record it")
+    .argument("<text>", "the message, which is never logged")
+    .requiredOption("--session <session>", "the thread that it belongs to")
+    .option("--origin <origin>", "who wrote it; only a user's message gets floors", "user")
+    .addOption(
+      new Option("--pin <tier>", "use this tier whatever the text").choices(["low", "balanced", "high"]),
+    )
+    .action(lazily(() => import("./commands/route.js")));
+
+  program
     .command("replay")
     .description("rebuild the views from the log, while readers keep the old ones")
     .option("--only <projection>", "rebuild only these projections", parseNames)

@@ -3,6 +3,7 @@ import { diagnosticsProjection } from "@afterloop/diagnostics";
 import { lessonsProjection, sessionLessonsProjection } from "@afterloop/lessons";
 import { lanesOf, type Projection, type Store } from "@afterloop/projection";
 import { redirectsProjection } from "@afterloop/redirects";
+import { tiersProjection } from "@afterloop/tiers";
 
 /** A new projection is one more line here. */
 export function allProjections(settings: Settings): Projection[] {
@@ -11,6 +12,7 @@ export function allProjections(settings: Settings): Projection[] {
     diagnosticsProjection(settings.diagnostics, settings.levers),
     sessionLessonsProjection(settings.lessons),
     redirectsProjection(settings.redirects),
+    tiersProjection(settings.tiers),
   ];
 }
 

@@ -53,6 +53,9 @@ export class MemoryStore implements Store {
       else data.views.set(name, { project, view });
       if (json !== undefined) put(this.contents, name, json);
     }
+    for (const { project, view } of change.unlisted ?? []) {
+      if (!this.contents.has(within(project, view))) data.views.delete(within(project, view));
+    }
     for (const [offset, letter] of change.deadLetters ?? []) put(data.deadLetters, offset, letter);
     return true;
   }

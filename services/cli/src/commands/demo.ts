@@ -13,6 +13,7 @@ import { type Globals, settingsFor, withBackend } from "../context.js";
 import { tellPipeline } from "../demo/pipeline.js";
 import { tellSessions } from "../demo/sessions.js";
 import { Story } from "../demo/story.js";
+import { tellTurns } from "../demo/turns.js";
 import { print, table } from "../output.js";
 import { untilInterrupted } from "../signals.js";
 
@@ -28,6 +29,7 @@ export async function run(options: Globals): Promise<number> {
   const story = new Story(now);
   tellPipeline(story);
   tellSessions(story);
+  tellTurns(story);
 
   await withBackend(
     { ...own, project: PROJECT, data, host: "127.0.0.1", streaming: undefined },

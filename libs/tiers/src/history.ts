@@ -1,0 +1,117 @@
+import { byEventTime, type Event } from "@afterloop/events";
+import type { TurnContext } from "./select.js";
+import type { TiersSettings } from "./settings.js";
+import { higher, type Tier } from "./tier.js";
+
+export const TURN_EVENTS = [
+  "turn.routed",
+  "turn.escalated",
+  "subagent.started",
+  "subagent.finished",
+  "context.cleared",
+] as const;
+export type TurnEvent = Event<(typeof TURN_EVENTS)[number]>;
+
+const INHERITED_TURNS = 3;
+/** More than are inherited, so that a late escalation still finds its turn. */
+const KEPT_TURNS = 6;
+const KEPT_SUBAGENTS = 32;
+export const MINUTE_MS = 60_000;
+
+interface Moment {
+  time: number;
+  id: string;
+}
+
+/** The public view of one session. Lists are oldest first. */
+export interface TierHistory {
+  schema_version: 1;
+  turns: (Moment & { turn: string; tier: Tier })[];
+  subagents: (Moment & { subagent: string; running: boolean })[];
+  cleared?: Moment;
+}
+
+export function historyView(session: string): string {
+  return `tiers:${session}`;
+}
+
+/** Applying an event twice changes nothing, so a client can lay its own latest events over a lagging view. */
+export function withEvent(history: TierHistory | undefined, event: TurnEvent): TierHistory {
+  const known: TierHistory = history ?? { schema_version: 1, turns: [], subagents: [] };
+  const at = { time: event.time, id: event.id };
+  if (known.cleared && byEventTime(at, known.cleared) <= 0) return known;
+  switch (event.type) {
+    case "turn.routed":
+      return event.rule === "trivial-ack"
+        ? known
+        : withTurn(known, { ...at, turn: event.turn, tier: event.intrinsic_tier });
+    case "turn.escalated":
+      return withTurn(known, { ...at, turn: event.turn, tier: event.tier });
+    case "subagent.started":
+      return withSubagent(known, { ...at, subagent: event.subagent, running: true });
+    case "subagent.finished":
+      return withTurn(withSubagent(known, { ...at, subagent: event.subagent, running: false }), {
+        ...at,
+        turn: event.id,
+        tier: "balanced",
+      });
+    case "context.cleared": {
+      const isLater = (moment: Moment): boolean => byEventTime(moment, at) > 0;
+      return {
+        ...known,
+        turns: known.turns.filter(isLater),
+        subagents: known.subagents.filter(isLater),
+        cleared: at,
+      };
+    }
+  }
+}
+
+function withTurn(history: TierHistory, entry: TierHistory["turns"][number]): TierHistory {
+  const other = history.turns.find(({ turn }) => turn === entry.turn) ?? entry;
+  const merged = { ...(byEventTime(other, entry) < 0 ? other : entry), tier: higher(other.tier, entry.tier) };
+  return {
+    ...history,
+    turns: [...history.turns.filter((one) => one !== other), merged].sort(byEventTime).slice(-KEPT_TURNS),
+  };
+}
+
+function withSubagent(history: TierHistory, entry: TierHistory["subagents"][number]): TierHistory {
+  const other = history.subagents.find(({ subagent }) => subagent === entry.subagent);
+  if (other && byEventTime(other, entry) > 0) return history;
+  return {
+    ...history,
+    subagents: [...history.subagents.filter((one) => one !== other), entry]
+      .sort(byEventTime)
+      .slice(-KEPT_SUBAGENTS),
+  };
+}
+
+export function contextOf(
+  history: TierHistory | undefined,
+  now: number,
+  settings: TiersSettings,
+): TurnContext {
+  const { turns = [], subagents = [] } = history ?? {};
+  const recent = turns
+    .slice(-INHERITED_TURNS)
+    .filter(({ time }) => now - time <= settings.thread_minutes * MINUTE_MS);
+  return {
+    threadEstablished: turns.length >= 2 && recent.length > 0,
+    recentMaxTier: recent.map(({ tier }) => tier).reduce(higher, "low"),
+    activeSubagent: subagents.some(
+      ({ running, time }) => running && now - time <= settings.subagent_minutes * MINUTE_MS,
+    ),
+  };
+}
+
+/** Throws on anything but a view of this version. */
+export function parseHistory(json: string): TierHistory {
+  const view: TierHistory = JSON.parse(json);
+  if (
+    view.schema_version === 1 &&
+    [view.turns, view.subagents].every((list) => list.every(({ time }) => time >= 0))
+  )
+    return view;
+  throw new Error("the stored tier history is not of schema version 1; run `afterloop replay`");
+}

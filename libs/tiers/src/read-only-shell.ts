@@ -1,0 +1,41 @@
+import { layersOf, segmentsOf } from "@afterloop/shell";
+
+const READERS =
+  /^(ls|cat|head|tail|wc|rg|[ef]?grep|find|fd|pwd|cd|echo|printf|which|type|whoami|id|uname|date|env|printenv|stat|file|du|df|tree|diff|cmp|sort|cut|tr|nl|jq|sed|basename|dirname|realpath|readlink|ps|test|\[|true|false|sleep)$/;
+
+/** The arguments that make one of those write, or run another program. */
+const WRITING: Record<string, RegExp> = {
+  find: /^-(delete|exec|execdir|ok|okdir|fprint\w*|fls)$/,
+  fd: /^(-[a-zA-Z]*[xX]|--exec)/,
+  rg: /^--pre\b/,
+  sort: /^(-[a-z]*o|--output)/,
+  tree: /^-o/,
+  date: /^(-s|--set)/,
+  sed: /^(-[a-zA-Z]*[if]|--in-place|--file)|(^|[^a-zA-Z]|\/[gpi]+)[wWe](\s|$)/,
+};
+
+const READING_SUBCOMMANDS: Record<string, RegExp> = {
+  git: /^(status|log|diff|show|blame|grep|ls-files|ls-tree|ls-remote|rev-parse|rev-list|describe|shortlog|merge-base|cat-file|(stash|worktree) list|config --(get|list))( |$)|^(branch|tag|remote)( (-[avrl]{1,3}|--list|--all|--show-current))*$/,
+  gh: /^\w+ (view|list|status|diff|checks)( |$)/,
+  docker: /^(ps|images|logs|inspect)( |$)/,
+  kubectl: /^(get|describe|logs)( |$)/,
+  npm: /^(ls|view|outdated)( |$)/,
+};
+
+/** Anything that is not known only to read is taken to write. */
+export function onlyReads(command: string): boolean {
+  const line = segmentsOf(command);
+  if (!line || line.writesFile) return false;
+  return line.segments.every((segment) => {
+    const [program = "", ...args] = (layersOf(segment.words).at(-1) ?? []).map(({ text }) =>
+      text.replace(/["'\\]/g, ""),
+    );
+    if (READERS.test(program)) return !args.some((arg) => WRITING[program]?.test(arg));
+    const rest = args.join(" ").replace(/^(-C \S+ |--no-pager )+/, "");
+    return (
+      Object.hasOwn(READING_SUBCOMMANDS, program) &&
+      READING_SUBCOMMANDS[program]?.test(rest) &&
+      !rest.includes("--output=")
+    );
+  });
+}

@@ -1,0 +1,70 @@
+import { z } from "zod";
+
+const list = (text: string): string[] => text.trim().split(/\s*,\s*/);
+
+const HIGH_SIGNALS =
+  list(`analyze, analyse, analysis, design, architect, architecture, evaluate, compare, contrast, critique,
+  derive, prove, diagnose, debug, investigate, refactor, optimize, optimise, synthesize, reason about, trade-off, tradeoff,
+  root cause, algorithm, complexity, distributed, concurrency, concurrent, race condition, deadlock, consistency, consensus,
+  scalability, scalable, microservice, migration, performance, security, vulnerability, threat model, authentication,
+  authorization, encryption, cryptography, in depth, in-depth, in detail, step by step, comprehensive, thorough, rigorous,
+  pros and cons, deep dive, strategy`);
+
+const LOW_SIGNALS =
+  list(`who is, who was, who wrote, when was, when is, when did, where is, capital of, how many, how old, how tall,
+  what time, define, definition of, meaning of, spell, translate, convert, weather, hello, hi, hey, thanks, thank you,
+  good morning, good evening`);
+
+/** These open research questions as often as trivia. */
+const RETIRED = list("what is, what's, what are, tell me about, look up, show me, i think, i was thinking");
+
+const BOOKKEEPING =
+  list(`task_create, task_update, task_list, save_memory, save_to_working_memory, spawn_subagent, task, agent,
+  todo_write, write_todos, update_todos, todo_list, update_todo_list, update_plan`);
+
+const phrases = (defaults: string[]) =>
+  z
+    .array(
+      z
+        .string()
+        .trim()
+        .toLowerCase()
+        .min(1)
+        .max(100)
+        .transform((text) => text.replaceAll("’", "'")),
+    )
+    .max(1000)
+    .default(defaults);
+
+/** The `tiers` section of afterloop.yaml. */
+export const tiersSettings = z
+  .strictObject({
+    low_ceiling: z.int().default(25),
+    balanced_ceiling: z.int().default(55),
+    high_signals: phrases(HIGH_SIGNALS),
+    low_signals: phrases(LOW_SIGNALS),
+    thread_floor: z.boolean().default(true),
+    pin: z.enum(["low", "balanced", "high"]).optional(),
+    bookkeeping_tools: z.array(z.string()).default(BOOKKEEPING),
+    thread_minutes: z.number().positive().default(30),
+    subagent_minutes: z.number().positive().default(60),
+    idle_minutes: z.number().positive().default(120),
+  })
+  .refine(
+    (tiers) => tiers.low_ceiling <= tiers.balanced_ceiling,
+    "low_ceiling must not be above balanced_ceiling",
+  )
+  .refine(
+    (tiers) => tiers.idle_minutes >= Math.max(tiers.thread_minutes, tiers.subagent_minutes),
+    "idle_minutes must not be less than thread_minutes or subagent_minutes",
+  )
+  .transform((tiers) => ({
+    ...tiers,
+    low_signals: tiers.low_signals.filter((phrase) => !RETIRED.includes(phrase)),
+    /** Those that the file listed in vain. */
+    retired: tiers.low_signals.filter((phrase) => RETIRED.includes(phrase)),
+  }));
+
+export type TiersSettings = z.output<typeof tiersSettings>;
+
+export const DEFAULT_TIERS: TiersSettings = tiersSettings.parse({});

@@ -1,0 +1,66 @@
+import { shellWord } from "@afterloop/shell";
+import { onlyReads } from "./read-only-shell.js";
+import { DEFAULT_TIERS } from "./settings.js";
+
+export interface ToolCall {
+  name: string;
+  input?: unknown;
+  annotations?: { readOnlyHint?: boolean };
+}
+
+const set = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
+const READS = set(
+  "get list read search find fetch query view show describe check lookup look count inspect browse grep glob ls preview status",
+);
+const WRITES =
+  set(`write create update delete remove edit replace upload send move rename copy add insert append patch apply put set save
+  publish deploy execute exec install uninstall cancel close approve reject assign submit reply forward archive restore reset revert drop
+  kill stop start restart enable disable grant revoke invite transfer pay modify change clear mark make mkdir upsert sync share import`);
+/** Nouns as often as verbs: `commit_list` reads. */
+const MAYBE_WRITES = set("run commit push merge post comment schedule tag release book order trigger");
+
+const SHELL_TOOL =
+  /^(bash|shell|sh|zsh|terminal|(run|exec|execute)_(bash|shell|terminal_|shell_)?(command|cmd)?|shell_command|local_shell)$/;
+
+function wordsOf(name: string): string[] {
+  return (
+    name
+      .slice(0, 500)
+      .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])/g, "$1$3 $2$4")
+      .toLowerCase()
+      .match(/[a-z\d]+/g) ?? []
+  );
+}
+
+/** Whether a tool call may change anything outside the agent. */
+export function hasSideEffects(call: ToolCall): boolean {
+  return effectOf(call, DEFAULT_TIERS.bookkeeping_tools) === "writes";
+}
+
+export function effectOf(call: ToolCall, bookkeeping: string[]): "writes" | "reads" | "bookkeeping" {
+  const hint = call.annotations?.readOnlyHint;
+  if (typeof hint === "boolean") return hint ? "reads" : "writes";
+
+  const input = (call.input ?? {}) as Record<string, unknown>;
+  const words = wordsOf(call.name.split("__").at(-1) ?? "");
+  const name = words.join("_");
+  if (name === "mcp_invoke_tool" && typeof input.tool_name === "string") {
+    return effectOf({ name: input.tool_name, input: input.arguments ?? input.input }, bookkeeping);
+  }
+  if (bookkeeping.some((tool) => wordsOf(tool).join("_") === name)) return "bookkeeping";
+  if (SHELL_TOOL.test(name)) {
+    const command = input.command ?? input.cmd ?? call.input;
+    const line = Array.isArray(command) ? command.map((word) => shellWord(String(word))).join(" ") : command;
+    return typeof line === "string" && onlyReads(line) ? "reads" : "writes";
+  }
+  return name.split(/_(?:and|or|then)_/).some((clause) => writes(clause.split("_"))) ? "writes" : "reads";
+}
+
+/** The first verb decides; what follows it is its object. */
+function writes(words: string[]): boolean {
+  const verb = words.find((word) => READS.has(word) || WRITES.has(word) || MAYBE_WRITES.has(word)) ?? "";
+  const last = words.at(-1) ?? "";
+  if (verb === "status" || verb === "list")
+    return words.length > 1 && WRITES.has(last) && !words[0]?.startsWith("list");
+  return WRITES.has(verb) || (MAYBE_WRITES.has(verb) && (!READS.has(last) || /^(query|check)$/.test(last)));
+}

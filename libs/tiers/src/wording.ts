@@ -1,0 +1,46 @@
+import { countWords } from "./score.js";
+
+const set = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
+
+const COURTESY =
+  /\b(thank you|thanks?|thx|ty|cheers|much appreciated|appreciate it|hello|hi|hey|good (morning|afternoon|evening|night)|(good)?bye)\b|[👍🙏👌🙌👏🎉🙂😊😀❤💯✅🔥]/gu;
+const FILLER =
+  set(`ok okay great perfect awesome cool nice lovely excellent so very much a lot many again there all everyone
+  that that's thats this it works worked helps helped is was for the your help got and`);
+
+/** Pure thanks, a greeting or an approving emoji. "yes" and "go ahead" ask for work. */
+export function isAcknowledgement(text: string): boolean {
+  const message = text.trim().toLowerCase().replaceAll("’", "'");
+  if (message.length > 60 || /[?？]/.test(message)) return false;
+  const rest = message.replace(COURTESY, " ");
+  return rest !== message && (rest.match(/[\p{L}\p{N}']+/gu) ?? []).every((word) => FILLER.has(word));
+}
+
+const QUESTION =
+  /[?？]|^\W{0,9}((so|and|but|ok|also|please),? ){0,2}(what|how|why|which|when|where|who|is|are|does|do|did|can|could|should|would|will|tell me|explain|look up|show me)\b/i;
+const TECHNICAL_WORD =
+  /\b(spec|specification|protocol|api|sdk|rfc|framework|librar(y|ies) for|schema|endpoint|runtime|compiler|algorithm|database|kernel|changelog|release note|oauth|graphql|grpc)s?\b/i;
+const VERSION =
+  /\b(v|version )\d|\b\d{1,4}\.\d{1,4}\.\d{1,3}\b|\b(?!(?:is|at|of|by|to|than|for|about|around|from|and|or|in|was|be|costs?|pay|worth|plus|minus|times|until|before|after|convert|usd|eur) )[a-z]{2,20} \d{1,3}\.\d{1,2}\b(?! ?([ap]\.?m|%|[€£]|(dollar|euro|pound|mile|hour|k[mg]|percent|million|billion)s?\b))/i;
+
+/** Capitals that name nothing technical: everyday abbreviations, and short words that people shout. */
+const NOT_ACRONYMS =
+  set(`AM PM OK US USA UK EU UN UAE NYC LA DC USD EUR GBP JPY CEO CFO TV NBA NFL FIFA NASA NATO BBC FBI ASAP FYI LOL OMG WTF
+  BTW PST EST CET GMT UTC PDT EDT BC AD II III IV WWI WWII THE AND BUT NOT NO SO DO IS IT MY ME WE YOU ARE WAS WHY WHO HOW NOW ALL ANY
+  BIG BAD HOT FAR TOO WAY WHAT WHEN THIS THAT VERY MUCH BEST MOST EVER HELP NEED STOP JUST REAL GOOD LATE COLD SLOW FAST HUGE LOVE HATE
+  MUST ONLY WHERE TODAY NEVER STILL RIGHT AGAIN SUPER WRONG`);
+
+function hasAcronym(text: string): boolean {
+  const isShouted = !/[a-z]/.test(text);
+  return (
+    !isShouted && (text.match(/\b[A-Z][A-Z\d]{1,4}(?=s?\b)/g) ?? []).some((word) => !NOT_ACRONYMS.has(word))
+  );
+}
+
+export function isResearchQuestion(text: string): boolean {
+  return (
+    QUESTION.test(text) &&
+    countWords(text) >= 6 &&
+    (TECHNICAL_WORD.test(text) || VERSION.test(text) || hasAcronym(text))
+  );
+}

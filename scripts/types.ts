@@ -1,0 +1,14 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { generateDtsBundle } from "dts-bundle-generator";
+
+const ENTRIES = ["index", "ai"];
+
+const bundles = generateDtsBundle(
+  ENTRIES.map((name) => ({
+    filePath: `libs/client/src/${name}.ts`,
+    output: { noBanner: true, exportReferencedTypes: false },
+  })),
+  { preferredConfigPath: "tsconfig.json" },
+);
+mkdirSync("dist", { recursive: true });
+for (const [index, name] of ENTRIES.entries()) writeFileSync(`dist/${name}.d.ts`, bundles[index] ?? "");

@@ -1,0 +1,41 @@
+import { selectTier, type Tier } from "@afterloop/tiers";
+import { DAYS, type Story } from "./story.js";
+
+const THREADS = 150;
+const OPENERS = [
+  "who wrote the checkout module?",
+  "rename the coupon field",
+  "what changed in the payment API this month?",
+  "Analyze the race condition in our distributed cart and design a fix. First compare the trade-offs, then write a thorough plan for the migration.",
+];
+const FOLLOW_UPS = ["so do it now", "and the tests?", "update the doc too", "go ahead", "thanks"];
+
+/** Conversations with an assistant, routed by the real selector. */
+export function tellTurns(story: Story): void {
+  for (let number = 0; number < THREADS; number++) {
+    story.moveTo((number / THREADS) * DAYS);
+    const session = `thread-${number}`;
+    const earned: Tier[] = [];
+    for (let index = 0, length = story.between(1, 6); index < length; index++) {
+      const recentMaxTier = (["high", "balanced"] as const).find((tier) => earned.slice(-3).includes(tier));
+      const text = story.pick(index === 0 ? OPENERS : FOLLOW_UPS);
+      const { tier, intrinsicTier, rule } = selectTier(text, {
+        threadEstablished: earned.length >= 2,
+        recentMaxTier,
+      });
+      story.add(
+        { type: "turn.routed", session, turn: index, tier, intrinsic_tier: intrinsicTier, rule },
+        60_000,
+      );
+      if (rule === "trivial-ack") continue;
+      const escalates = tier === "low" && story.chance(0.2);
+      const reason = story.pick([
+        "side-effecting tool call edit_file",
+        "side-effecting tool call create_ticket",
+        "2 tool errors",
+      ]);
+      if (escalates) story.add({ type: "turn.escalated", session, turn: index, tier: "balanced", reason });
+      earned.push(escalates ? "balanced" : intrinsicTier);
+    }
+  }
+}
