@@ -53,7 +53,7 @@ describe("the exported site", () => {
     await page.getByRole("radio", { name: "warning" }).check();
     expect(await shown()).toEqual(titles(({ severity }) => severity === "warning"));
     await page.getByRole("radio", { name: "resolved" }).check();
-    expect(await page.locator("output").textContent()).toBe("No finding matches these filters.");
+    expect(await page.locator("output").textContent()).toBe("Nothing matches.");
     await page.getByRole("radio", { name: "warning" }).press("ArrowRight");
     expect(await shown()).toEqual(titles(({ status }) => status === "resolved"));
     expect(await shown()).not.toEqual([]);

@@ -8,7 +8,7 @@ import { tierRouting } from "../libs/client/src/ai.js";
 import { afterloop, deployment, json, loopOf, redisOf, serve, start } from "./support/harness.js";
 
 const HARD =
-  "Analyze the race condition in our distributed cart and design a fix. First compare the trade-offs, then write a thorough plan for the migration.";
+  "Analyze the race condition in our distributed cart and design a fix. First compare the trade-offs, then write a thorough plan for the migration that the whole team can follow next week.";
 const FOLLOW_UPS =
   `so do it now|figure out a way to update the doc|yes|go ahead|and the tests?|try again|that broke it|fix it|same for the other one|sure
   |why?|ok|revert that|now push|keep going|what about errors|no, the first one|do the rest|make it shorter|run it|hm, odd|next|add a test|thanks, now ship it|finish up`.split(

@@ -1,14 +1,18 @@
 import type { EventInput } from "@afterloop/events";
-import type { LessonsBlock } from "@afterloop/lessons";
+import type { Served } from "@afterloop/lessons";
 import type { GateVerdict } from "@afterloop/redirects";
+import type { Fact } from "@afterloop/retro";
 import type { Turn, TurnContext } from "@afterloop/tiers";
 
 export interface LessonsRequest {
   /** `generation`, `autofix` and `session` get lessons; `review` never does; others opt in by setting. */
   stage: string;
-  /** A read that names its run is journaled as `lessons.loaded`. */
+  /** A read that names its run or item is journaled as `lessons.loaded`. */
   run?: string | number;
+  /** With a holdout, the item is the unit of the experiment; without an item, the run. */
   item?: string | number;
+  /** The unit for stage `session`. Naming it journals `session.started`. */
+  session?: string | number;
   /** The tokens left in the prompt. A block that might not fit is dropped whole. */
   maxTokens?: number;
   /** The clock that signals expire by. */
@@ -29,7 +33,7 @@ export interface Loop {
    */
   emit(events: EventInput | readonly EventInput[]): Promise<void>;
   /** Never rejects. Past the read deadline, it gives the last good answer or no lessons. */
-  lessons(request: LessonsRequest): Promise<LessonsBlock>;
+  lessons(request: LessonsRequest): Promise<Served>;
   /** Never rejects: without the rules, the command passes. With a session, a firing is journaled. */
   checkCommand(command: string, options?: { session?: string | number }): Promise<GateVerdict>;
   /** Never rejects: without the session's history, the tier comes from the text and this client's own turns. */
@@ -38,6 +42,8 @@ export interface Loop {
   subagentStarted(subagent: { session: string | number; subagent: string }): void;
   subagentFinished(subagent: { session: string | number; subagent: string }): void;
   contextCleared(session: { session: string | number }): void;
+  /** Facts that a model drew from retros, the best match first. Never rejects. */
+  knowledge(query?: string): Promise<Fact[]>;
   /** Waits for publishes under way, then lets the process exit. Safe to repeat. */
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 export { AfterloopError, type ErrorCode, type EventInput } from "@afterloop/events";
-export type { Lesson, LessonsBlock } from "@afterloop/lessons";
+export type { Lesson, Served as LessonsBlock } from "@afterloop/lessons";
 export type { GateVerdict } from "@afterloop/redirects";
+export type { Fact } from "@afterloop/retro";
 export {
   hasSideEffects,
   selectTier,

@@ -1,11 +1,12 @@
 import {
-  type LessonsBlock,
   lessonsProjection,
   parseSignals,
   SESSION_VIEW,
+  type Served,
   selectLessons,
   sessionLessonsProjection,
   viewForStage,
+  withhold,
 } from "@afterloop/lessons";
 import {
   checkCommand,
@@ -14,6 +15,7 @@ import {
   redirectsProjection,
   rewriteRules,
 } from "@afterloop/redirects";
+import { KNOWLEDGE_VIEW, parseFacts, retroProjection, searchFacts } from "@afterloop/retro";
 import { tiersProjection } from "@afterloop/tiers";
 import type { LessonsRequest, Loop } from "./api.js";
 import type { Backend } from "./backend.js";
@@ -30,6 +32,7 @@ export function createLoop(backend: Backend, foldBudgetMs = backend.settings.rea
     redirects: redirectsProjection(settings.redirects),
     tiers: tiersProjection(settings.tiers),
   };
+  const retro = retroProjection(settings.retro);
   const rewrites = rewriteRules(settings.redirects.rewrite);
   const views = new Views(backend, foldBudgetMs);
   const publisher = new Publisher(backend, (topics) => views.refresh(Object.values(projections), topics));
@@ -39,18 +42,24 @@ export function createLoop(backend: Backend, foldBudgetMs = backend.settings.rea
     stage,
     run,
     item,
+    session,
     maxTokens,
     now = Date.now(),
-  }: LessonsRequest): Promise<LessonsBlock> {
+  }: LessonsRequest): Promise<Served> {
     const view = viewForStage(String(stage), settings.lessons);
     if (!view) return { lessons: [], text: "" };
     const projection = view === SESSION_VIEW ? projections.session : projections.pipeline;
     const signals = await views.read({ feature: "lessons", projection, view, parse: parseSignals });
     const block = selectLessons(signals ?? [], settings.lessons, { now: new Date(now).getTime(), maxTokens });
-    if (run !== undefined) {
-      publisher.journal({ type: "lessons.loaded", stage, run, item, ids: block.lessons.map(({ id }) => id) });
-    }
-    return block;
+    const unit = view === SESSION_VIEW ? session : (item ?? run);
+    const served = withhold(block, settings.lessons.holdout, settings.project, unit?.toString().trim());
+
+    const [ids, held_out] = [served.lessons.map(({ id }) => id), served.heldOut];
+    if (view === SESSION_VIEW && session !== undefined)
+      publisher.journal({ type: "session.started", session, lessons: ids, held_out });
+    else if (run !== undefined || item !== undefined)
+      publisher.journal({ type: "lessons.loaded", stage, run, item, ids, held_out });
+    return served;
   }
 
   async function close(): Promise<void> {
@@ -63,6 +72,10 @@ export function createLoop(backend: Backend, foldBudgetMs = backend.settings.rea
     project: settings.project,
     emit: (events) => publisher.emit([events].flat()),
     lessons,
+    async knowledge(query = "") {
+      const request = { feature: "knowledge", projection: retro, view: KNOWLEDGE_VIEW, parse: parseFacts };
+      return searchFacts((settings.retro.enabled && (await views.read(request))) || [], String(query));
+    },
     ...createRouter(backend, views, publisher, projections.tiers),
     async checkCommand(command, { session } = {}) {
       const request = {

@@ -33,8 +33,11 @@ export class Publisher {
     await track(this.#emits, this.#publish(this.#parse(inputs)));
   }
 
-  /** Publishes what Afterloop itself observed, after the caller has its answer. A failure is one warning. */
-  journal(input: EventInput): void {
+  /**
+   * Publishes what Afterloop itself observed, after the caller has its answer. A failure is one warning.
+   * `close` waits for an entry that `matters` as long as for an emit.
+   */
+  journal(input: EventInput, { matters = false } = {}): void {
     if (this.#closed) return;
     const entry = async (): Promise<void> => {
       if (this.#journalEntries.size >= MAX_PENDING_JOURNAL_ENTRIES)
@@ -44,10 +47,11 @@ export class Publisher {
       await this.#publish(events);
       this.#journalFailing = false;
     };
-    void track(
+    const settled = track(
       this.#journalEntries,
       entry().catch((error) => this.#warnOnce(messageOf(error))),
     );
+    if (matters) void track(this.#emits, settled);
   }
 
   async close(): Promise<void> {

@@ -2,12 +2,20 @@ import type { Settings } from "@afterloop/config";
 import {
   ACTIVITY_VIEW,
   type ActivityView,
+  effectFindings,
   FINDINGS_VIEW,
   type FindingsFile,
   type FindingsView,
   findingsReport,
 } from "@afterloop/diagnostics";
-import { type LessonsView, PIPELINE_VIEW, SESSION_VIEW } from "@afterloop/lessons";
+import {
+  EFFECTS_VIEWS,
+  type Effect,
+  type EffectsView,
+  type LessonsView,
+  PIPELINE_VIEW,
+  SESSION_VIEW,
+} from "@afterloop/lessons";
 import { type DeadLetter, lanesOf, type Store } from "@afterloop/projection";
 import {
   NO_RULES,
@@ -16,6 +24,14 @@ import {
   TOOL_ERRORS_VIEW,
   type ToolErrorsView,
 } from "@afterloop/redirects";
+import {
+  type Fact,
+  KNOWLEDGE_VIEW,
+  type KnowledgeView,
+  NO_RETROS,
+  RETRO_VIEW,
+  type RetroView,
+} from "@afterloop/retro";
 import { ROUTING_VIEW, type RoutingView } from "@afterloop/tiers";
 
 const DEAD_LETTERS_READ = 1000;
@@ -39,14 +55,16 @@ export class Reports {
   }
 
   async findings(): Promise<FindingsFile> {
-    const [view, deadLetters, ...windows] = await Promise.all([
+    const [view, deadLetters, effects, ...windows] = await Promise.all([
       this.#view<FindingsView>(FINDINGS_VIEW),
       this.#deadLetters(),
+      this.effects(),
       this.lessons(PIPELINE_VIEW),
       this.lessons(SESSION_VIEW),
     ]);
     const unlistedSignals = windows.flatMap(({ unlisted }) => unlisted);
-    return findingsReport(view, { now: this.now, deadLetters, unlistedSignals });
+    const findings = effectFindings(effects, (id) => this.settings.lessons.catalogue.has(id));
+    return findingsReport(view, { now: this.now, findings, deadLetters, unlistedSignals });
   }
 
   async activity(): Promise<ActivityView["days"]> {
@@ -67,6 +85,19 @@ export class Reports {
 
   async routing(): Promise<RoutingView> {
     return (await this.#view<RoutingView>(ROUTING_VIEW)) ?? { schema_version: 1, days: [], escalations: [] };
+  }
+
+  async effects(): Promise<Effect[]> {
+    const views = await Promise.all(EFFECTS_VIEWS.map((view) => this.#view<EffectsView>(view)));
+    return views.flatMap((view) => view?.effects ?? []);
+  }
+
+  async retro(): Promise<RetroView> {
+    return (this.settings.retro.enabled && (await this.#view<RetroView>(RETRO_VIEW))) || NO_RETROS;
+  }
+
+  async knowledge(): Promise<Fact[]> {
+    return (this.settings.retro.enabled && (await this.#view<KnowledgeView>(KNOWLEDGE_VIEW))?.facts) || [];
   }
 
   async #view<View>(name: string): Promise<View | undefined> {

@@ -55,7 +55,7 @@ export function createRouter(
     const event = parse(input);
     if (!event) return;
     own.set(event.session, [...(own.get(event.session) ?? []), event].slice(-REMEMBERED_EVENTS));
-    publisher.journal(event);
+    publisher.journal(event, { matters: true });
   }
 
   async function route(text: string, { session, origin, pin, now }: RouteOptions): Promise<Turn> {

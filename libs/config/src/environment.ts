@@ -35,6 +35,9 @@ export const VARIABLES: Record<string, [path: string, read?: (text: string) => u
   AFTERLOOP_REGISTRY_PASSWORD: ["registry.password"],
   AFTERLOOP_REDIS_URL: ["redis.url"],
   AFTERLOOP_LESSONS: ["lessons.enabled", asSwitch],
+  AFTERLOOP_RETRO_MODEL: ["retro.analyst.model"],
+  AFTERLOOP_RETRO_URL: ["retro.analyst.url"],
+  AFTERLOOP_RETRO_API_KEY: ["retro.analyst.api_key"],
 };
 
 /** The variables that are set, each as a piece of afterloop.yaml. An empty one counts as unset. */

@@ -2,6 +2,7 @@ import { diagnosticsSettings, leverOverrides } from "@afterloop/diagnostics";
 import { projectName } from "@afterloop/events";
 import { lessonsSettings } from "@afterloop/lessons";
 import { redirectsSettings } from "@afterloop/redirects";
+import { retroSettings } from "@afterloop/retro";
 import { tiersSettings } from "@afterloop/tiers";
 import { z } from "zod";
 import { DEFAULTS } from "./sources.js";
@@ -76,6 +77,7 @@ export const settingsFile = z.strictObject({
   diagnostics: diagnosticsSettings.prefault({}),
   redirects: redirectsSettings.prefault({}),
   tiers: tiersSettings.prefault({}),
+  retro: retroSettings.prefault({}),
   levers: leverOverrides.prefault({}),
 });
 

@@ -1,3 +1,4 @@
+export { effectFindings } from "./effects.js";
 export {
   type Finding,
   type FindingsFile,

@@ -152,6 +152,16 @@ export const catalogue = {
     agent: name.optional(),
     slug: name.optional(),
   }),
+  "retro.analyzed": on("pipeline", "A model analysed an item's findings, of which `findings` is a digest.", {
+    item: name,
+    pr: name.optional(),
+    model: name,
+    findings: name,
+    root_cause_hypothesis: text(500),
+    process_improvement: text(500),
+    generalizable: flag,
+    generalizable_lesson: text(2000).optional(),
+  }),
 
   "session.started": on("tools", "An agent session began.", {
     session: name,

@@ -12,6 +12,6 @@ export { Codec, type SchemaRegistry, type Unreadable } from "./codec.js";
 export { AfterloopError, type ErrorCode, messageOf } from "./errors.js";
 export { CUT_MARK, digest, name as storedName, projectName } from "./fields.js";
 export { type ParseContext, parseImported, parseLive } from "./parse.js";
-export { scrub } from "./scrub.js";
+export { REDACTED, scrub } from "./scrub.js";
 export { byEventTime, compareText, DAY_MS, dayOf, readTime } from "./time.js";
 export { counted, percent } from "./wording.js";

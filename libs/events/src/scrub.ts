@@ -1,7 +1,7 @@
 // Every pattern here must stay linear: it starts at a literal, and each repeat is bounded, or
 // ends the match, or stops at a character that the next attempt would have to begin with.
 
-const REDACTED = "[redacted]";
+export const REDACTED = "[redacted]";
 
 function pattern(flags: string): (source: TemplateStringsArray, ...parts: string[]) => RegExp {
   return (source, ...parts) => new RegExp(String.raw(source, ...parts), flags);

@@ -14,7 +14,7 @@ export async function readDocument(source: string): Promise<unknown> {
     const bytes = /^[a-z]{2,}:\/\//i.test(source)
       ? await download(new URL(source))
       : createReadStream(source);
-    for await (const [first] of readValues(bounded(bytes))) {
+    for await (const [first] of readValues(bounded(bytes, MAX_BYTES))) {
       if (first && "problem" in first) throw new Error(`line ${first.line}: ${first.problem}`);
       if (first) return first.value;
     }
@@ -42,11 +42,11 @@ async function download(first: URL): Promise<Bytes> {
   throw new Error("it redirects too often");
 }
 
-async function* bounded(bytes: Bytes): AsyncIterable<Uint8Array> {
+export async function* bounded(bytes: Bytes, limit: number): AsyncIterable<Uint8Array> {
   let size = 0;
   for await (const chunk of bytes) {
     size += chunk.length;
-    if (size > MAX_BYTES) throw new Error("it is larger than 2 MiB");
+    if (size > limit) throw new Error(`it is larger than ${limit / 2 ** 20} MiB`);
     yield chunk;
   }
 }

@@ -32,16 +32,22 @@ export function selectLessons(
   reading: Reading,
 ): LessonsBlock {
   const lessons: Lesson[] = [];
-  let text = HEADING;
   for (const lesson of recurring(signals, settings, reading.now).slice(0, settings.maxLessons)) {
-    const longer = `${text}\n- ${lesson.text}`;
-    if (longer.length > settings.maxChars) continue;
-    text = longer;
-    lessons.push(lesson);
+    if (blockOf([...lessons, lesson]).text.length <= settings.maxChars) lessons.push(lesson);
   }
-  const tokens = Math.ceil(Buffer.byteLength(text) / CHARACTERS_PER_TOKEN);
-  const fits = reading.maxTokens === undefined || tokens <= reading.maxTokens;
-  return lessons.length > 0 && fits ? { lessons, text } : { lessons: [], text: "" };
+  const block = blockOf(lessons);
+  const { maxTokens } = reading;
+  return maxTokens === undefined ||
+    Math.ceil(Buffer.byteLength(block.text) / CHARACTERS_PER_TOKEN) <= maxTokens
+    ? block
+    : blockOf([]);
+}
+
+export function blockOf(lessons: Lesson[]): LessonsBlock {
+  return {
+    lessons,
+    text: lessons.length > 0 ? lessons.reduce((text, lesson) => `${text}\n- ${lesson.text}`, HEADING) : "",
+  };
 }
 
 function recurring(signals: LessonsView["signals"], settings: LessonsSettings, now: number): Lesson[] {

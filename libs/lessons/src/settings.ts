@@ -8,6 +8,8 @@ export interface LessonsSettings {
   minCount: number;
   maxLessons: number;
   maxChars: number;
+  /** The share of units from which each lesson is withheld. */
+  holdout: number;
   /** The stages that read the pipeline window. */
   stages: string[];
   /** Signal id to sentence, in the order that breaks ties. */
@@ -39,6 +41,7 @@ export const lessonsSettings = z
     min_count: z.int().min(1).default(2),
     max_lessons: z.int().min(0).default(3),
     max_chars: z.int().min(0).default(700),
+    holdout: z.number().min(0).max(1).default(0),
     stages: z.array(optedInStage).default([]),
     catalogue: z.record(signalId, sentence.nullable()).default({}),
   })
@@ -55,6 +58,7 @@ export const lessonsSettings = z
       minCount: section.min_count,
       maxLessons: section.max_lessons,
       maxChars: section.max_chars,
+      holdout: section.holdout,
       stages: ["generation", "autofix", ...section.stages],
       catalogue,
     };

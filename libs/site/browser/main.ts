@@ -6,12 +6,19 @@ const root = document.documentElement;
 
 function applyFilters(): void {
   const chosen = [...document.querySelectorAll<HTMLInputElement>(".filters input:checked")];
-  const cards = [...document.querySelectorAll<HTMLElement>("[data-severity]")];
-  for (const card of cards)
-    card.hidden = chosen.some(({ name, value }) => value && card.dataset[name] !== value);
+  const words =
+    document.querySelector<HTMLInputElement>(".filters [type=search]")?.value.toLowerCase().split(/\s+/) ??
+    [];
+  const cards = [...document.querySelectorAll<HTMLElement>(".filters ~ article")];
+  for (const card of cards) {
+    const text = card.textContent?.toLowerCase() ?? "";
+    card.hidden =
+      chosen.some(({ name, value }) => value && card.dataset[name] !== value) ||
+      words.some((word) => !text.includes(word));
+  }
   const note = document.getElementById("filter-note");
   const shown = cards.filter(({ hidden }) => !hidden).length;
-  const text = shown === 0 ? "No finding matches these filters." : `${shown} of ${cards.length} shown`;
+  const text = shown === 0 ? "Nothing matches." : `${shown} of ${cards.length} shown`;
   if (note && note.textContent !== text) note.textContent = text;
 }
 
@@ -49,7 +56,7 @@ function switchTheme(): void {
   localStorage.setItem("afterloop-theme", root.dataset.theme);
 }
 
-addEventListener("change", applyFilters);
+addEventListener("input", applyFilters);
 addEventListener("pageshow", applyFilters);
 addEventListener("click", ({ target }) => {
   if (target instanceof Element && target.closest("#theme")) switchTheme();

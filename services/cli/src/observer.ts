@@ -5,6 +5,7 @@ import { type Backend, createLoop, openBackend, Reports } from "@afterloop/clien
 import { loadSettings } from "@afterloop/config";
 import { counted, digest, type Event, messageOf, parseLive } from "@afterloop/events";
 import { claudeCall, claudeOutcome, readRolloutTail } from "@afterloop/importers";
+import { withhold } from "@afterloop/lessons";
 import { withDeadline } from "@afterloop/projection";
 import { allProjections, catchUp } from "@afterloop/projector";
 import type { HookAnswer, HookFlags, HookInput } from "./hook/input.js";
@@ -40,13 +41,20 @@ export async function observe(input: HookInput, flags: HookFlags): Promise<HookA
 }
 
 async function brief(backend: Backend, session: string, now: number | undefined): Promise<HookAnswer> {
-  const [block, rules] = await Promise.all([
+  const [selected, rules] = await Promise.all([
     createLoop(backend, BLOCKING_SEND_BUDGET_MS).lessons({ stage: "session", now }),
     withDeadline(new Reports(backend).rules(), backend.settings.readDeadlineMs, () => undefined).catch(
       () => undefined,
     ),
   ]);
-  const started = { type: "session.started", session, lessons: block.lessons.map(({ id }) => id) };
+  // The loop would journal this itself, but not through the spool.
+  const block = withhold(selected, backend.settings.lessons.holdout, backend.settings.project, session);
+  const started = {
+    type: "session.started",
+    session,
+    lessons: block.lessons.map(({ id }) => id),
+    held_out: block.heldOut,
+  };
   await send(backend, keep(backend, [started]), BLOCKING_SEND_BUDGET_MS);
 
   const waiting = rules?.candidates.filter(({ status }) => status === "pending").length;

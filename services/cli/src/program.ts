@@ -64,7 +64,7 @@ export function createProgram(): Command {
   program
     .command("serve")
     .description("run the consumers, the HTTP gateway and the dashboard")
-    .option("--only <projection>", "run only these projections", parseNames)
+    .option("--only <projection>", "run only these projections, or analyst", parseNames)
     .option("--port <port>", "the HTTP port; 0 takes a free one (default: 4680)", parseCount)
     .action(lazily(() => import("./commands/serve.js")));
 
@@ -90,6 +90,7 @@ export function createProgram(): Command {
     .option("--stage <stage>", "the stage that is about to run, such as generation, autofix or session")
     .option("--run <run>", "journal that this run loaded the lessons")
     .option("--item <item>", "the work item of that run")
+    .option("--session <session>", "for stage session: journal that this session began")
     .option("--max-tokens <count>", "print nothing rather than exceed this", parseCount)
     .option("--catalogue", "print every sentence instead; with --json, the selection settings too")
     .action(lazily(() => import("./commands/lessons.js")));
@@ -150,6 +151,26 @@ export function createProgram(): Command {
       new Option("--pin <tier>", "use this tier whatever the text").choices(["low", "balanced", "high"]),
     )
     .action(lazily(() => import("./commands/route.js")));
+
+  program
+    .command("effects")
+    .description("show what each lesson changed, measured against a holdout")
+    .action(lazily(() => import("./commands/effects.js")));
+
+  program
+    .command("retro")
+    .description("show finished items with their findings, and the advisor's arms")
+    .option(
+      "--analyze",
+      "first have the model analyse the items that it has not yet; serve does this by itself",
+    )
+    .action(lazily(() => import("./commands/retro.js")));
+
+  program
+    .command("knowledge")
+    .description("search the facts that a model drew from retros")
+    .argument("[query...]", "words to look for (default: list them all)")
+    .action(lazily(() => import("./commands/knowledge.js")));
 
   program
     .command("replay")

@@ -1,4 +1,4 @@
 export { catchUp, rebuild } from "./catch-up.js";
 export { checkHealth, type Health } from "./health.js";
 export { allProjections, listProjects } from "./projections.js";
-export { runProjections } from "./supervisor.js";
+export { persist, runProjections } from "./supervisor.js";

@@ -1,8 +1,14 @@
 import type { Settings } from "@afterloop/config";
 import { diagnosticsProjection } from "@afterloop/diagnostics";
-import { lessonsProjection, sessionLessonsProjection } from "@afterloop/lessons";
+import {
+  effectsProjection,
+  lessonsProjection,
+  sessionEffectsProjection,
+  sessionLessonsProjection,
+} from "@afterloop/lessons";
 import { lanesOf, type Projection, type Store } from "@afterloop/projection";
 import { redirectsProjection } from "@afterloop/redirects";
+import { retroProjection } from "@afterloop/retro";
 import { tiersProjection } from "@afterloop/tiers";
 
 /** A new projection is one more line here. */
@@ -13,6 +19,9 @@ export function allProjections(settings: Settings): Projection[] {
     sessionLessonsProjection(settings.lessons),
     redirectsProjection(settings.redirects),
     tiersProjection(settings.tiers),
+    effectsProjection(),
+    sessionEffectsProjection(),
+    ...(settings.retro.enabled ? [retroProjection(settings.retro)] : []),
   ];
 }
 

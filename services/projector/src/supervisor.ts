@@ -26,7 +26,7 @@ export async function runProjections(
 }
 
 /** An outage is retried for as long as it lasts, and each new reason is logged once. */
-async function persist(
+export async function persist(
   task: string,
   work: (progressed: () => void) => Promise<void>,
   logger: Logger,

@@ -8,6 +8,7 @@ import {
   selectLessons,
 } from "@afterloop/lessons";
 import type { JSX } from "preact";
+import { Effects } from "../effects.js";
 import type { Page } from "../page.js";
 import { Badge, Card, Empty, Table, Time } from "../parts.js";
 
@@ -93,6 +94,7 @@ export const lessons: Page = {
         ) : (
           <Window title="For agent sessions" view={session} reports={reports} />
         )}
+        <Effects effects={await reports.effects()} />
       </>
     );
   },

@@ -10,12 +10,14 @@ import { allProjections, catchUp, runProjections } from "@afterloop/projector";
 import { shellWord } from "@afterloop/shell";
 import { exportSite } from "@afterloop/site";
 import { type Globals, settingsFor, withBackend } from "../context.js";
+import { tellAnalyses } from "../demo/items.js";
 import { tellPipeline } from "../demo/pipeline.js";
 import { tellSessions } from "../demo/sessions.js";
 import { Story } from "../demo/story.js";
 import { tellTurns } from "../demo/turns.js";
 import { print, table } from "../output.js";
 import { untilInterrupted } from "../signals.js";
+import { effectsTable } from "./effects.js";
 
 const PROJECT = "demo/shop";
 const NOTICE = `These events are generated: a month of a made-up project, ${PROJECT}.`;
@@ -34,10 +36,16 @@ export async function run(options: Globals): Promise<number> {
   await withBackend(
     { ...own, project: PROJECT, data, host: "127.0.0.1", streaming: undefined },
     async (backend) => {
-      const events = story.events.map((event) => parseLive(event, { project: PROJECT, now }));
-      await publish((await backend.ports()).log, events);
-      await catchUp(backend, allProjections(backend.settings));
-      print(`Afterloop demo. ${NOTICE}\n${counted(events.length, "event")} went into the log.`);
+      const fold = async (from: number): Promise<void> => {
+        const events = story.events.slice(from).map((event) => parseLive(event, { project: PROJECT, now }));
+        await publish((await backend.ports()).log, events);
+        await catchUp(backend, allProjections(backend.settings));
+      };
+      const told = story.events.length;
+      await fold(0);
+      tellAnalyses(story, (await new Reports(backend).retro()).items);
+      await fold(told);
+      print(`Afterloop demo. ${NOTICE}\n${counted(story.events.length, "event")} went into the log.`);
       await narrate(new Reports(backend));
       await (process.stdout.isTTY ? serve(backend) : writeSite(backend));
     },
@@ -52,6 +60,10 @@ async function narrate(reports: Reports): Promise<void> {
   section(
     "Mistakes that recur reach the next prompt:",
     selectLessons(signals, reports.settings.lessons, reports).text,
+  );
+  section(
+    "Withholding each from half the work shows whether it helps:",
+    effectsTable(await reports.effects()),
   );
   const { findings } = await reports.findings();
   section(

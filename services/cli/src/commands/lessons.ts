@@ -10,6 +10,7 @@ interface Options extends Globals {
   stage?: string;
   run?: string;
   item?: string;
+  session?: string;
   maxTokens?: number;
   catalogue?: boolean;
 }
@@ -27,8 +28,8 @@ export async function run(options: Options): Promise<number> {
   const loop = createLoop(backend, FOLD_BUDGET_MS);
   try {
     const block = await loop.lessons({ ...options, stage });
-    report(options, block, block.text);
-    if (!block.text && !options.json && process.stderr.isTTY)
+    report(options, { lessons: block.lessons, text: block.text, held_out: block.heldOut }, block.text);
+    if (!block.text && !block.heldOut?.length && !options.json && process.stderr.isTTY)
       tell(whyNone(stage, settings.project, settings.lessons));
   } finally {
     await loop.close();

@@ -1,3 +1,4 @@
+import { endpointOf } from "@afterloop/analyst";
 import { allProjections, checkHealth, type Health } from "@afterloop/projector";
 import { type Globals, settingsFor, withBackend } from "../context.js";
 import { freshen } from "../fold.js";
@@ -9,10 +10,12 @@ export async function run(options: Globals): Promise<number> {
     const embedded = backend.kind === "embedded";
     await freshen(backend);
     const health = await checkHealth(backend, allProjections(settings));
+    const endpoint = endpointOf(settings.retro);
     const about = {
       project: settings.project,
       backend: backend.kind,
       ...(embedded && { data: settings.data }),
+      analyst: typeof endpoint === "string" ? endpoint : endpoint.model,
     };
     const services = health.services.map(({ name, problem }) => [name, problem ?? "ok"]);
     const sections = [

@@ -1,6 +1,8 @@
+import { claim, close } from "./items.js";
 import { DAYS, type Story } from "./story.js";
 
 const ITEMS = 260;
+const ROUNDS = 3;
 const MINUTE = 60_000;
 
 /**
@@ -17,11 +19,29 @@ export function tellPipeline(story: Story): void {
   }
 }
 
+/** Each lesson is withheld from half the items. The first prevents most of its mistakes; the second does little. */
+const MISTAKES = [
+  { axis: "robustness", withLesson: 0.08, without: 0.5 },
+  { axis: "types", withLesson: 0.09, without: 0.12 },
+];
+
 function work(story: Story, pr: number, stuck: boolean): void {
   const item = `pr-${pr}`;
-  const merged = generate(story, item) && reviewUntilApproved(story, item, stuck);
-  if (stuck) return;
-  story.add({ type: "item.closed", item, reason: merged ? "merged" : "abandoned" }, 5 * MINUTE);
+  claim(story, item);
+  const held = MISTAKES.filter(() => story.chance(0.5));
+  const idsOf = (mistakes: typeof MISTAKES): string[] => mistakes.map(({ axis }) => `axis:${axis}`);
+  const ids = idsOf(MISTAKES.filter((one) => !held.includes(one)));
+  story.add({ type: "lessons.loaded", stage: "generation", item, ids, held_out: idsOf(held) });
+  const axes = MISTAKES.filter((one) => story.chance(held.includes(one) ? one.without : one.withLesson)).map(
+    ({ axis }) => axis,
+  );
+
+  if (!generate(story, item)) {
+    story.add({ type: "item.closed", item, reason: "abandoned" });
+    return;
+  }
+  const fixes = reviewUntilApproved(story, item, stuck ? ["issue_fit"] : axes, stuck);
+  if (!stuck) close(story, item, pr, fixes < ROUNDS, fixes);
 }
 
 /** One run of one stage. `decide` sends its events and says whether anything came of it. */
@@ -67,27 +87,24 @@ function generate(story: Story, item: string): boolean {
   });
 }
 
-function reviewUntilApproved(story: Story, item: string, stuck: boolean): boolean {
-  for (let round = 1; round <= 3; round++) {
-    const approved = !stuck && story.chance(round === 1 ? 0.66 : 0.85);
+/** Gives the number of fixes that it took. */
+function reviewUntilApproved(story: Story, item: string, axes: string[], stuck: boolean): number {
+  for (let round = 1; round <= ROUNDS; round++) {
+    const approved = axes.length === 0 || (round > 1 && !stuck && story.chance(0.85));
     stageRun(story, "review", item, (run) => {
       const cut = story.day > DAYS - 6 && !approved;
       const verdict = approved ? "approve" : "request_changes";
       const coverage = cut ? { diff_truncated: true, unreviewed_files: Math.round(story.between(2, 9)) } : {};
       story.add({ type: "review.verdict", run, item, verdict, head_sha: `${item}-${round}`, ...coverage });
-      if (!approved)
-        story.add({
-          type: "review.signal",
-          run,
-          item,
-          axes: [story.pick(["robustness", "robustness", "types", "issue_fit"])],
-        });
+      if (!approved) story.add({ type: "review.signal", run, item, axes });
       return true;
     });
-    if (approved) return true;
+    if (approved) return round - 1;
+    if (story.chance(0.3)) story.add({ type: "item.ci_failed", item });
+    story.add({ type: "item.fix_attempted", item });
     fix(story, item);
   }
-  return false;
+  return ROUNDS;
 }
 
 function fix(story: Story, item: string): void {

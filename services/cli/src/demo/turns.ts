@@ -6,7 +6,7 @@ const OPENERS = [
   "who wrote the checkout module?",
   "rename the coupon field",
   "what changed in the payment API this month?",
-  "Analyze the race condition in our distributed cart and design a fix. First compare the trade-offs, then write a thorough plan for the migration.",
+  "Analyze the race condition in our distributed cart and design a fix. First compare the trade-offs, then write a thorough plan for the migration that the whole team can follow next week.",
 ];
 const FOLLOW_UPS = ["so do it now", "and the tests?", "update the doc too", "go ahead", "thanks"];
 

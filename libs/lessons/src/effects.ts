@@ -1,0 +1,68 @@
+import { defineProjection, type Projection } from "@afterloop/projection";
+import { pipelineSignals, sessionSignals } from "./projection.js";
+import { end, renderEffects, serve, signal, type Unit, unitKey, update } from "./trials.js";
+
+export const EFFECTS_VIEWS = ["effects:pipeline", "effects:session"] as const;
+
+export function effectsProjection(): Projection {
+  return defineProjection({
+    name: "effects",
+    version: 1,
+    settings: null,
+    topic: "pipeline",
+    handles: ["lessons.loaded", "guardrail.skipped", "review.signal", "run.finished", "item.closed"],
+    apply(state, event) {
+      const change = (
+        kind: "item" | "run",
+        id: string | undefined,
+        how: (unit: Unit) => void,
+      ): Unit | undefined =>
+        id === undefined ? undefined : update(state, unitKey(kind, id), EFFECTS_VIEWS[0], how);
+      if (event.type === "run.finished") {
+        change("run", event.run, (run) => end(run, event.time));
+      } else if (event.type === "item.closed") {
+        change("item", event.item, (item) => end(item, event.time));
+      } else if (event.type === "lessons.loaded") {
+        const { ids, held_out, item, time } = event;
+        if (!held_out) return;
+        const run = change("run", event.run, (unit) =>
+          item ? Object.assign(unit, { item }) : serve(unit, ids, held_out, time),
+        );
+        change("item", item, (unit) => {
+          serve(unit, ids, held_out, time);
+          signal(unit, run?.signals ?? []);
+        });
+      } else {
+        const signals = pipelineSignals(event).map((id): [string, number] => [id, event.time]);
+        if (signals.length === 0) return;
+        const run = change("run", event.run, (unit) => signal(unit, signals));
+        for (const item of new Set([event.item, run?.item]))
+          change("item", item, (unit) => signal(unit, signals));
+      }
+    },
+    render: renderEffects,
+  });
+}
+
+export function sessionEffectsProjection(): Projection {
+  return defineProjection({
+    name: "session-effects",
+    version: 1,
+    settings: null,
+    topic: "tools",
+    handles: ["session.started", "tool.failed", "session.ended"],
+    apply(state, event) {
+      const change = (how: (unit: Unit) => void): Unit =>
+        update(state, unitKey("session", event.session), EFFECTS_VIEWS[1], how);
+      if (event.type === "session.ended") {
+        change((unit) => end(unit, event.time));
+      } else if (event.type === "session.started") {
+        const { lessons = [], held_out, time } = event;
+        if (held_out) change((unit) => serve(unit, lessons, held_out, time));
+      } else {
+        for (const id of sessionSignals(event)) change((unit) => signal(unit, [[id, event.time]]));
+      }
+    },
+    render: renderEffects,
+  });
+}

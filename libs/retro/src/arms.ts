@@ -1,0 +1,72 @@
+import { key, type ReadableState, type State } from "@afterloop/projection";
+import { ARMS, type ArmName, armOf } from "./record.js";
+import type { Timeline } from "./timeline.js";
+
+const MEASURES = ["fix_attempts", "ci_failures", "kicks"] as const;
+type Measure = (typeof MEASURES)[number];
+
+interface Sums extends Record<Measure, [sum: number, sumOfSquares: number]> {
+  items: number;
+}
+
+export interface ArmsSummary {
+  arms: ({ arm: ArmName; items: number } & Record<`mean_${Measure}`, number>)[];
+  /** The mean with advice less the mean without. Null while either arm is too small to tell. */
+  comparison: { measure: Measure; difference: number; interval: [low: number, high: number] }[] | null;
+}
+
+const SUMS = key<Partial<Record<ArmName, Sums>>>("arms");
+
+export function addToArm(state: State, timeline: Timeline, sign: 1 | -1): void {
+  const all = state.get(SUMS) ?? {};
+  const sums = all[armOf(timeline)] ?? { items: 0, fix_attempts: [0, 0], ci_failures: [0, 0], kicks: [0, 0] };
+  sums.items += sign;
+  for (const measure of MEASURES) {
+    const value = timeline[measure] ?? 0;
+    sums[measure] = [sums[measure][0] + sign * value, sums[measure][1] + sign * value ** 2];
+  }
+  state.set(SUMS, { ...all, [armOf(timeline)]: sums });
+}
+
+const rounded = (value: number): number => Math.round(value * 1000) / 1000;
+const meanOf = (sums: Sums, measure: Measure): number => sums[measure][0] / sums.items;
+
+export function summariseArms(state: ReadableState, minItems: number): ArmsSummary {
+  const all = state.get(SUMS) ?? {};
+  const { deliver, holdout } = all;
+  return {
+    arms: ARMS.flatMap((arm) => {
+      const sums = all[arm];
+      if (!sums?.items) return [];
+      const mean = (measure: Measure): number => rounded(meanOf(sums, measure));
+      return [
+        {
+          arm,
+          items: sums.items,
+          mean_fix_attempts: mean("fix_attempts"),
+          mean_ci_failures: mean("ci_failures"),
+          mean_kicks: mean("kicks"),
+        },
+      ];
+    }),
+    comparison:
+      deliver && holdout && Math.min(deliver.items, holdout.items) >= minItems
+        ? MEASURES.map((measure) => compare(deliver, holdout, measure))
+        : null,
+  };
+}
+
+/** A 95% Welch interval, with the smaller arm's degrees of freedom. */
+function compare(a: Sums, b: Sums, measure: Measure): NonNullable<ArmsSummary["comparison"]>[number] {
+  const squaredError = (sums: Sums): number =>
+    (sums[measure][1] / sums.items - meanOf(sums, measure) ** 2) / (sums.items - 1);
+  const freedom = Math.min(a.items, b.items) - 1;
+  const studentT = 1.96 + 2.372 / freedom + 2.823 / freedom ** 2 + 2.556 / freedom ** 3;
+  const margin = studentT * Math.sqrt(Math.max(0, squaredError(a) + squaredError(b)));
+  const difference = meanOf(a, measure) - meanOf(b, measure);
+  return {
+    measure,
+    difference: rounded(difference),
+    interval: [rounded(difference - margin), rounded(difference + margin)],
+  };
+}

@@ -1,0 +1,102 @@
+import { counted, DAY_MS, digest } from "@afterloop/events";
+import type { RetroRecord } from "./record.js";
+import type { RetroSettings } from "./settings.js";
+
+export interface RetroFinding {
+  id: string;
+  kind: "advisory";
+  actor: "retro";
+  severity: "low" | "medium";
+  /** Names no item, so that items with the same findings can share an analysis. */
+  detail: string;
+  autonomy_scope_type?: string;
+  autonomy_scope_value?: string;
+  autonomy_level?: string;
+  autonomy_direction?: "qualifies" | "should lose";
+}
+
+type Check = [
+  id: string,
+  severity: RetroFinding["severity"],
+  detail: (record: RetroRecord, settings: RetroSettings) => string | false,
+  direction?: RetroFinding["autonomy_direction"],
+];
+
+const CHECKS: Check[] = [
+  [
+    "excessive_fix_attempts",
+    "medium",
+    ({ fix_attempts }, limits) =>
+      fix_attempts >= limits.fix_attempts && `It took ${counted(fix_attempts, "fix attempt")}.`,
+  ],
+  [
+    "excessive_kicks",
+    "low",
+    ({ kicks }, limits) => kicks >= limits.kicks && `Its agent had to be kicked ${counted(kicks, "time")}.`,
+  ],
+  [
+    "long_stall",
+    "medium",
+    ({ claim_to_close_ms: ms }, limits) =>
+      ms !== null &&
+      ms > limits.stall_days * DAY_MS &&
+      `It closed over ${counted(Math.floor(ms / DAY_MS), "day")} after it was claimed.`,
+  ],
+  [
+    "drift_pause",
+    "medium",
+    ({ drift_pauses }) =>
+      drift_pauses > 0 && `Work was paused ${counted(drift_pauses, "time")} for straying from the plan.`,
+  ],
+  [
+    "plan_accepted_first_pass",
+    "low",
+    ({ plan_revisions }) => plan_revisions === 0 && "Its plan was approved with no revision.",
+    "qualifies",
+  ],
+  [
+    "pr_merged_no_rework",
+    "low",
+    ({ prs, rework_commits }) =>
+      rework_commits === 0 &&
+      prs.some((pr) => pr.state === "merged" && pr.rework_commits === 0) &&
+      "It was merged with no rework.",
+    "qualifies",
+  ],
+  [
+    "pr_reworked_after_review",
+    "medium",
+    ({ rework_commits: count }, limits) =>
+      count !== null && count >= limits.rework_commits && `Review led to ${counted(count, "rework commit")}.`,
+    "should lose",
+  ],
+  [
+    "run_rolled_back",
+    "medium",
+    ({ rollbacks }) => rollbacks > 0 && `It was rolled back ${counted(rollbacks, "time")}.`,
+    "should lose",
+  ],
+];
+
+export function findingsOf(record: RetroRecord, settings: RetroSettings): RetroFinding[] {
+  const scope = (["user", "repo", "change_class", "actor"] as const).find((type) => record[type]) ?? "item";
+  return CHECKS.flatMap(([id, severity, check, direction]): RetroFinding[] => {
+    const detail = check(record, settings);
+    if (!detail) return [];
+    const autonomy = direction && {
+      autonomy_scope_type: scope,
+      autonomy_scope_value: record[scope],
+      autonomy_level: record.autonomy_level ?? "unknown",
+      autonomy_direction: direction,
+    };
+    return [{ id, kind: "advisory", actor: "retro", severity, detail, ...autonomy }];
+  });
+}
+
+/** Says which findings an analysis was of. */
+export function digestOfFindings(findings: RetroFinding[]): string {
+  return digest(
+    JSON.stringify(findings.map(({ id, severity, detail }) => [id, severity, detail]).sort()),
+    16,
+  );
+}

@@ -1,0 +1,71 @@
+import { compareText } from "@afterloop/events";
+import type { RetroSettings } from "./settings.js";
+import type { Counter, Timeline } from "./timeline.js";
+
+export const ARMS = ["deliver", "holdout", "shadow", "mixed", "none"] as const;
+export type ArmName = (typeof ARMS)[number];
+
+/** One finished item. Null is unknown, which is not zero. */
+export interface RetroRecord extends Record<Counter, number> {
+  item: string;
+  title?: string;
+  actor?: string;
+  user?: string;
+  repo?: string;
+  change_class?: string;
+  autonomy_level?: string;
+  closed_at: number;
+  claim_to_close_ms: number | null;
+  prs: { pr: string; state: "open" | "closed" | "merged"; rework_commits: number | null }[];
+  plan_revisions: number | null;
+  rework_commits: number | null;
+  arm: ArmName;
+  advisor: { decisions: number; delivered: number; held_out: number };
+}
+
+export function qualifies({ closed, prs }: Timeline, settings: RetroSettings): boolean {
+  return closed !== undefined && (prs ? prs.some((pr) => pr.closed) : settings.include_abandoned);
+}
+
+export function armOf({ advisor }: Timeline): ArmName {
+  const arms = (["deliver", "holdout", "shadow"] as const).filter((arm) => advisor?.[arm]);
+  return arms.length > 1 ? "mixed" : (arms[0] ?? "none");
+}
+
+export function recordOf(item: string, timeline: Timeline): RetroRecord {
+  const {
+    claim,
+    closed = 0,
+    prs = [],
+    advisor = { deliver: 0, holdout: 0, shadow: 0, delivered: 0 },
+  } = timeline;
+  const claimed = claim?.time ?? timeline.firstKick;
+  const reworks = prs.flatMap((pr) => pr.closed?.rework_commits ?? []);
+  const { id: _id, time: _time, ...about } = claim ?? {};
+  return {
+    item,
+    ...about,
+    closed_at: closed,
+    claim_to_close_ms: claimed === undefined || claimed > closed ? null : closed - claimed,
+    prs: prs
+      .toSorted((a, b) => compareText(a.pr, b.pr))
+      .map(({ pr, closed }) => ({
+        pr,
+        state: (closed?.merged && "merged") || (closed ? "closed" : "open"),
+        rework_commits: closed?.rework_commits ?? null,
+      })),
+    kicks: timeline.kicks ?? 0,
+    ci_failures: timeline.ci_failures ?? 0,
+    fix_attempts: timeline.fix_attempts ?? 0,
+    drift_pauses: timeline.drift_pauses ?? 0,
+    rollbacks: timeline.rollbacks ?? 0,
+    plan_revisions: timeline.revisions ?? null,
+    rework_commits: reworks.length > 0 ? reworks.reduce((sum, count) => sum + count) : null,
+    arm: armOf(timeline),
+    advisor: {
+      decisions: advisor.deliver + advisor.holdout + advisor.shadow,
+      delivered: advisor.delivered,
+      held_out: advisor.holdout,
+    },
+  };
+}

@@ -1,0 +1,2 @@
+export { Analyst, endpointOf } from "./analyst.js";
+export { watch } from "./watch.js";
