@@ -74,8 +74,8 @@ function ItemCard({ item }: { item: RetroItem }): JSX.Element {
           <span>{detail}</span>
           {autonomy.autonomy_direction && (
             <span class="muted small">
-              Autonomy of {autonomy.autonomy_scope_type} {autonomy.autonomy_scope_value}, at level{" "}
-              {autonomy.autonomy_level}: {autonomy.autonomy_direction}
+              Autonomy of {autonomy.autonomy_scope_type?.replace("_", " ")} {autonomy.autonomy_scope_value},
+              at level {autonomy.autonomy_level}: {autonomy.autonomy_direction}
             </span>
           )}
         </p>

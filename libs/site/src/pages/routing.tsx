@@ -7,9 +7,9 @@ import { DailyBars, Legend } from "../plots.js";
 const TIER_SERIES = [
   { label: "low", tone: "clean" },
   { label: "balanced", tone: "accent" },
-  { label: "high", tone: "warning" },
+  { label: "high", tone: "violet" },
 ];
-const RULE_TONES = ["accent", "clean", "good", "warning", "violet", "critical", "neutral"];
+const RULE_TONES = ["accent", "clean", "violet", "neutral", "good", "warning", "critical"];
 
 export const routing: Page = {
   file: "routing.html",

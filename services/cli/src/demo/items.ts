@@ -52,7 +52,7 @@ const ANALYSES: Record<string, [cause: string, improvement: string, lesson: stri
 
 /** The demo calls no model, so these stand in for its answers, and say so. */
 export function tellAnalyses(story: Story, items: RetroItem[]): void {
-  for (const { item, findings, prs } of items.slice(0, 40)) {
+  for (const { item, findings, prs } of items.slice(0, 120)) {
     const analysis = findings.map(({ id }) => ANALYSES[id]).find(Boolean);
     if (!analysis) continue;
     const [root_cause_hypothesis, process_improvement, generalizable_lesson] = analysis;

@@ -1,0 +1,167 @@
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { openTab } from "./support/browser.js";
+import { afterloop, BACKENDS, deployment, emit, emptyRedis, json, loopOf, serve } from "./support/harness.js";
+
+const ANSWER = {
+  root_cause_hypothesis: "No test covered it.",
+  process_improvement: "Add one.",
+  generalizable: true,
+  generalizable_lesson: "Run a smoke test before merging a change to checkout.",
+};
+const says = (content) => (response) =>
+  response.end(
+    JSON.stringify({
+      choices: [{ message: { content: typeof content === "string" ? content : JSON.stringify(content) } }],
+    }),
+  );
+const fails = (status) => (response) => response.writeHead(status).end();
+
+const rolledBack = (item, more = []) =>
+  [
+    { type: "item.claimed", title: "t".repeat(400) },
+    { type: "advisor.decided", mode: "rank", outcome: "delivered", slug: "ADVICE", agent: "ADVICE" },
+    { type: "item.pr_closed", pr: 9, merged: true },
+    { type: "item.closed" },
+    { type: "item.rolled_back" },
+    ...more,
+  ].map((event) => ({ ...event, item }));
+
+/** A deployment with one item to analyse, and an endpoint that replies by the script, repeating its last line. */
+async function setUp(context, script, backend = "embedded") {
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    requests.push({
+      url: request.url,
+      authorization: request.headers.authorization,
+      body: await text(request),
+    });
+    (script[requests.length - 1] ?? script.at(-1))(response);
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  const own = deployment(context, backend);
+  const config = join(own.AFTERLOOP_DATA, "afterloop.yaml");
+  const url = `http://127.0.0.1:${server.address().port}/v1`;
+  writeFileSync(
+    config,
+    JSON.stringify({
+      retro: { analyst: { model: "m", url, api_key: "the-key", timeout_ms: 3000, retry_after_ms: 50 } },
+    }),
+  );
+  const env = { ...own, AFTERLOOP_CONFIG: config };
+  await emit(env, rolledBack("a"));
+  return { env, requests };
+}
+
+describe("the analyst", () => {
+  it("shows the model its invalid reply, bounds its input, and sends none of the advisor's text", async (context) => {
+    const { env, requests } = await setUp(context, [
+      says("Sure!"),
+      says(`\`\`\`json\n${JSON.stringify(ANSWER)}\n\`\`\``),
+    ]);
+    await emit(env, [...rolledBack("b"), ...rolledBack("clean").slice(0, -1)]);
+    const { items, analyst } = await json(env, ["retro", "--analyze"]);
+    expect(items.filter(({ analysis }) => analysis)).toHaveLength(2);
+    expect(analyst).toEqual({ analyzed: 2, failed: 0, cache_hits: 1, cache_misses: 1, skipped_empty: 1 });
+    expect(requests).toMatchObject([
+      { url: "/v1/chat/completions", authorization: "Bearer the-key" },
+      { body: expect.stringMatching(/Sure!.*invalid/) },
+    ]);
+    expect(requests[0].body).not.toMatch(/ADVICE|t{181}/);
+    const { loop } = await loopOf(env);
+    expect(await loop.knowledge("smoke")).toMatchObject([
+      { model_generated: true, sources: [{ pr: "9" }, { pr: "9" }] },
+    ]);
+  });
+
+  it.for([
+    ["a timeout", () => {}, 1, "no answer within 3000 ms"],
+    ["429", fails(429), 1, "answered 429"],
+    ["500", fails(500), 1, "answered 500"],
+    ["an oversized reply", says("x".repeat(2e6)), 1, "larger than 1 MiB"],
+    [
+      "replies that stay invalid",
+      says({ ...ANSWER, process_improvement: "x".repeat(501) }),
+      4,
+      "4 invalid replies",
+    ],
+  ])("leaves the findings standing after %s", async ([, reply, calls, reason], context) => {
+    const { env, requests } = await setUp(context, [reply]);
+    const { code, stdout, stderr } = await afterloop(env, ["retro", "--analyze", "--json"]);
+    expect([code, requests.length, stderr]).toEqual([1, calls, expect.stringContaining(reason)]);
+    expect(stderr).not.toContain("the-key");
+    expect(JSON.parse(stdout).items).toMatchObject([
+      { findings: [{ id: "run_rolled_back" }], analysis: null },
+    ]);
+  });
+
+  it("makes no fact of a lesson that holds a secret", async (context) => {
+    const { env } = await setUp(context, [
+      says({
+        ...ANSWER,
+        generalizable_lesson: `Always deploy with the token ghp_${"a1B2".repeat(9)} in CI.`,
+      }),
+    ]);
+    const retro = await json(env, ["retro", "--analyze"]);
+    expect(retro.items).toMatchObject([
+      { findings: [{}], analysis: { generalizable_lesson: expect.stringContaining("[redacted]") } },
+    ]);
+    expect(await json(env, ["knowledge"])).toEqual({ facts: [] });
+  });
+
+  it("tries again later under serve, and its markup shows as text", async (context) => {
+    const markup = "<img src=x onerror=alert(1)> is a lesson";
+    const answer = {
+      root_cause_hypothesis: markup,
+      process_improvement: markup,
+      generalizable: true,
+      generalizable_lesson: markup,
+    };
+    const { env } = await setUp(context, [fails(500), says(answer)]);
+    const { url } = await serve(env);
+    await expect.poll(async () => (await json(env, ["knowledge"])).facts).toHaveLength(1);
+    const { page } = await openTab(context);
+    for (const file of ["retro", "knowledge"]) {
+      await page.goto(`${url}/${file}.html`);
+      expect(await page.textContent("main")).toContain(markup);
+      expect(await page.locator("img").count()).toBe(0);
+    }
+    await page.getByRole("searchbox").fill("zebra");
+    expect(await page.locator("article:visible").count()).toBe(0);
+  });
+
+  it.for(BACKENDS)(
+    "leaves one analysis when two run at once, which a replay rebuilds with no call (%s)",
+    async (backend, context) => {
+      const waiting = [];
+      const together = (response) => {
+        if (waiting.push(response) < 2) return;
+        for (const [index, one] of waiting.entries())
+          says({ ...ANSWER, generalizable_lesson: `${index} `.repeat(20) })(one);
+      };
+      const { env, requests } = await setUp(context, [together], backend);
+      await json(env, ["replay"]);
+      await Promise.all([1, 2].map(() => json(env, ["retro", "--analyze"])));
+      const read = () =>
+        Promise.all(
+          ["retro", "knowledge"].map(async (command) => (await afterloop(env, [command, "--json"])).stdout),
+        );
+      const views = await read();
+      expect(JSON.parse(views[1]).facts).toHaveLength(1);
+      if (backend === "streaming") await emptyRedis(env);
+      await json(env, ["replay"]);
+      expect([await read(), requests.length]).toEqual([views, 2]);
+    },
+  );
+
+  it("is off without an endpoint, and status says why", async (context) => {
+    expect(
+      (await json({ ...deployment(context, "embedded"), AFTERLOOP_RETRO_MODEL: "m" }, ["status"])).analyst,
+    ).toContain("no endpoint");
+  });
+});

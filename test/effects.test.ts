@@ -1,0 +1,49 @@
+import { describe, expect, it } from "vitest";
+import { deployment, json, loopOf } from "./support/harness.js";
+import { seeded } from "./support/random.js";
+import { shareEver } from "./support/simulation.js";
+
+describe("checked after every unit, the interval", () => {
+  it.each([
+    [0.4, 0.5],
+    [0.05, 0.1],
+  ])("calls at most 5%% of useless lessons helpful or harmful (rate %d, holdout %d)", (rate, share) => {
+    const experiment = { deliver: rate, holdout: rate, share, units: 1000, trials: 150 };
+    expect(shareEver(["helps", "harms"], experiment, seeded(1))).toBeLessThanOrEqual(0.05);
+  });
+
+  it("finds a cut from 40% to 20% within 500 units at least 80% of the time", () => {
+    expect(
+      shareEver(["helps"], { deliver: 0.2, holdout: 0.4, share: 0.5, units: 500, trials: 400 }, seeded(1)),
+    ).toBeGreaterThanOrEqual(0.8);
+  });
+});
+
+it("reports the lesson that a simulated agent heeds as helping, and not the one it ignores", async (context) => {
+  const env = deployment(context, "embedded");
+  const { loop } = await loopOf(env, { read_deadline_ms: 5000, lessons: { holdout: 0.5 } });
+  const random = seeded(2);
+  for (let run = 0; run < 300; run++) {
+    const { text } = await loop.lessons({ stage: "generation", run });
+    const rates = {
+      types: text.includes("Keep types exact") ? 0.15 : 0.6,
+      robustness: 0.4,
+      issue_fit: text.includes("every requirement") ? 0.8 : 0.3,
+    };
+    const axes = Object.keys(rates).filter((axis) => random() < rates[axis]);
+    await loop.emit([
+      { type: "review.signal", run, axes },
+      { type: "run.finished", run, outcome: "success" },
+    ]);
+  }
+  await loop.close();
+  expect((await json(env, ["effects"])).effects).toMatchObject([
+    { id: "axis:issue_fit", verdict: "harms" },
+    { id: "axis:robustness", verdict: "undecided" },
+    { id: "axis:types", verdict: "helps" },
+  ]);
+  expect(await json(env, ["findings"])).toMatchObject({
+    status: "warning",
+    findings: [{ key: "lesson-harms:axis:issue_fit" }],
+  });
+});
