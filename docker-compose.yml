@@ -65,13 +65,15 @@ services:
       AFTERLOOP_REGISTRY_URL: http://registry:8080/apis/ccompat/v6
       AFTERLOOP_REDIS_URL: redis://redis:6379
       AFTERLOOP_HOST: 0.0.0.0
+      # Set your own before you publish the port beyond loopback.
+      AFTERLOOP_TOKEN: ${AFTERLOOP_TOKEN:-afterloop-local}
     depends_on:
       kafka: { condition: service_healthy }
       registry: { condition: service_healthy }
       redis: { condition: service_healthy }
     healthcheck:
       <<: *healthcheck
-      test: node -e "fetch('http://127.0.0.1:4680/healthz').then((r) => process.exit(Number(!r.ok)))"
+      test: node -e "fetch('http://127.0.0.1:4680/readyz').then((r) => process.exit(Number(!r.ok)))"
 
 volumes:
   kafka:

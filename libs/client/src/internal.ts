@@ -1,4 +1,4 @@
 // For Afterloop's own services. The public SDK is index.ts.
 export { type Backend, openBackend } from "./backend.js";
-export { createLoop } from "./loop.js";
+export { createLoop, createLoops, type Loops } from "./loop.js";
 export { Reports } from "./reports.js";

@@ -1,3 +1,4 @@
+import type { Event } from "@afterloop/events";
 import {
   lessonsProjection,
   parseSignals,
@@ -23,10 +24,16 @@ import { Publisher } from "./publisher.js";
 import { createRouter } from "./router.js";
 import { Views } from "./views.js";
 
-/** Takes over the backend: closing the loop closes it. */
-export function createLoop(backend: Backend, foldBudgetMs = backend.settings.readDeadlineMs * 0.8): Loop {
+/** Clients for any number of projects, over one backend, which `close` leaves open. */
+export interface Loops {
+  of(project?: string): Omit<Loop, "close">;
+  publish(events: Event[]): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function createLoops(backend: Backend, foldBudgetMs = backend.settings.readDeadlineMs * 0.8): Loops {
   const { settings } = backend;
-  const projections = {
+  const urgent = {
     pipeline: lessonsProjection(settings.lessons),
     session: sessionLessonsProjection(settings.lessons),
     redirects: redirectsProjection(settings.redirects),
@@ -35,61 +42,75 @@ export function createLoop(backend: Backend, foldBudgetMs = backend.settings.rea
   const retro = retroProjection(settings.retro);
   const rewrites = rewriteRules(settings.redirects.rewrite);
   const views = new Views(backend, foldBudgetMs);
-  const publisher = new Publisher(backend, (topics) => views.refresh(Object.values(projections), topics));
-  let closing: Promise<void> | undefined;
+  const publisher = new Publisher(backend, (topics) => views.refresh(Object.values(urgent), topics));
+  const routerOf = createRouter(backend, views, publisher, urgent.tiers);
 
-  async function lessons({
-    stage,
-    run,
-    item,
-    session,
-    maxTokens,
-    now = Date.now(),
-  }: LessonsRequest): Promise<Served> {
+  async function lessons(project: string, request: LessonsRequest): Promise<Served> {
+    const { stage, run, item, session, maxTokens, now = Date.now() } = request;
     const view = viewForStage(String(stage), settings.lessons);
     if (!view) return { lessons: [], text: "" };
-    const projection = view === SESSION_VIEW ? projections.session : projections.pipeline;
-    const signals = await views.read({ feature: "lessons", projection, view, parse: parseSignals });
+    const projection = view === SESSION_VIEW ? urgent.session : urgent.pipeline;
+    const signals = await views.read({ feature: "lessons", project, projection, view, parse: parseSignals });
     const block = selectLessons(signals ?? [], settings.lessons, { now: new Date(now).getTime(), maxTokens });
     const unit = view === SESSION_VIEW ? session : (item ?? run);
-    const served = withhold(block, settings.lessons.holdout, settings.project, unit?.toString().trim());
+    const served = withhold(block, settings.lessons.holdout, project, unit?.toString().trim());
 
     const [ids, held_out] = [served.lessons.map(({ id }) => id), served.heldOut];
     if (view === SESSION_VIEW && session !== undefined)
-      publisher.journal({ type: "session.started", session, lessons: ids, held_out });
+      publisher.journal({ type: "session.started", project, session, lessons: ids, held_out });
     else if (run !== undefined || item !== undefined)
-      publisher.journal({ type: "lessons.loaded", stage, run, item, ids, held_out });
+      publisher.journal({ type: "lessons.loaded", project, stage, run, item, ids, held_out });
     return served;
   }
 
-  async function close(): Promise<void> {
-    await publisher.close();
-    views.close();
-    await backend.close();
-  }
-
   return {
-    project: settings.project,
-    emit: (events) => publisher.emit([events].flat()),
-    lessons,
-    async knowledge(query = "") {
-      const request = { feature: "knowledge", projection: retro, view: KNOWLEDGE_VIEW, parse: parseFacts };
-      return searchFacts((settings.retro.enabled && (await views.read(request))) || [], String(query));
+    of: (project = settings.project) => ({
+      project,
+      emit: (events) => publisher.emit([events].flat(), project),
+      lessons: (request) => lessons(project, request),
+      async checkCommand(command, { session } = {}) {
+        const rules = await views.read({
+          feature: "rules",
+          project,
+          projection: urgent.redirects,
+          view: RULES_VIEW,
+          parse: parseDenyRules,
+        });
+        const verdict = checkCommand(String(command), [...rewrites, ...(rules ?? [])]);
+        if (verdict.decision !== "pass" && session !== undefined) {
+          publisher.journal({
+            type: "gate.fired",
+            project,
+            session,
+            rule: verdict.rule,
+            mode: verdict.decision,
+          });
+        }
+        return verdict;
+      },
+      ...routerOf(project),
+      async knowledge(query = "") {
+        const request = {
+          feature: "knowledge",
+          project,
+          projection: retro,
+          view: KNOWLEDGE_VIEW,
+          parse: parseFacts,
+        };
+        return searchFacts((settings.retro.enabled && (await views.read(request))) || [], String(query));
+      },
+    }),
+    publish: (events) => publisher.publish(events),
+    async close() {
+      await publisher.close();
+      views.close();
     },
-    ...createRouter(backend, views, publisher, projections.tiers),
-    async checkCommand(command, { session } = {}) {
-      const request = {
-        feature: "rules",
-        projection: projections.redirects,
-        view: RULES_VIEW,
-        parse: parseDenyRules,
-      };
-      const verdict = checkCommand(String(command), [...rewrites, ...((await views.read(request)) ?? [])]);
-      if (verdict.decision !== "pass" && session !== undefined) {
-        publisher.journal({ type: "gate.fired", session, rule: verdict.rule, mode: verdict.decision });
-      }
-      return verdict;
-    },
-    close: () => (closing ??= close()),
   };
+}
+
+/** Takes over the backend: closing the loop closes it. */
+export function createLoop(backend: Backend, foldBudgetMs?: number): Loop {
+  const loops = createLoops(backend, foldBudgetMs);
+  let closing: Promise<void> | undefined;
+  return { ...loops.of(), close: () => (closing ??= loops.close().then(() => backend.close())) };
 }

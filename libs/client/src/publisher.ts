@@ -28,9 +28,13 @@ export class Publisher {
     this.#afterPublish = afterPublish;
   }
 
-  async emit(inputs: readonly EventInput[]): Promise<void> {
+  async emit(inputs: readonly EventInput[], project: string): Promise<void> {
+    await this.publish(this.#parse(inputs, project));
+  }
+
+  async publish(events: Event[]): Promise<void> {
     if (this.#closed) throw new AfterloopError("CLOSED", "emit was called after close");
-    await track(this.#emits, this.#publish(this.#parse(inputs)));
+    await track(this.#emits, this.#publish(events));
   }
 
   /**
@@ -62,8 +66,8 @@ export class Publisher {
     );
   }
 
-  #parse(inputs: readonly EventInput[]): Event[] {
-    const context = { project: this.#backend.settings.project, now: Date.now() };
+  #parse(inputs: readonly EventInput[], project = this.#backend.settings.project): Event[] {
+    const context = { project, now: Date.now() };
     return inputs.map((input, index) => {
       try {
         return parseLive(input, context);

@@ -28,7 +28,7 @@ export function createRouter(
   views: Views,
   publisher: Publisher,
   projection: Projection,
-): Router {
+): (project: string) => Router {
   const { logger, settings } = backend;
   const currentSettings = liveTiers(backend);
   /** This client's latest events, which the shared view may not hold yet. */
@@ -54,34 +54,57 @@ export function createRouter(
   function record(input: EventInput): void {
     const event = parse(input);
     if (!event) return;
-    own.set(event.session, [...(own.get(event.session) ?? []), event].slice(-REMEMBERED_EVENTS));
+    const slot = `${event.project}}${event.session}`;
+    own.set(slot, [...(own.get(slot) ?? []), event].slice(-REMEMBERED_EVENTS));
     publisher.journal(event, { matters: true });
   }
 
-  async function route(text: string, { session, origin, pin, now }: RouteOptions): Promise<Turn> {
+  async function route(
+    project: string,
+    text: string,
+    { session, origin, pin, now }: RouteOptions,
+  ): Promise<Turn> {
     const tiers = currentSettings();
     const stored = storedName.safeParse(session).data;
     const shared = stored
-      ? await views.read({ feature: "tiers", projection, view: historyView(stored), parse: parseHistory })
+      ? await views.read({
+          feature: "tiers",
+          project,
+          projection,
+          view: historyView(stored),
+          parse: parseHistory,
+        })
       : undefined;
-    const history = (own.get(stored ?? "") ?? []).reduce(withEvent, shared);
+    const history = (own.get(`${project}}${stored}`) ?? []).reduce(withEvent, shared);
     const clock = (): number => new Date(now ?? Date.now()).getTime();
     const choice = chooseTier(String(text), { ...contextOf(history, clock(), tiers), origin, pin }, tiers);
 
     const id = nextId();
     const { tier, intrinsicTier: intrinsic_tier, rule } = choice;
-    record({ type: "turn.routed", id, time: clock(), session, turn: id, tier, intrinsic_tier, rule });
+    record({
+      project,
+      type: "turn.routed",
+      id,
+      time: clock(),
+      session,
+      turn: id,
+      tier,
+      intrinsic_tier,
+      rule,
+    });
     return startTurn(id, choice, tiers, (reason, escalated) => {
       if (escalated)
         logger.info({ session: stored, turn: id }, `Tier escalated Low→Balanced mid-turn: ${reason}`);
-      record({ type: "turn.escalated", time: clock(), session, turn: id, tier: "balanced", reason });
+      record({ project, type: "turn.escalated", time: clock(), session, turn: id, tier: "balanced", reason });
     });
   }
 
-  return {
-    route,
-    subagentStarted: ({ session, subagent }) => record({ type: "subagent.started", session, subagent }),
-    subagentFinished: ({ session, subagent }) => record({ type: "subagent.finished", session, subagent }),
-    contextCleared: ({ session }) => record({ type: "context.cleared", session }),
-  };
+  return (project) => ({
+    route: (text, options) => route(project, text, options),
+    subagentStarted: ({ session, subagent }) =>
+      record({ project, type: "subagent.started", session, subagent }),
+    subagentFinished: ({ session, subagent }) =>
+      record({ project, type: "subagent.finished", session, subagent }),
+    contextCleared: ({ session }) => record({ project, type: "context.cleared", session }),
+  });
 }

@@ -9,13 +9,14 @@ const REMEMBERED_VIEWS = 1000;
 export interface ViewRequest<Value> {
   /** Names the warning, as in `lessons.unavailable`. */
   feature: string;
+  project: string;
   projection: Projection;
   view: string;
   /** Throws on a view that cannot be trusted. */
   parse(json: string): Value;
 }
 
-/** Reads one project's views for an agent: within a deadline, and without ever rejecting. */
+/** Reads views for an agent: within a deadline, and without ever rejecting. */
 export class Views {
   readonly #backend: Backend;
   readonly #foldBudgetMs: number;
@@ -33,21 +34,22 @@ export class Views {
   /** On a failure, gives the last good value or undefined, and warns once until a read works again. */
   async read<Value>(request: ViewRequest<Value>): Promise<Value | undefined> {
     const { store, settings } = this.#backend;
-    const { feature, view } = request;
+    const { feature, project, view } = request;
+    const slot = `${project}}${view}`;
     const foldFailure = this.#foldBudgetMs > 0 ? await this.#fold(request.projection) : undefined;
     try {
-      const json = await withDeadline(store.view(settings.project, view), settings.readDeadlineMs, () => {
+      const json = await withDeadline(store.view(project, view), settings.readDeadlineMs, () => {
         throw new Error(`no answer within ${settings.readDeadlineMs} ms`);
       });
-      if (json === undefined) this.#lastGood.delete(view);
-      else if (this.#lastGood.get(view)?.json !== json)
-        this.#lastGood.set(view, { json, value: request.parse(json) });
+      if (json === undefined) this.#lastGood.delete(slot);
+      else if (this.#lastGood.get(slot)?.json !== json)
+        this.#lastGood.set(slot, { json, value: request.parse(json) });
       if (foldFailure === undefined) this.#failing.delete(feature);
-      else this.#warnOnce(feature, foldFailure);
+      else this.#warnOnce(request, foldFailure);
     } catch (error) {
-      this.#warnOnce(feature, error);
+      this.#warnOnce(request, error);
     }
-    return this.#lastGood.get(view)?.value as Value | undefined;
+    return this.#lastGood.get(slot)?.value as Value | undefined;
   }
 
   /** Folds what was just published, so that no backlog builds up for the next reader. */
@@ -74,10 +76,9 @@ export class Views {
     }
   }
 
-  #warnOnce(feature: string, error: unknown): void {
+  #warnOnce({ feature, project }: ViewRequest<unknown>, error: unknown): void {
     if (this.#failing.has(feature)) return;
     this.#failing.add(feature);
-    const { logger, settings } = this.#backend;
-    logger.warn({ project: settings.project, reason: messageOf(error) }, `${feature}.unavailable`);
+    this.#backend.logger.warn({ project, reason: messageOf(error) }, `${feature}.unavailable`);
   }
 }

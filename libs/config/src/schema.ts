@@ -66,6 +66,13 @@ export const settingsFile = z.strictObject({
   publish_timeout_ms: milliseconds.default(5000),
   host: z.string().min(1).default("127.0.0.1"),
   port: z.int().min(0).max(65_535).default(4680),
+  token: word
+    .pipe(z.string().regex(/^[\x21-\x7e]+$/, "expected printable characters and no spaces"))
+    .optional(),
+  allowed_hosts: z
+    .union([z.array(z.string()), z.string().transform((list) => list.split(","))])
+    .pipe(z.array(z.string().trim().toLowerCase()))
+    .default([]),
   namespace: z
     .string()
     .regex(/^[\w.-]{1,100}$/, "use letters, digits, dots, dashes and underscores")

@@ -208,6 +208,11 @@ export const catalogue = {
 export type EventType = keyof typeof catalogue;
 export const EVENT_TYPES = Object.keys(catalogue) as EventType[];
 
+/** Decisions and analyses come from Afterloop's own commands and services, never from the network. */
+export function isInternal(type: EventType): boolean {
+  return type.startsWith("rule.") || type === "retro.analyzed";
+}
+
 type FieldsOf<Type extends EventType> = z.output<z.ZodObject<(typeof catalogue)[Type]["fields"]>>;
 
 /** An event as the log holds it: valid, scrubbed, with its time in epoch milliseconds. */

@@ -5,12 +5,13 @@ export {
   type Event,
   type EventInput,
   type EventType,
+  isInternal,
   TOPICS,
   type Topic,
 } from "./catalogue.js";
 export { Codec, type SchemaRegistry, type Unreadable } from "./codec.js";
 export { AfterloopError, type ErrorCode, messageOf } from "./errors.js";
-export { CUT_MARK, digest, name as storedName, projectName } from "./fields.js";
+export { CUT_MARK, digest, name as storedName, projectName, time as timeField } from "./fields.js";
 export { type ParseContext, parseImported, parseLive } from "./parse.js";
 export { REDACTED, scrub } from "./scrub.js";
 export { byEventTime, compareText, DAY_MS, dayOf, readTime } from "./time.js";

@@ -1,3 +1,4 @@
+export { asOf, foldUpTo } from "./aside.js";
 export {
   defineProjection,
   type Key,
@@ -21,6 +22,8 @@ export {
   publish,
 } from "./log.js";
 export { type CatchUpOptions, Runner } from "./runner.js";
+export { scan } from "./scan.js";
 export type { DeadLetter } from "./screen.js";
 export { type ProjectionStatus, statusOf } from "./status.js";
 export { type Change, type Checkpoint, type LaneId, lanesOf, type Store, type ViewId } from "./store.js";
+export { type Verification, verify } from "./verify.js";

@@ -11,6 +11,8 @@ import { createStateCache, Fenced, Workspace } from "./workspace.js";
 const RECORDS_PER_COMMIT = 5000;
 const VIEWS_PER_COMMIT = 50;
 
+const POLLS_PER_AUDIT = 10;
+
 /** Each takeover restarts a rebuild; more than this means another process is undoing them. */
 const MAX_TAKEOVERS = 3;
 
@@ -28,6 +30,7 @@ export interface Ports {
   log: Log;
   store: Store;
   logger: Logger;
+  onCommit?(projection: string, records: number, ms: number): void;
 }
 
 export function fingerprintOf(projection: Projection): string {
@@ -47,6 +50,7 @@ export class Lane {
   readonly #fingerprint: string;
   readonly #cache = createStateCache();
   #checkpoint: Checkpoint | undefined;
+  #polls = 0;
   /** How often this lane found state built with other settings, and started over. */
   takeovers = 0;
 
@@ -75,6 +79,7 @@ export class Lane {
       const moved = await unlessFenced(async () => {
         if (!stored || stored.stamp !== this.#checkpoint?.stamp) await this.#adopt(stored);
         await this.#finishRebuild();
+        await this.#audit();
       });
       if (moved) return this.offset;
     }
@@ -135,6 +140,19 @@ export class Lane {
     }
   }
 
+  /** A view that was deleted or evicted would otherwise stay away until its project's next event. */
+  async #audit(): Promise<void> {
+    const current = this.#checkpoint as Checkpoint;
+    if (current.rebuildUntil !== undefined || ++this.#polls % POLLS_PER_AUDIT !== 0) return;
+    const { store, log, logger } = this.#ports;
+    const lost = (await store.sampleMissing?.(this.#id))?.find(
+      ({ view }) => !this.#projection.viewTtlMs?.(view),
+    );
+    if (!lost) return;
+    await this.#startRebuild(current, await log.extents(this.#projection.topic));
+    logger.warn({ ...this.#id, ...lost }, "a view was lost; rebuilding from the log");
+  }
+
   async #startRebuild(stored: Checkpoint | undefined, extents: Extent[], atLeast = 0): Promise<void> {
     if (stored) this.#checkPartitions(stored, extents);
     const { start, end } = extents[this.#id.partition] as Extent;
@@ -182,11 +200,13 @@ export class Lane {
     );
     for (const closed of screened.closed) deadLetters.set(closed, null);
 
+    const began = performance.now();
     await this.#commit(
       current.stamp,
       { ...current, offset },
       { state: workspace.writes, ...views, deadLetters },
     );
+    this.#ports.onCommit?.(name, records.length, performance.now() - began);
     workspace.fillCache();
     const open = letters.filter((letter) => deadLetters.get(letter.offset));
     if (open.length > 0)

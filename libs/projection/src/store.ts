@@ -52,6 +52,8 @@ export interface Store {
   commit(lane: LaneId, stamp: string | undefined, change: Change): Promise<boolean>;
   /** The views that the lane has written, or owes. */
   views(lane: LaneId): Promise<ViewId[]>;
+  /** In a store that can lose single keys: those of a random few of the lane's views that have no content. */
+  sampleMissing?(lane: LaneId): Promise<ViewId[]>;
   /** The projects that the lane holds state for. */
   projects(lane: LaneId): Promise<string[]>;
   /** The first `limit` by offset, and how many there are. */

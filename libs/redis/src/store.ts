@@ -6,13 +6,29 @@ import { Keys } from "./keys.js";
 /**
  * Runs a list of commands, and answers with their results, only if the checkpoint has the stamp.
  * Both travel as one JSON string, which costs far less than an argument for each field.
+ *
+ * ARGV[3] pairs projects with their state. If one that the lane has folded has none, Redis lost it,
+ * and dropping the checkpoint starts a rebuild.
  */
 const IF_STAMP = `
 local checkpoint = redis.call("GET", KEYS[1])
 if (checkpoint and cjson.decode(checkpoint).stamp or "") ~= ARGV[1] then return false end
+for _, pair in ipairs(cjson.decode(ARGV[3])) do
+  if redis.call("EXISTS", pair[2]) == 0 and redis.call("SISMEMBER", KEYS[2], pair[1]) == 1 then
+    redis.call("DEL", KEYS[1])
+    return false
+  end
+end
 local results = {}
 for index, command in ipairs(cjson.decode(ARGV[2])) do results[index] = redis.call(unpack(command)) end
 return cjson.encode(results)`;
+
+const SAMPLE_SIZE = 10;
+
+function viewIdOf(member: string): ViewId {
+  const [project, view] = JSON.parse(member) as [string, string];
+  return { project, view };
+}
 
 export class RedisStore implements Store {
   readonly #connection: Connection;
@@ -54,13 +70,20 @@ export class RedisStore implements Store {
     // A script out of memory is refused at its first write, and only if that write can grow the data.
     const checkpoint = ["SET", this.#keys.lane(lane, "checkpoint"), JSON.stringify(change.checkpoint)];
     const commands = [checkpoint, ...clear, ...changeCommands(this.#keys, lane, change)];
-    return (await this.#ifStamp(lane, stamp ?? "", commands)) !== undefined;
+    return (await this.#ifStamp(lane, stamp ?? "", commands, change.state?.keys())) !== undefined;
   }
 
   async views(lane: LaneId): Promise<ViewId[]> {
-    return (await this.#members(lane, "views")).sort().map((member) => {
-      const [project, view] = JSON.parse(member) as [string, string];
-      return { project, view };
+    return (await this.#members(lane, "views")).sort().map(viewIdOf);
+  }
+
+  sampleMissing(lane: LaneId): Promise<ViewId[]> {
+    return this.#connection.use(async (redis) => {
+      const sample = (await redis.srandmember(this.#keys.lane(lane, "views"), SAMPLE_SIZE)).map(viewIdOf);
+      const found = await Promise.all(
+        sample.map(({ project, view }) => redis.exists(this.#keys.view(project, view))),
+      );
+      return sample.filter((_, index) => found[index] === 0);
     });
   }
 
@@ -88,10 +111,16 @@ export class RedisStore implements Store {
     return this.#connection.use((redis) => redis.smembers(this.#keys.lane(lane, set)));
   }
 
-  async #ifStamp<Result>(lane: LaneId, stamp: string, commands: Command[]): Promise<Result[] | undefined> {
-    const checkpoint = this.#keys.lane(lane, "checkpoint");
+  async #ifStamp<Result>(
+    lane: LaneId,
+    stamp: string,
+    commands: Command[],
+    projects: Iterable<string> = [],
+  ): Promise<Result[] | undefined> {
+    const keys = [this.#keys.lane(lane, "checkpoint"), this.#keys.lane(lane, "projects")];
+    const states = [...projects].map((project) => [project, this.#keys.state(lane, project)]);
     const json = await this.#connection.use((redis) =>
-      redis.eval(IF_STAMP, 1, checkpoint, stamp, JSON.stringify(commands)),
+      redis.eval(IF_STAMP, 2, ...keys, stamp, JSON.stringify(commands), JSON.stringify(states)),
     );
     return json === null ? undefined : JSON.parse(json as string);
   }

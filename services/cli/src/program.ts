@@ -65,6 +65,10 @@ export function createProgram(): Command {
     .command("serve")
     .description("run the consumers, the HTTP gateway and the dashboard")
     .option("--only <projection>", "run only these projections, or analyst", parseNames)
+    .option(
+      "--host <host>",
+      "the address to listen on; any but loopback needs AFTERLOOP_TOKEN (default: 127.0.0.1)",
+    )
     .option("--port <port>", "the HTTP port; 0 takes a free one (default: 4680)", parseCount)
     .action(lazily(() => import("./commands/serve.js")));
 
@@ -175,8 +179,22 @@ export function createProgram(): Command {
   program
     .command("replay")
     .description("rebuild the views from the log, while readers keep the old ones")
-    .option("--only <projection>", "rebuild only these projections", parseNames)
+    .option("--only <projection>", "only these projections", parseNames)
+    .addOption(
+      new Option("--verify", "change nothing; exit 1 if a stored view differs from a fresh fold").conflicts([
+        "until",
+        "with",
+      ]),
+    )
+    .option("--until <time>", "change nothing; show the project's views as of this event time", parseTime)
+    .option("--with <config>", "change nothing; show what these settings would make differ")
     .action(lazily(() => import("./commands/replay.js")));
+
+  program
+    .command("dump")
+    .description("write the whole log as JSONL for import to read; with --project, only that project")
+    .argument("[file]", "where to write it (default: stdout)")
+    .action(lazily(() => import("./commands/dump.js")));
 
   program
     .command("status")

@@ -16,12 +16,12 @@ export class Progress {
   }
 }
 
-export async function withFoldProgress(
-  work: (onProgress: (folded: number, total: number) => void) => Promise<void>,
-): Promise<void> {
+export async function withFoldProgress<Result>(
+  work: (onProgress: (folded: number, total: number) => void) => Promise<Result>,
+): Promise<Result> {
   const progress = new Progress();
   try {
-    await work((folded, total) =>
+    return await work((folded, total) =>
       progress.show(`Folding: ${percent(folded / (total || 1))} of ${counted(total, "record")}`),
     );
   } finally {

@@ -31,13 +31,13 @@ export async function rebuild(
 }
 
 /** Runs them side by side, and reports their progress as one. */
-async function each(
+export async function each<Result>(
   projections: Projection[],
   onProgress: OnProgress | undefined,
-  work: (projection: Projection, onProgress: OnProgress) => Promise<void>,
-): Promise<void> {
+  work: (projection: Projection, onProgress: OnProgress) => Promise<Result>,
+): Promise<Result[]> {
   const sums = { folded: 0, total: 0 };
-  await Promise.all(
+  return Promise.all(
     projections.map((projection) => {
       let last = { folded: 0, total: 0 };
       return work(projection, (folded, total) => {

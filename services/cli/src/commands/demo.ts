@@ -34,7 +34,7 @@ export async function run(options: Globals): Promise<number> {
   tellTurns(story);
 
   await withBackend(
-    { ...own, project: PROJECT, data, host: "127.0.0.1", streaming: undefined },
+    { ...own, project: PROJECT, data, host: "127.0.0.1", token: undefined, streaming: undefined },
     async (backend) => {
       const fold = async (from: number): Promise<void> => {
         const events = story.events.slice(from).map((event) => parseLive(event, { project: PROJECT, now }));
@@ -96,7 +96,7 @@ async function narrate(reports: Reports): Promise<void> {
 
 async function serve(backend: Backend): Promise<void> {
   const signal = untilInterrupted();
-  const gateway = await startGateway(backend, { notice: NOTICE });
+  const gateway = await startGateway(backend, allProjections(backend.settings), { notice: NOTICE });
   print(`\nThe dashboard, until you press Ctrl-C: ${gateway.url}`);
   await runProjections(allProjections(backend.settings), await backend.ports(), signal);
   await gateway.close();

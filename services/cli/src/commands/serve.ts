@@ -6,35 +6,32 @@ import { untilInterrupted } from "../signals.js";
 
 const ANALYST = "analyst";
 
-export async function run(options: Globals & { only?: string[]; port?: number }): Promise<number> {
+export async function run(
+  options: Globals & { only?: string[]; host?: string; port?: number },
+): Promise<number> {
   const settings = settingsFor(options);
-  const projections = options.only?.every((name) => name === ANALYST)
-    ? []
-    : chooseProjections(
-        settings,
-        options.only?.filter((name) => name !== ANALYST),
-      );
+  const named = options.only?.filter((name) => name !== ANALYST);
+  const projections = named?.length === 0 ? [] : chooseProjections(settings, named);
   const endpoint = endpointOf(settings.retro);
   const signal = untilInterrupted();
   await withBackend(settings, async (backend) => {
-    const analyst =
-      typeof endpoint !== "string" && (options.only?.includes(ANALYST) ?? true)
-        ? new Analyst(backend, endpoint)
-        : undefined;
-    const gateway = await startGateway(backend, options);
-    backend.logger.info(
+    const { logger, store } = backend;
+    const gateway = await startGateway(backend, projections, options);
+    logger.info(
       { url: gateway.url, backend: backend.kind, projections: projections.map(({ name }) => name) },
       "serving",
     );
-    try {
-      await Promise.all([
-        runProjections(projections, await backend.ports(), signal),
-        analyst &&
-          persist(ANALYST, (onStep) => watch(analyst, backend.store, signal, onStep), backend.logger, signal),
-      ]);
-    } finally {
-      await gateway.close();
+    const tasks = [
+      runProjections(projections, { ...(await backend.ports()), onCommit: gateway.metrics.onCommit }, signal),
+    ];
+    if (typeof endpoint !== "string" && (options.only?.includes(ANALYST) ?? true)) {
+      const analyst = new Analyst(backend, endpoint);
+      gateway.metrics.includeAnalyst(analyst.counters);
+      tasks.push(persist(ANALYST, (onStep) => watch(analyst, store, signal, onStep), logger, signal));
     }
+    if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    await Promise.all([gateway.close(), ...tasks]);
+    logger.info({}, "stopped");
   });
   return 0;
 }

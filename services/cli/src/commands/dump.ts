@@ -1,0 +1,79 @@
+import { open, rename, rm } from "node:fs/promises";
+import type { Backend } from "@afterloop/client/internal";
+import { AfterloopError, counted, messageOf, TOPICS } from "@afterloop/events";
+import { scan } from "@afterloop/projection";
+import { type Globals, settingsFor, withBackend } from "../context.js";
+import { report, tell } from "../output.js";
+import { Progress } from "../progress.js";
+import { unspool } from "../unspool.js";
+
+type Write = (text: string) => Promise<unknown>;
+
+export function run(options: Globals, file = "-"): Promise<number> {
+  return withBackend(settingsFor(options), async (backend) => {
+    await unspool(backend);
+    const only = options.project && backend.settings.project;
+    const totals = await (file === "-"
+      ? dump(backend, only, toStdout)
+      : toFile(file, (write) => dump(backend, only, write)));
+    const summary = `Wrote ${counted(totals.events, "event")}.`;
+    if (file === "-") tell(summary);
+    else report(options, totals, summary);
+    if (totals.dead_letters > 0)
+      tell(`Left out ${counted(totals.dead_letters, "dead letter")}; see \`afterloop dead-letters\`.`);
+    return 0;
+  });
+}
+
+async function dump(
+  backend: Backend,
+  only: string | undefined,
+  write: Write,
+): Promise<{ events: number; dead_letters: number }> {
+  const { log } = await backend.ports();
+  const progress = new Progress();
+  const letters = new Set<string>();
+  let count = 0;
+  for (const topic of TOPICS) {
+    await scan(log, topic, async (screened, partition) => {
+      const events = screened.events
+        .map(({ event }) => event)
+        .filter(({ project }) => !only || project === only);
+      await write(events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+      count += events.length;
+      for (const { offset } of screened.letters) letters.add(`${topic}:${partition}:${offset}`);
+      for (const offset of screened.closed) letters.delete(`${topic}:${partition}:${offset}`);
+      progress.show(`Writing: ${counted(count, "event")}`);
+    });
+  }
+  progress.end();
+  return { events: count, dead_letters: letters.size };
+}
+
+function toStdout(text: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    process.stdout.write(text, (error) =>
+      error
+        ? reject(new AfterloopError("CANNOT_WRITE", `cannot write to stdout: ${error.message}`))
+        : resolve(),
+    );
+  });
+}
+
+/** An earlier backup at this path is replaced only by a whole one. */
+async function toFile<Result>(path: string, work: (write: Write) => Promise<Result>): Promise<Result> {
+  const partial = `${path}.${process.pid}.partial`;
+  try {
+    const file = await open(partial, "w", 0o600);
+    const result = await work((text) => file.appendFile(text)).finally(() =>
+      file.sync().finally(() => file.close()),
+    );
+    await rename(partial, path);
+    return result;
+  } catch (error) {
+    await rm(partial, { force: true });
+    throw error instanceof AfterloopError
+      ? error
+      : new AfterloopError("CANNOT_WRITE", `cannot write ${path}: ${messageOf(error)}`);
+  }
+}

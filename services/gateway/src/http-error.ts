@@ -1,0 +1,45 @@
+import { AfterloopError } from "@afterloop/events";
+import type { Logger } from "@afterloop/projection";
+import type { FastifyError, FastifyInstance } from "fastify";
+
+const CODES: Record<number, string> = {
+  401: "UNAUTHORIZED",
+  403: "FORBIDDEN",
+  404: "NOT_FOUND",
+  413: "TOO_LARGE",
+  415: "UNSUPPORTED_MEDIA_TYPE",
+  429: "TOO_MANY_REQUESTS",
+  500: "INTERNAL",
+};
+
+export class HttpError extends Error {
+  readonly statusCode: number;
+  readonly details: object;
+
+  constructor(statusCode: number, message: string, details: object = {}) {
+    super(message);
+    this.statusCode = statusCode;
+    this.details = details;
+  }
+}
+
+/** Every failure is `{ code, message }`. An outage is 503, so that a client knows to try again. */
+export function answerErrors(app: FastifyInstance, logger: Logger): void {
+  app.setNotFoundHandler(() => {
+    throw new HttpError(404, "no such path; /openapi.json lists them");
+  });
+  app.setErrorHandler((error: FastifyError, _request, reply) => {
+    const isOutage = error instanceof AfterloopError;
+    const status = isOutage ? 503 : (error.statusCode ?? 500);
+    if (status === 500) logger.error({ err: error }, "a request failed");
+    if (status === 429 || status === 503) reply.header("retry-after", "1");
+    return reply
+      .code(status)
+      .type("application/json")
+      .send({
+        code: isOutage ? error.code : (CODES[status] ?? "BAD_REQUEST"),
+        message: status === 500 ? "the server's log has the cause" : error.message,
+        ...(error instanceof HttpError && error.details),
+      });
+  });
+}

@@ -1,0 +1,81 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Backend } from "@afterloop/client/internal";
+import type { Settings } from "@afterloop/config";
+import {
+  asOf,
+  foldUpTo,
+  type Projection,
+  type Store,
+  type Verification,
+  verify,
+} from "@afterloop/projection";
+import { each, type OnProgress } from "./catch-up.js";
+
+const LOCK_TIMEOUT_MS = 60_000;
+
+/** On disk, since a fresh fold's state is as large as the served one. */
+export async function withScratchStore<Result>(work: (store: Store) => Promise<Result>): Promise<Result> {
+  const { openSqlite } = await import("@afterloop/sqlite");
+  const folder = mkdtempSync(join(tmpdir(), "afterloop-scratch-"));
+  const { store } = openSqlite(folder, LOCK_TIMEOUT_MS);
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+export async function verifyAll(
+  backend: Backend,
+  projections: Projection[],
+  onProgress?: OnProgress,
+): Promise<Verification> {
+  const ports = await backend.ports();
+  const results = await withScratchStore((scratch) =>
+    each(projections, onProgress, (projection, onProgress) =>
+      verify(projection, ports, scratch, { onProgress }),
+    ),
+  );
+  return {
+    views: results.reduce((sum, { views }) => sum + views, 0),
+    lag: Math.max(0, ...results.map(({ lag }) => lag)),
+    differences: results.flatMap(({ differences }) => differences),
+  };
+}
+
+export interface Variant {
+  settings: Settings;
+  projections: Projection[];
+  store: Store;
+}
+
+/** Folds the same records into each variant's store, however the log grows meanwhile. */
+export async function foldVariants(
+  backend: Backend,
+  variants: Variant[],
+  until: number | undefined,
+  onProgress?: OnProgress,
+): Promise<void> {
+  const ports = await backend.ports();
+  const ends = new Map<string, number[]>();
+  for (const { topic } of variants.flatMap(({ projections }) => projections)) {
+    if (!ends.has(topic))
+      ends.set(
+        topic,
+        (await ports.log.extents(topic)).map(({ end }) => end),
+      );
+  }
+  for (const { projections, store } of variants) {
+    await each(projections, onProgress, (projection, onProgress) =>
+      foldUpTo(
+        until === undefined ? projection : asOf(projection, until),
+        ends.get(projection.topic) ?? [],
+        { ...ports, store },
+        { onProgress },
+      ),
+    );
+  }
+}
