@@ -97,10 +97,14 @@ export async function serve(env, args = []) {
   return { ...server, url: /"url":"(.*?)"/.exec(server.output.stderr)[1] };
 }
 
-export async function portsOf(env, overrides) {
+export async function backendOf(env, overrides) {
   const backend = await openBackend(loadSettings({ env, overrides, cwd: tmpdir() }), silentLogger);
   onTestFinished(() => backend.close());
-  return backend.ports();
+  return backend;
+}
+
+export async function portsOf(env, overrides) {
+  return (await backendOf(env, overrides)).ports();
 }
 
 /** An SDK client, and the messages that it logs. */

@@ -1,0 +1,123 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Backend, Reports } from "@afterloop/client/internal";
+import { parseLive } from "@afterloop/events";
+import { publish } from "@afterloop/projection";
+import { allProjections, verifyAll } from "@afterloop/projector";
+import { decisionEvent, ruleFromExample } from "@afterloop/redirects";
+
+const RULE = ruleFromExample("python a.py", "python3 a.py");
+const ROUNDS_PER_PROJECT = 150;
+const ACTIVE_PROJECTS = 4;
+
+/** Wide enough that no window ever drops one of a project's events. */
+export const SETTINGS = { lessons: { window: 1000 } };
+
+/** One round adds exactly one to each of these, and each projection has at least one. */
+const COUNTERS = {
+  lessons: async (reports) => (await reports.lessons("lessons:pipeline")).signals.length,
+  "session-lessons": async (reports) => (await reports.lessons("lessons:session")).signals.length,
+  diagnostics: async (reports) =>
+    (await reports.findings()).findings.find(({ id }) => id === "stage-failures-a")?.counts.occurrences - 2,
+  redirects: async (reports) => (await reports.rules()).rules[0]?.stopped,
+  tiers: async (reports) => (await reports.routing()).days.reduce((sum, { tiers }) => sum + tiers.low, 0),
+  retro: async (reports) => (await reports.retro()).items[0]?.kicks,
+  effects: async (reports) => (await reports.effects()).find(({ id }) => id === "axis:types")?.deliver.hits,
+  "session-effects": async (reports) =>
+    (await reports.effects()).find(({ id }) => id === "tool:missing_path")?.deliver.hits,
+};
+
+const crash = (run) => ({ type: "stage.finished", run, stage: "a", outcome: "failed" });
+const OPENING = [
+  decisionEvent("rule.added", RULE, "test"),
+  crash("x"),
+  crash("y"),
+  { type: "item.pr_closed", item: "i", pr: 1, merged: true },
+  { type: "item.closed", item: "i" },
+];
+
+function round(number) {
+  const [run, session] = [`r${number}`, `s${number}`];
+  return [
+    { type: "lessons.loaded", run, stage: "generation", ids: ["axis:types"], held_out: [] },
+    { type: "review.signal", run, axes: ["types"] },
+    crash(run),
+    { type: "run.finished", run, outcome: "success" },
+    { type: "item.kicked", item: "i" },
+    { type: "session.started", session, lessons: ["tool:missing_path"], held_out: [] },
+    {
+      type: "tool.failed",
+      session,
+      tool: "Bash",
+      command: "cat x",
+      exit_code: 1,
+      error: "cat: x: No such file or directory",
+    },
+    { type: "gate.fired", session, rule: RULE.id, mode: "deny" },
+    { type: "session.ended", session },
+    {
+      type: "turn.routed",
+      session: `s${number % 5}`,
+      turn: number,
+      tier: "low",
+      intrinsic_tier: "low",
+      rule: "score-band",
+    },
+  ];
+}
+
+/** Publishes rounds of events, and keeps its own count of them, which owes nothing to the log or a fold. */
+export class Workload {
+  rounds = new Map();
+  events = 0;
+  retries = 0;
+  #total = 0;
+  #last = [];
+  #backend: Backend;
+
+  constructor(backend) {
+    this.#backend = backend;
+  }
+
+  /** Retries with the same ids until it is acknowledged, as a producer should. */
+  async step() {
+    const generation = Math.floor(this.#total / (ROUNDS_PER_PROJECT * ACTIVE_PROJECTS));
+    const project = `p${generation * ACTIVE_PROJECTS + (this.#total++ % ACTIVE_PROJECTS)}`;
+    const number = this.rounds.get(project) ?? 0;
+    const now = Date.now();
+    const events = [...(number === 0 ? OPENING : []), ...round(number)].map((event) =>
+      parseLive(event, { project, now }),
+    );
+    const { log } = await this.#backend.ports();
+    while (
+      !(await publish(log, events).then(
+        () => true,
+        () => false,
+      ))
+    ) {
+      this.retries++;
+      await sleep(100);
+    }
+    this.rounds.set(project, number + 1);
+    this.events += events.length;
+    this.#last = [...this.#last, ...events].slice(-500);
+  }
+
+  async duplicate() {
+    await publish((await this.#backend.ports()).log, this.#last);
+  }
+
+  /** What is wrong, once the consumers have caught up: against a fresh fold, and against its own count. */
+  async check() {
+    const { differences } = await verifyAll(this.#backend, allProjections(this.#backend.settings));
+    const problems = differences.map(
+      ({ projection, project, view, problem }) => `${projection}: ${view} of ${project} ${problem}`,
+    );
+    for (const [project, rounds] of this.rounds) {
+      for (const [projection, count] of Object.entries(COUNTERS)) {
+        const found = await count(new Reports(this.#backend, project));
+        if (found !== rounds) problems.push(`${projection}: ${project} counts ${found} of ${rounds}`);
+      }
+    }
+    return problems;
+  }
+}
