@@ -1,4 +1,5 @@
 // Reads a few settings without their schemas, which take longer to load than the gate may run.
+import { existsSync } from "node:fs";
 import type { RewriteEntry } from "@afterloop/redirects";
 import { mergeLayers } from "./layers.js";
 import { locate, projectOfRemote } from "./locate.js";
@@ -38,7 +39,7 @@ export function gateSettings(sources: Sources): GateSettings {
 
 /** The project of a session that ran in this folder, perhaps on another machine: the one that its hooks would use. */
 export function projectAt({ cwd, remote = "" }: { cwd?: string; remote?: string }): string | undefined {
-  const folder = cwd?.replaceAll("\\", "/").replace(/^[a-z]:/i, "");
+  const folder = repositoryOf(cwd?.replaceAll("\\", "/").replace(/^[a-z]:/i, ""));
   if (!folder?.startsWith("/")) return projectOfRemote(remote);
   try {
     const { project }: Values = mergeLayers(gather({ cwd: folder, env: {} }).layers);
@@ -46,4 +47,10 @@ export function projectAt({ cwd, remote = "" }: { cwd?: string; remote?: string 
   } catch {
     return projectOfRemote(remote);
   }
+}
+
+/** Agents work in worktrees that are soon deleted. The usual layouts still say whose they were. */
+function repositoryOf(folder: string | undefined): string | undefined {
+  if (folder === undefined || existsSync(folder)) return folder;
+  return /^.*\/conductor\/workspaces\/[^/]+|^.*?(?=\/\.(claude\/)?worktrees\/)/.exec(folder)?.[0] ?? folder;
 }

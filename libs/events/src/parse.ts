@@ -62,7 +62,7 @@ function invalid(message: string): AfterloopError {
   return new AfterloopError("INVALID_EVENT", message);
 }
 
-/** Null and the empty string, which is what an unset variable expands to, both mean absent. */
+/** Null and a blank string, which is what an unset variable expands to, both mean absent. */
 function presentFields(input: unknown): Fields {
   if (typeof input !== "object" || input === null || Array.isArray(input)) {
     throw invalid("an event must be a JSON object");
@@ -70,7 +70,8 @@ function presentFields(input: unknown): Fields {
   const fields: Fields = {};
   for (const key of Object.keys(input)) {
     const value = (input as Fields)[key];
-    if (value !== null && value !== "" && key !== "__proto__") fields[key] = value;
+    const isBlank = value === null || (typeof value === "string" && value.trim() === "");
+    if (!isBlank && key !== "__proto__") fields[key] = value;
   }
   return fields;
 }

@@ -76,6 +76,7 @@ const LEADS: Lead[] = [
   { lead: pattern("gi")`(?<![\w-])--?(?!-|no-|with-|ask-)[a-z-]{0,30}${NAME} +(?![ -]|id=)`, loose: true },
   { lead: pattern("gi")`\bconfig(?:ure)? set \S{0,100}${NAME} +` },
   { lead: /\b(?:IDENTIFIED BY|PASSWORD|identified by|with password) (?=')|\blogin \S{1,100} password /g },
+  { lead: /\bvault login +(?![ -]|\w+=)/g, loose: true },
   { lead: /\bsshpass +-p *| -(?:pass(?:in|out|word)?) pass:/g },
   { within: argumentsOf("curl"), lead: pattern("g")`${CURL_USER}(?=["']${USER}[^$])|${CURL_USER}${USER}` },
   { within: argumentsOf("curl"), lead: /\s(?:-b|--cookie) +(?=["']?[\w.-]+=)/g },
@@ -88,7 +89,7 @@ const LEADS: Lead[] = [
 
 const SUSPECT = pattern(
   "i",
-)`token|secret|pass|pwd|key|auth|credential|cookie|bearer|basic |://|hook|telegram|[?&](?:sig|jwt|x-)|identified| -|${TOKEN_SHAPES.map(
+)`token|secret|pass|pwd|key|auth|credential|cookie|bearer|basic |://|hook|telegram|[?&](?:sig|jwt|x-)|identified|vault | -|${TOKEN_SHAPES.map(
   ([prefix]) => prefix,
 ).join("|")}`;
 

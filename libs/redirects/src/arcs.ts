@@ -1,6 +1,7 @@
 import { CUT_MARK, type Event } from "@afterloop/events";
-import { isInterrupt, isVerdict } from "@afterloop/lessons";
+import { isInterrupt } from "@afterloop/lessons";
 import { type Segment, segmentsOf } from "@afterloop/shell";
+import { explains } from "./blame.js";
 import { type Edit, editBetween, idOf, same, unwrapped } from "./edits.js";
 import { FILTER, SCENERY } from "./vocabulary.js";
 
@@ -15,7 +16,7 @@ export interface Call {
   id: string;
   time: number;
   command?: string;
-  failure?: { error: string; notFound: boolean; fixes: string[] };
+  failure?: { error: string; exitCode: number; fixes: string[] };
   editsFiles?: true;
 }
 
@@ -39,7 +40,7 @@ export function callOf(event: ToolEvent): Call {
   if (command === undefined || command.length > MAX_COMMAND_LENGTH) return { id, time };
   if (event.type === "tool.succeeded") return { id, time, command };
   const error = event.error?.slice(0, 500) ?? "";
-  return { id, time, command, failure: { error, notFound: event.exit_code === 127, fixes: [] } };
+  return { id, time, command, failure: { error, exitCode: event.exit_code ?? 0, fixes: [] } };
 }
 
 /** The arcs that the session's newest arrival completes. Each failure counts once for an edit. */
@@ -55,8 +56,13 @@ export function arcsThrough(call: Call, calls: Call[], within: number): Arc[] {
     if (!failed?.failure || fix?.command === undefined || fix.failure) continue;
     const arc = arcBetween(failed as Required<Call>, fix.command);
     if (!arc || failed.failure.fixes.includes(idOf(arc.edit))) continue;
-    // Tests that pass once the code has changed say nothing of how they were run.
-    if (isVerdict(failed.failure.error) && ordered.slice(first, last).some(({ editsFiles }) => editsFiles))
+    if (
+      !explains(
+        arc.edit,
+        failed.failure,
+        ordered.slice(first, last).some(({ editsFiles }) => editsFiles),
+      )
+    )
       continue;
     failed.failure.fixes.push(idOf(arc.edit));
     arcs.push(arc);
@@ -84,7 +90,7 @@ function arcBetween({ command, failure, time }: Required<Call>, fixCommand: stri
       // A hidden exit code proves nothing, unless it was hidden just as well when the line failed.
       if (!replacement.proven && !(isOnlyChange && !suspect.proven)) return [];
       const [before, after] = unwrapped(textsOf(suspect), textsOf(replacement));
-      const edit = editBetween(before, after, failure.notFound);
+      const edit = editBetween(before, after, failure.exitCode === 127);
       return edit ? [{ edit, before, after, time }] : [];
     }),
   );

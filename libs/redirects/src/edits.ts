@@ -87,10 +87,14 @@ function programEdit(
   anyProgram: boolean,
 ): Edit | undefined {
   const [old = "", ...args] = before;
+  if (old === `${fresh}-${rest[0]}` && same(args, rest.slice(1)))
+    return { shape: "token-replace", match: [old], to: [fresh, ...rest.slice(0, 1)] };
   if (old === fresh || !same(args, rest)) return undefined;
   const isRelated =
     stemOf(old) === stemOf(fresh) || FAMILIES.some((family) => family.test(old) && family.test(fresh));
-  if (!isRelated && !(anyProgram && args.length > 0)) return undefined;
+  // Reading a script is no way of running it.
+  const isAlike = TAKES_OPERANDS.test(old) || !TAKES_OPERANDS.test(fresh);
+  if (!isRelated && !(anyProgram && isAlike && args.length > 0)) return undefined;
   const match = scope(before);
   return { shape: "token-replace", match, to: match.with(0, fresh) };
 }

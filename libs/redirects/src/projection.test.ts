@@ -24,6 +24,7 @@ describe("arcs", () => {
     ["token-replace", "timeout 9 python a.py | tail", "timeout 9 python3 a.py | tail", "python …"],
     ["token-replace", "make && pip install x", "make && pip3 install x", "pip install …"],
     ["prefix-insert", "python3 -m pytest", "uv run python -m pytest", "python3 -m pytest …"],
+    ["token-replace", "docker-compose up", "docker compose up", "docker-compose …"],
     ["prefix-drop", "rtk bun run test", "bun run test", "rtk bun …"],
     ["subcommand-insert", "npm build", "npm run build", "npm build …"],
   ])("learn a %s from %s → %s", async (shape, before, after, scope) => {
@@ -58,6 +59,24 @@ describe("arcs", () => {
     ["bun run lint", "bun run lint:fix"],
   ])("learn nothing from %s → %s", async (before, after) => {
     expect(await candidates(twice(fail(before), ok(after)))).toEqual([]);
+  });
+
+  it.each([
+    [
+      "git rebase --continue",
+      "git rebase --abort",
+      1,
+      "error: run git rebase --continue once it is resolved",
+    ],
+    ["git checkout -b feat", "git checkout feat", 128, "fatal: a branch named 'feat' already exists"],
+    ["git checkout -b feat", "git checkout -B feat", 128, ""],
+    ["cargo build --release", "cargo build", 101, "error[E0425]: cannot find value x in this scope"],
+    ["go test -race ./...", "go test ./...", 1, ""],
+    ["gh pr merge --squash", "gh pr merge --merge", 1, ""],
+    ["grep -rn x .", "grep -rni x .", 1, ""],
+    ["tsx a.ts", "cat a.ts", 127, "tsx: command not found"],
+  ])("do not blame %s where %s does something else", async (before, after, exit_code, error) => {
+    expect(await candidates(twice(fail(before, { exit_code, error }), ok(after)))).toEqual([]);
   });
 
   it("need a real exit code", async () => {

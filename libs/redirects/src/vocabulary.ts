@@ -34,9 +34,9 @@ export const FILTER = anyOf("tail head cat tee less wc sort uniq cut");
 
 const RISKY_PROGRAM = anyOf("sudo doas su pkexec rm dd shred kill yes");
 const RISKY_FLAG =
-  /^-(-?(force|no-(verify|.*check|gpg-sign|sandbox|audit|frozen|strict)|hard|yes|insecure|unsafe|skip|ignore|allow|break-|legacy-peer|danger|privileged|admin|fix|write|delete|overwrite|update|exit-zero|pass-?with|help|version).*|[a-zA-Z]{0,3}f[a-zA-Z]{0,2}|[DykuwhV])$/i;
+  /^-(-?(force|no-(verify|.*check|gpg-sign|sandbox|audit|frozen|strict)|hard|yes|insecure|unsafe|skip|ignore|allow|break-|legacy-peer|danger|privileged|admin|fix|write|delete|overwrite|update|exit-zero|pass-?with|help|version|abort|quit|mirror|prune|discard|theirs|ours).*|[a-zA-Z]{0,3}f[a-zA-Z]{0,2}|[BCDykuwhV])$/i;
 const PROTECTIVE_FLAG =
-  /^--?(dry-?run|.*check|verify|frozen|locked|immutable|strict|(w|deny-?|max-)warnings|werror|error|exit-code|fail|ff-only|force-with-lease|no-?(emit|clobber)|interactive|simulate|require|audit|cov|sign|gpg-sign|ignore-scripts|bail)/i;
+  /^--?(dry-?run|.*check|verify|frozen|locked|immutable|strict|(d|w|deny-?|max-)warnings|race$|validate|atomic|werror|error|exit-code|fail|ff-only|force-with-lease|no-?(emit|clobber)|interactive|simulate|require|audit|cov|sign|gpg-sign|ignore-scripts|bail)/i;
 /** By program, the one-letter flags for a dry run, a prompt or a verification. */
 const PROTECTIVE_LETTERS: [program: RegExp, letters: RegExp][] = [
   [/^(git|rsync|make|(ba|z)?sh)$/, /[nS]/],

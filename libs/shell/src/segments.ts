@@ -2,6 +2,8 @@ import { type Command, type ParsedScript, parse, type Redirection, type SyntaxNo
 import { layersOf } from "./wrappers.js";
 
 const MAX_LENGTH = 100_000;
+/** The parser searches the rest of the text for the partner of each one. */
+const MAX_PARENTHESES = 500;
 const MAX_SHELL_DEPTH = 4;
 
 export interface Word {
@@ -40,7 +42,8 @@ interface Context {
 
 /** Every command that the line would run, in lists, loops, substitutions and `bash -c`. Undefined if it cannot be parsed. */
 export function segmentsOf(text: string): CommandLine | undefined {
-  if (text.length > MAX_LENGTH) return undefined;
+  if (text.length > MAX_LENGTH || text.split("(", MAX_PARENTHESES + 2).length > MAX_PARENTHESES + 1)
+    return undefined;
   const line = { segments: [], writesFile: false };
   try {
     visit(parse(text), { line, locate: (position) => position, depth: 0, proven: true, piped: false });

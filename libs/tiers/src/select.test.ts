@@ -73,12 +73,20 @@ describe("the floors", () => {
     },
   );
 
-  it.each(["yes", "sure", "go ahead", "ok", "thanks?", "thanks, now ship it", "yes thanks", "👎", ""])(
-    "hold for %j",
-    (text) => {
-      expect(selectTier(text, busy).tier).toBe("high");
-    },
-  );
+  it.each([
+    "yes",
+    "sure",
+    "go ahead",
+    "ok",
+    "thanks?",
+    "thanks, now ship it",
+    "yes thanks",
+    "hey help",
+    "👎",
+    "",
+  ])("hold for %j", (text) => {
+    expect(selectTier(text, busy).tier).toBe("high");
+  });
 
   it.each([
     ["what are the key features of the MCP version 2 spec", "balanced"],
@@ -90,6 +98,8 @@ describe("the floors", () => {
     ["can we meet at 10.30 AM tomorrow?", "low"],
     ["why is it SO cold here REALLY?", "low"],
     ["WHAT IS GOING ON WITH MY CAT?", "low"],
+    ["why is my cat SO ANGRY with me today?", "low"],
+    ["how much is a coffee 3.50 or more?", "low"],
     ["the API is fine as it is", "low"],
   ])("route the first turn %j to %s", (text, tier) => expect(selectTier(text).tier).toBe(tier));
 
@@ -111,6 +121,9 @@ describe("side effects", () => {
       "find_and_replace",
       "mcp__github__create_issue",
       "run_query",
+      "search_replace",
+      "git_pull",
+      "truncate_table",
       "Write",
       "Bash",
     ),
@@ -125,6 +138,7 @@ describe("side effects", () => {
       "echo $(rm x)",
       "ls '",
     ].map(bash),
+    { name: "PowerShell", input: { command: "rm x" } },
     { name: "get_x", annotations: { readOnlyHint: false } },
     { name: "mcp_invoke_tool", input: { tool_name: "send_mail" } },
   ])("%j has them", (call) => expect(hasSideEffects(call)).toBe(true));
@@ -134,6 +148,9 @@ describe("side effects", () => {
       "get_run_status",
       "github_get_commit",
       "commit_list",
+      "release_notes",
+      "change_log",
+      "pull_request_read",
       "deploy__list_items",
       "task_update",
       "save_memory",

@@ -10,14 +10,17 @@ export interface ToolCall {
 
 const set = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
 const READS = set(
-  "get list read search find fetch query view show describe check lookup look count inspect browse grep glob ls preview status",
+  "get list read search find fetch query view show describe check lookup look count inspect browse grep glob ls preview status notes details history info log logs",
 );
 const WRITES =
   set(`write create update delete remove edit replace upload send move rename copy add insert append patch apply put set save
   publish deploy execute exec install uninstall cancel close approve reject assign submit reply forward archive restore reset revert drop
-  kill stop start restart enable disable grant revoke invite transfer pay modify change clear mark make mkdir upsert sync share import`);
+  kill stop start restart enable disable grant revoke invite transfer pay modify clear mark make mkdir upsert sync share import
+  checkout rebase fork refund truncate destroy terminate purge rollback click fill type press provision migrate erase wipe kick ban`);
 /** Nouns as often as verbs: `commit_list` reads. */
-const MAYBE_WRITES = set("run commit push merge post comment schedule tag release book order trigger");
+const MAYBE_WRITES = set(
+  "run commit pull push merge post comment schedule tag release book order trigger change",
+);
 
 const SHELL_TOOL =
   /^(bash|shell|sh|zsh|terminal|(run|exec|execute)_(bash|shell|terminal_|shell_)?(command|cmd)?|shell_command|local_shell)$/;
@@ -48,7 +51,7 @@ export function effectOf(call: ToolCall, bookkeeping: string[]): "writes" | "rea
     return effectOf({ name: input.tool_name, input: input.arguments ?? input.input }, bookkeeping);
   }
   if (bookkeeping.some((tool) => wordsOf(tool).join("_") === name)) return "bookkeeping";
-  if (SHELL_TOOL.test(name)) {
+  if (SHELL_TOOL.test(name) || ("command" in Object(input) && /bash|shell|terminal/.test(name))) {
     const command = input.command ?? input.cmd ?? call.input;
     const line = Array.isArray(command) ? command.map((word) => shellWord(String(word))).join(" ") : command;
     return typeof line === "string" && onlyReads(line) ? "reads" : "writes";
@@ -60,7 +63,7 @@ export function effectOf(call: ToolCall, bookkeeping: string[]): "writes" | "rea
 function writes(words: string[]): boolean {
   const verb = words.find((word) => READS.has(word) || WRITES.has(word) || MAYBE_WRITES.has(word)) ?? "";
   const last = words.at(-1) ?? "";
-  if (verb === "status" || verb === "list")
-    return words.length > 1 && WRITES.has(last) && !words[0]?.startsWith("list");
+  if (/^(status|list|search|find|log|history)$/.test(verb))
+    return /^(replace|delete|remove|update|create|add|set|clear|write)$/.test(last);
   return WRITES.has(verb) || (MAYBE_WRITES.has(verb) && (!READS.has(last) || /^(query|check)$/.test(last)));
 }

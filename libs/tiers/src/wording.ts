@@ -3,10 +3,10 @@ import { countWords } from "./score.js";
 const set = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
 
 const COURTESY =
-  /\b(thank you|thanks?|thx|ty|cheers|much appreciated|appreciate it|hello|hi|hey|good (morning|afternoon|evening|night)|(good)?bye)\b|[👍🙏👌🙌👏🎉🙂😊😀❤💯✅🔥]/gu;
+  /\b(thank you|thanks?|for (the|your) help|thx|ty|cheers|much appreciated|appreciate it|hello|hi|hey|good (morning|afternoon|evening|night)|(good)?bye)\b|[👍🙏👌🙌👏🎉🙂😊😀❤💯✅🔥]/gu;
 const FILLER =
   set(`ok okay great perfect awesome cool nice lovely excellent so very much a lot many again there all everyone
-  that that's thats this it works worked helps helped is was for the your help got and`);
+  that that's thats this it works worked helps helped is was for got and`);
 
 /** Pure thanks, a greeting or an approving emoji. "yes" and "go ahead" ask for work. */
 export function isAcknowledgement(text: string): boolean {
@@ -23,6 +23,8 @@ const TECHNICAL_WORD =
 const VERSION =
   /\b(v|version )\d|\b\d{1,4}\.\d{1,4}\.\d{1,3}\b|\b(?!(?:is|at|of|by|to|than|for|about|around|from|and|or|in|was|be|costs?|pay|worth|plus|minus|times|until|before|after|convert|usd|eur) )[a-z]{2,20} \d{1,3}\.\d{1,2}\b(?! ?([ap]\.?m|%|[€£]|(dollar|euro|pound|mile|hour|k[mg]|percent|million|billion)s?\b))/i;
 
+const PRICE = /\bhow much (is|are|for)\b|\bprice\b/i;
+
 /** Capitals that name nothing technical: everyday abbreviations, and short words that people shout. */
 const NOT_ACRONYMS =
   set(`AM PM OK US USA UK EU UN UAE NYC LA DC USD EUR GBP JPY CEO CFO TV NBA NFL FIFA NASA NATO BBC FBI ASAP FYI LOL OMG WTF
@@ -33,7 +35,10 @@ const NOT_ACRONYMS =
 function hasAcronym(text: string): boolean {
   const isShouted = !/[a-z]/.test(text);
   return (
-    !isShouted && (text.match(/\b[A-Z][A-Z\d]{1,4}(?=s?\b)/g) ?? []).some((word) => !NOT_ACRONYMS.has(word))
+    !isShouted &&
+    (text.match(/(?<!\b(?:SO|VERY|TOO|REALLY) )\b[A-Z][A-Z\d]{1,4}(?=s?\b)/g) ?? []).some(
+      (word) => !NOT_ACRONYMS.has(word),
+    )
   );
 }
 
@@ -41,6 +46,6 @@ export function isResearchQuestion(text: string): boolean {
   return (
     QUESTION.test(text) &&
     countWords(text) >= 6 &&
-    (TECHNICAL_WORD.test(text) || VERSION.test(text) || hasAcronym(text))
+    (TECHNICAL_WORD.test(text) || (VERSION.test(text) && !PRICE.test(text)) || hasAcronym(text))
   );
 }

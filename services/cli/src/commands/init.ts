@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
@@ -54,7 +55,18 @@ function filesOf(harness: Harness, root: string, { user, undo }: Options): strin
   if (user) return [shared];
   if (undo) return [personal, shared];
   const present = [personal, shared].filter(existsSync);
-  return [present.find((file) => readFileSync(file, "utf8").includes("afterloop")) ?? present[0] ?? personal];
+  return [
+    present.find((file) => readFileSync(file, "utf8").includes("afterloop")) ??
+      present.find((file) => !isTracked(file)) ??
+      personal,
+  ];
+}
+
+function isTracked(file: string): boolean {
+  return (
+    spawnSync("git", ["ls-files", "--error-unmatch", file], { cwd: dirname(file), stdio: "ignore" })
+      .status === 0
+  );
 }
 
 function hookCommand(options: Options): string {

@@ -1,0 +1,32 @@
+// The baseline: it fetches a topic and decodes its Avro, and does nothing else.
+import { randomUUID } from "node:crypto";
+import avro from "avsc";
+import kafkajs from "kafkajs";
+
+const [topic, total] = process.argv.slice(2);
+const kafka = new kafkajs.Kafka({
+  brokers: [process.env.AFTERLOOP_KAFKA_BROKERS],
+  logLevel: kafkajs.logLevel.NOTHING,
+});
+const consumer = kafka.consumer({ groupId: randomUUID(), maxWaitTimeInMs: 100 });
+const types = new Map();
+let seen = 0;
+
+await consumer.connect();
+await consumer.subscribe({ topic, fromBeginning: true });
+await consumer.run({
+  autoCommit: false,
+  async eachBatch({ batch }) {
+    for (const { value } of batch.messages) {
+      const id = value.readInt32BE(1);
+      if (!types.has(id)) {
+        const { schema } = await (
+          await fetch(`${process.env.AFTERLOOP_REGISTRY_URL}/schemas/ids/${id}`)
+        ).json();
+        types.set(id, avro.Type.forSchema(JSON.parse(schema)));
+      }
+      if (types.get(id).decode(value, 5).value.id) seen++;
+    }
+    if (seen >= Number(total)) process.exit(0);
+  },
+});

@@ -1,0 +1,69 @@
+// npm run bench -- [section...] [--events 2000000] [--repeats 3]
+import { mkdirSync } from "node:fs";
+import { cpus, totalmem } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { startLocalServers } from "@afterloop/infra";
+import { Redis } from "ioredis";
+import { gate, idle, latency, publishing, reads } from "./client.js";
+import { scoring, sessions, statistics } from "./features.js";
+import { load, mix } from "./mix.js";
+import { replay, scaling } from "./replay.js";
+import { backendOf } from "./support.js";
+
+const SECTIONS = { replay, reads, publishing, latency, idle, scaling, gate, sessions, scoring, statistics };
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { events: { type: "string", default: "2000000" }, repeats: { type: "string", default: "3" } },
+});
+const unknown = positionals.find((name) => !(name in SECTIONS));
+if (unknown)
+  throw new Error(`no section is named ${unknown}; choose from ${Object.keys(SECTIONS).join(", ")}`);
+const [events, repeats] = [Number(values.events), Number(values.repeats)];
+
+const servers = await startLocalServers();
+const redis = new Redis(servers.env.AFTERLOOP_REDIS_URL);
+
+async function deployment(name, backend, count) {
+  const env = {
+    ...(backend === "streaming" && servers.env),
+    AFTERLOOP_NAMESPACE: name,
+    AFTERLOOP_DATA: join(servers.folder, `${name}-${backend}`),
+    AFTERLOOP_PUBLISH_TIMEOUT_MS: "60000",
+  };
+  mkdirSync(env.AFTERLOOP_DATA);
+  const opened = await backendOf(env);
+  const { log } = await opened.ports();
+  await log.setUp();
+  await load(log, mix(count));
+  await opened.close();
+  return env;
+}
+
+/** Each backend is filled when a section first asks for it. */
+function dataSet(name, count) {
+  const made = {};
+  const on = (backend) => () => (made[backend] ??= deployment(name, backend, count));
+  return { streaming: on("streaming"), embedded: on("embedded") };
+}
+
+const context = {
+  ...{ redis, events, repeats },
+  large: dataSet("large", events),
+  small: dataSet("small", events / 10),
+  tiny: dataSet("tiny", 1000),
+  empty: (name) => deployment(name, "streaming", 0),
+};
+
+console.log(
+  `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}; ${events} events, medians of ${repeats} or more\n`,
+);
+console.log("| Measure | Target | Result | Detail |\n|---|---|---|---|");
+try {
+  for (const name of positionals.length > 0 ? positionals : Object.keys(SECTIONS))
+    await SECTIONS[name](context);
+} finally {
+  redis.disconnect();
+  await servers.stop();
+}

@@ -1,0 +1,124 @@
+import { deepStrictEqual } from "node:assert";
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { kafkaClassPath } from "@afterloop/infra";
+import { allProjections } from "@afterloop/projector";
+import { PROJECTS } from "./mix.js";
+import { afterloop, backendOf, race, row, short, timed, usedMemory } from "./support.js";
+
+const PEER = resolve(".cache/peer");
+
+async function peerClassPath() {
+  if (!existsSync(`${PEER}/avro.jar`)) {
+    execFileSync("mvn", [
+      "-q",
+      "dependency:copy",
+      "-Dartifact=org.apache.avro:avro:1.12.0",
+      "-Dmdep.stripVersion",
+      `-DoutputDirectory=${PEER}`,
+    ]);
+  }
+  const path = [await kafkaClassPath(), `${PEER}/avro.jar`, PEER].join(":");
+  execFileSync("javac", ["-proc:none", "-cp", path, "-d", PEER, "test/bench/StreamsLessons.java"]);
+  return path;
+}
+
+/** Each projection's replay beside the bare loop on its topic, and the lessons beside Kafka Streams. */
+export async function replay({ large, redis, repeats, events }) {
+  const env = await large.streaming();
+  const backend = await backendOf(env);
+  const { log } = await backend.ports();
+  const projections = allProjections(backend.settings);
+  const classPath = await peerClassPath();
+
+  for (const topic of new Set(projections.map((one) => one.topic))) {
+    const total = (await log.extents(topic)).reduce((sum, { end }) => sum + end, 0);
+    const name = `${env.AFTERLOOP_NAMESPACE}.${topic}`;
+    const own = projections.filter((one) => one.topic === topic);
+    let windows = {};
+    const peer = async () => {
+      const args = [env.AFTERLOOP_KAFKA_BROKERS, env.AFTERLOOP_REGISTRY_URL, name, total, env.AFTERLOOP_DATA];
+      const { stdout, megabytes } = await timed(
+        "java",
+        ["-Xmx512m", "-XX:+UseParallelGC", "-cp", classPath, "StreamsLessons", ...args],
+        env,
+      );
+      const result = JSON.parse(stdout);
+      windows = result.windows;
+      return { seconds: result.seconds, megabytes };
+    };
+    const ours = (projection) => async () => {
+      await redis.flushall();
+      const empty = await usedMemory(redis);
+      const { seconds, megabytes } = await afterloop(env, "replay", "--only", projection);
+      return { seconds, megabytes, redis: (await usedMemory(redis)) - empty };
+    };
+    const results = await race(repeats, {
+      bare: () => timed(process.execPath, [resolve("test/bench/bare-consumer.mjs"), name, total], env),
+      ...(topic === "pipeline" && { peer }),
+      ...Object.fromEntries(own.toReversed().map((one) => [one.name, ours(one.name)])),
+    });
+    const rate = (who) => `${short(total / results[who].seconds)}/s`;
+    for (const { name } of own) {
+      const detail = `${rate(name)} against ${rate("bare")}; Redis ${short(results[name].redis)} MB`;
+      row(
+        `Replay of ${name}, to the bare loop`,
+        name === "lessons" ? "≥ 0.5" : "≥ 0.25",
+        results.bare.seconds / results[name].seconds,
+        detail,
+      );
+    }
+    if (topic !== "pipeline") continue;
+
+    for (const [project, signals] of Object.entries(windows)) {
+      deepStrictEqual(
+        JSON.parse(await backend.store.view(project, "lessons:pipeline")).signals,
+        signals.map(({ id, time }) => ({ id, time })),
+      );
+    }
+    const { lessons, peer: streams } = results;
+    row(
+      "Lessons rate, to Kafka Streams",
+      "≥ 1.5",
+      streams.seconds / lessons.seconds,
+      `${rate("lessons")} against ${rate("peer")}; the same signals in ${Object.keys(windows).length} projects`,
+    );
+    row(
+      "Lessons peak memory, to Kafka Streams",
+      "≤ 0.5",
+      lessons.megabytes / streams.megabytes,
+      `${short(lessons.megabytes)} MB against ${short(streams.megabytes)} MB`,
+    );
+  }
+  await redis.flushall();
+  await afterloop(env, "replay");
+  const used = await usedMemory(redis);
+  console.log(
+    `\nRedis holds ${short(used)} MB: ${short(used / (events / 1e6))} MB per million events, ${short((1024 * used) / PROJECTS)} KB per project.\n`,
+  );
+  await backend.close();
+}
+
+/** A replay of every projection at once. */
+export async function scaling({ small, large, repeats }) {
+  for (const backend of ["streaming", "embedded"]) {
+    const [tenth, whole] = [await small[backend](), await large[backend]()];
+    const { few, many } = await race(repeats, {
+      few: () => afterloop(tenth, "replay"),
+      many: () => afterloop(whole, "replay"),
+    });
+    row(
+      `Ten times the events, time (${backend})`,
+      "≤ 11",
+      many.seconds / few.seconds,
+      `${short(many.seconds)} s against ${short(few.seconds)} s`,
+    );
+    row(
+      `Ten times the events, memory (${backend})`,
+      "≤ 1.5",
+      many.megabytes / few.megabytes,
+      `${short(many.megabytes)} MB against ${short(few.megabytes)} MB`,
+    );
+  }
+}
