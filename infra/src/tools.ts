@@ -48,7 +48,7 @@ export async function redisProgram(): Promise<string> {
   return requireProgram("redis-server", "redis-server");
 }
 
-/** A class path with the broker, its tools and Kafka Streams. */
+/** A class path with the broker and its tools. */
 export async function kafkaClassPath(): Promise<string> {
   const version = createHash("sha256")
     .update(await readFile(POM))

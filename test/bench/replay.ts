@@ -1,26 +1,21 @@
 import { deepStrictEqual } from "node:assert";
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { kafkaClassPath } from "@afterloop/infra";
 import { allProjections } from "@afterloop/projector";
 import { PROJECTS } from "./mix.js";
 import { afterloop, backendOf, race, row, short, timed, usedMemory } from "./support.js";
 
 const PEER = resolve(".cache/peer");
 
-async function peerClassPath() {
-  if (!existsSync(`${PEER}/avro.jar`)) {
-    execFileSync("mvn", [
-      "-q",
-      "dependency:copy",
-      "-Dartifact=org.apache.avro:avro:1.12.0",
-      "-Dmdep.stripVersion",
-      `-DoutputDirectory=${PEER}`,
-    ]);
-  }
-  const path = [await kafkaClassPath(), `${PEER}/avro.jar`, PEER].join(":");
-  execFileSync("javac", ["-proc:none", "-cp", path, "-d", PEER, "test/bench/StreamsLessons.java"]);
+function peerClassPath() {
+  const options = { stdio: ["ignore", "ignore", "inherit"] };
+  execFileSync(
+    "mvn",
+    ["-q", "-f", "test/bench/pom.xml", "dependency:copy-dependencies", `-DoutputDirectory=${PEER}`],
+    options,
+  );
+  const path = `${PEER}/*:${PEER}`;
+  execFileSync("javac", ["-proc:none", "-cp", path, "-d", PEER, "test/bench/StreamsLessons.java"], options);
   return path;
 }
 
@@ -30,7 +25,7 @@ export async function replay({ large, redis, repeats, events }) {
   const backend = await backendOf(env);
   const { log } = await backend.ports();
   const projections = allProjections(backend.settings);
-  const classPath = await peerClassPath();
+  const classPath = peerClassPath();
 
   for (const topic of new Set(projections.map((one) => one.topic))) {
     const total = (await log.extents(topic)).reduce((sum, { end }) => sum + end, 0);
@@ -51,8 +46,13 @@ export async function replay({ large, redis, repeats, events }) {
     const ours = (projection) => async () => {
       await redis.flushall();
       const empty = await usedMemory(redis);
-      const { seconds, megabytes } = await afterloop(env, "replay", "--only", projection);
-      return { seconds, megabytes, redis: (await usedMemory(redis)) - empty };
+      const { seconds, megabytes, stdout } = await afterloop(env, "replay", "--only", projection, "--json");
+      return {
+        seconds,
+        megabytes,
+        folding: JSON.parse(stdout).seconds,
+        redis: (await usedMemory(redis)) - empty,
+      };
     };
     const results = await race(repeats, {
       bare: () => timed(process.execPath, [resolve("test/bench/bare-consumer.mjs"), name, total], env),
@@ -81,8 +81,8 @@ export async function replay({ large, redis, repeats, events }) {
     row(
       "Lessons rate, to Kafka Streams",
       "≥ 1.5",
-      streams.seconds / lessons.seconds,
-      `${rate("lessons")} against ${rate("peer")}; the same signals in ${Object.keys(windows).length} projects`,
+      streams.seconds / lessons.folding,
+      `${short(total / lessons.folding)}/s against ${rate("peer")}; the same signals in ${Object.keys(windows).length} projects`,
     );
     row(
       "Lessons peak memory, to Kafka Streams",

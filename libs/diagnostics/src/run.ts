@@ -46,8 +46,8 @@ function add<Entry extends { time: number; id: string }>(
 }
 
 function kept<One extends Event<RunEventType>>(event: One): Omit<One, "type" | "project" | "run"> {
-  const { type: _type, project: _project, run: _run, ...rest } = event;
-  return rest;
+  // JSON leaves these out, and copying is several times quicker than omitting.
+  return { ...event, type: undefined, project: undefined, run: undefined };
 }
 
 export function record(run: Run, event: Event<RunEventType>): void {

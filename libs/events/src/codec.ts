@@ -78,8 +78,14 @@ export class Codec {
     return records;
   }
 
-  /** One result per record. Bad bytes are a result; only a registry outage rejects. */
-  async decode(records: readonly Encoded[]): Promise<(Event | Unreadable)[]> {
+  /**
+   * One result per record. Bad bytes are a result; only a registry outage rejects. A record of a type
+   * in `skipped` is not read, and gives undefined.
+   */
+  async decode(
+    records: readonly Encoded[],
+    skipped?: ReadonlySet<EventType>,
+  ): Promise<(Event | Unreadable | undefined)[]> {
     // Misses last for this call only, since the id may be registered later.
     const misses = new Map<number, Reader>();
     const results = [];
@@ -90,7 +96,8 @@ export class Codec {
       }
       const id = value.readInt32BE(1);
       const reader = this.#readers.get(id) ?? misses.get(id) ?? (await this.#fetchReader(id, misses));
-      results.push("problem" in reader ? reader : read(reader, value, timestamp));
+      if ("problem" in reader) results.push(reader);
+      else results.push(skipped?.has(reader.type) ? undefined : read(reader, value, timestamp));
     }
     return results;
   }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { z } from "zod";
 import { scrub } from "./scrub.js";
 import { readTime } from "./time.js";
@@ -14,7 +14,7 @@ const IDENTIFIER = /^[\w.:-]+$/;
 const PRINTABLE = /^\P{Cc}*$/u;
 
 export function digest(text: string, length: number): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, length);
+  return hash("sha256", text).slice(0, length);
 }
 
 /** A name that holds a secret becomes a digest, so that two such names stay distinct. */
@@ -100,3 +100,31 @@ export const time = z.preprocess(
   },
   z.int().meta({ format: "timestamp-millis" }),
 );
+
+const PLAIN_NAME = /^[\w./:@-]{1,200}$/;
+const PLAIN_CODE = /^[a-z\d_.:-]{1,200}$/;
+
+const isCode = (value: unknown): boolean =>
+  typeof value === "string" && PLAIN_CODE.test(value) && scrub(value) === value;
+const isCount = (value: unknown): boolean =>
+  Number.isInteger(value) && (value as number) >= 0 && (value as number) <= 1e15;
+const isName = (value: unknown): boolean =>
+  typeof value === "string" && PLAIN_NAME.test(value) && scrub(value) === value;
+
+const QUICK_CHECKS = new Map<z.ZodType, (value: unknown) => boolean>([
+  [name, isName],
+  [projectName, isName],
+  [code, isCode],
+  [reason, isCode],
+  [codes, (value) => Array.isArray(value) && value.length <= MAX_LIST_LENGTH && [...value].every(isCode)],
+  ...[integer, count, amount, fileCount].map((field): [z.ZodType, typeof isCount] => [field, isCount]),
+  [flag, (value) => typeof value === "boolean"],
+  [time, (value) => typeof value === "number" && readTime(value) === value],
+]);
+
+/** A test that passes only values which the field would leave as they are, at a fraction of its cost. */
+export function quickCheckOf(field: z.ZodType): (value: unknown) => boolean {
+  const inner = field instanceof z.ZodOptional ? (field.unwrap() as z.ZodType) : field;
+  const choices = inner instanceof z.ZodPipe && inner.out instanceof z.ZodEnum ? inner.out.options : [];
+  return QUICK_CHECKS.get(inner) ?? ((value) => choices.includes(value as string));
+}

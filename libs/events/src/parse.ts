@@ -3,7 +3,7 @@ import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { catalogue, EVENT_TYPES, type Event, type EventType } from "./catalogue.js";
 import { AfterloopError } from "./errors.js";
-import { digest, name, projectName, time } from "./fields.js";
+import { digest, name, projectName, quickCheckOf, time } from "./fields.js";
 import { scrub } from "./scrub.js";
 import { DAY_MS } from "./time.js";
 
@@ -55,7 +55,7 @@ export function parseImported(input: unknown, context: ParseContext): Event {
 
 /** Reads a decoded record. Anyone may have written it, so it gets the checks and scrubbing of a publish. */
 export function parseLogged(type: EventType, record: unknown, appendedAt: number): Event {
-  return validate(type, presentFields(record), appendedAt);
+  return validate(type, record as Fields, appendedAt);
 }
 
 function invalid(message: string): AfterloopError {
@@ -63,6 +63,10 @@ function invalid(message: string): AfterloopError {
 }
 
 /** Null and a blank string, which is what an unset variable expands to, both mean absent. */
+function isBlank(value: unknown): boolean {
+  return value === undefined || value === null || (typeof value === "string" && value.trim() === "");
+}
+
 function presentFields(input: unknown): Fields {
   if (typeof input !== "object" || input === null || Array.isArray(input)) {
     throw invalid("an event must be a JSON object");
@@ -70,8 +74,7 @@ function presentFields(input: unknown): Fields {
   const fields: Fields = {};
   for (const key of Object.keys(input)) {
     const value = (input as Fields)[key];
-    const isBlank = value === null || (typeof value === "string" && value.trim() === "");
-    if (!isBlank && key !== "__proto__") fields[key] = value;
+    if (!isBlank(value) && key !== "__proto__") fields[key] = value;
   }
   return fields;
 }
@@ -85,15 +88,56 @@ function typeNamed(value: unknown): EventType {
 }
 
 function validate(type: EventType, fields: Fields, now: number): Event {
-  fields.type = type;
-  const result = schemaOf(type).safeParse(fields);
-  if (!result.success) {
-    const problems = result.error.issues.slice(0, 5).map((issue) => describe(issue, fields));
-    throw invalid(`${type}: ${problems.join("; ")}`);
-  }
-  const event = result.data as Event;
+  const event = (readQuickly(type, fields) ?? readStrictly(type, fields)) as Event;
   if (event.time > now + DAY_MS) {
     throw invalid(`${type}: "time" ${new Date(event.time).toISOString()} is more than a day in the future`);
+  }
+  return event;
+}
+
+function readStrictly(type: EventType, fields: Fields): unknown {
+  const present = { ...presentFields(fields), type };
+  const result = schemaOf(type).safeParse(present);
+  if (result.success) return result.data;
+  throw invalid(
+    `${type}: ${result.error.issues
+      .slice(0, 5)
+      .map((issue) => describe(issue, present))
+      .join("; ")}`,
+  );
+}
+
+const plans = new Map<
+  EventType,
+  { name: string; field: z.ZodType; isOptional: boolean; isClean(value: unknown): boolean }[]
+>();
+
+/** The same result as the whole schema, which is needed only to say what is wrong. Nearly all values are clean. */
+function readQuickly(type: EventType, fields: Fields): unknown {
+  let plan = plans.get(type);
+  if (!plan) {
+    plan = Object.entries(schemaOf(type).shape)
+      .slice(1)
+      .map(([name, field]) => ({
+        name,
+        field,
+        isOptional: field instanceof z.ZodOptional,
+        isClean: quickCheckOf(field),
+      }));
+    plans.set(type, plan);
+  }
+  const event: Fields = { type };
+  for (const { name, field, isOptional, isClean } of plan) {
+    const value = fields[name];
+    if (isClean(value)) {
+      event[name] = value;
+    } else if (isBlank(value)) {
+      if (!isOptional) return undefined;
+    } else {
+      const result = field.safeParse(value);
+      if (!result.success) return undefined;
+      event[name] = result.data;
+    }
   }
   return event;
 }

@@ -44,7 +44,11 @@ export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
 
+let latest = { day: Number.NaN, text: "" };
+
 /** The UTC date, as YYYY-MM-DD. */
 export function dayOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 10);
+  const day = Math.floor(time / DAY_MS);
+  if (day !== latest.day) latest = { day, text: new Date(time).toISOString().slice(0, 10) };
+  return latest.text;
 }

@@ -1,25 +1,12 @@
-import { createRequire } from "node:module";
 import net from "node:net";
 import tls from "node:tls";
 import type { Logger } from "@afterloop/projection";
 import kafkajs, { type ISocketFactory, type Kafka, type SASLOptions } from "kafkajs";
+import { CLIENT_ID, patchKafkajs } from "./patches.js";
 import type { KafkaSettings } from "./settings.js";
 
 const CONNECT_TIMEOUT_MS = 5000;
 const KEEP_ALIVE_MS = 60_000;
-
-interface RequestQueue {
-  pending: unknown[];
-  scheduleCheckPendingRequests(this: RequestQueue): void;
-}
-
-// kafkajs 2.2.4 re-arms a timer with a negative delay for as long as a connection's queue is empty,
-// which keeps a core busy and the process alive (tulios/kafkajs#1704).
-const queue: RequestQueue = createRequire(import.meta.url)("kafkajs/src/network/requestQueue").prototype;
-const schedule = queue.scheduleCheckPendingRequests;
-queue.scheduleCheckPendingRequests = function () {
-  if (this.pending.length > 0) schedule.call(this);
-};
 
 export interface Client {
   kafka: Kafka;
@@ -28,6 +15,7 @@ export interface Client {
 }
 
 export function createClient(settings: KafkaSettings, logger: Logger): Client {
+  patchKafkajs();
   const sockets = new Set<net.Socket>();
   let destroyed = false;
 
@@ -44,7 +32,7 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
   };
 
   const kafka = new kafkajs.Kafka({
-    clientId: "afterloop",
+    clientId: CLIENT_ID,
     brokers: settings.brokers,
     ssl: settings.tls,
     sasl: settings.sasl as SASLOptions | undefined,

@@ -1,7 +1,9 @@
-import { type Batch, type LogReader, withDeadline } from "@afterloop/projection";
-import type { Consumer, Batch as KafkaBatch } from "kafkajs";
+import { type Batch, type LogReader, type LogRecord, withDeadline } from "@afterloop/projection";
+import type { Consumer, Batch as KafkaBatch, KafkaMessage } from "kafkajs";
+import { type Envelope, recordsIn } from "./record-batch.js";
 
 const POSITION_CHECK_MS = 1000;
+const CONCURRENT_PARTITIONS = 6;
 const LEAVE_TIMEOUT_MS = 3000;
 
 interface Options {
@@ -22,7 +24,8 @@ export class Follower {
   /** For each assigned partition, where the next fetch starts, once that is known. */
   #cursors = new Map<number, number | undefined>();
   #reported = "";
-  #turn: Promise<unknown> = Promise.resolve();
+  /** Each partition's latest work. Partitions overlap, so that one folds while another waits for the store. */
+  readonly #turns = new Map<number, Promise<unknown>>();
   #checking = false;
   #stopped = false;
   #fail: (error: unknown) => void = () => {};
@@ -50,7 +53,7 @@ export class Follower {
       clearInterval(timer);
       signal.removeEventListener("abort", stop);
       await withDeadline(
-        this.#turn.then(() => this.#consumer.disconnect()),
+        Promise.all(this.#turns.values()).then(() => this.#consumer.disconnect()),
         LEAVE_TIMEOUT_MS,
         () => {},
       ).catch(() => {});
@@ -85,6 +88,7 @@ export class Follower {
     if (this.#stopped) return;
     await consumer.run({
       autoCommit: false,
+      partitionsConsumedConcurrently: CONCURRENT_PARTITIONS,
       eachBatch: async ({ batch, heartbeat }) => {
         // kafkajs has no background heartbeat. It meets any error again in its own, after the batch.
         const timer = setInterval(() => heartbeat().catch(() => {}), POSITION_CHECK_MS);
@@ -95,7 +99,7 @@ export class Follower {
   }
 
   #deliver(batch: Batch): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#inTurn(batch.partition, async () => {
       this.#cursors.set(batch.partition, batch.to);
       this.#moveTo(batch.partition, await this.#reader.receive(batch));
     });
@@ -105,9 +109,10 @@ export class Follower {
   #checkPositions(): void {
     if (this.#checking) return;
     this.#checking = true;
-    void this.#inTurn(async () => {
-      for (const partition of [...this.#cursors.keys()])
-        this.#moveTo(partition, await this.#reader.position(partition));
+    const checks = [...this.#cursors.keys()].map((partition) =>
+      this.#inTurn(partition, async () => this.#moveTo(partition, await this.#reader.position(partition))),
+    );
+    void Promise.all(checks).then(() => {
       this.#checking = false;
       if (this.#options.reportsOffsets) this.#reportOffsets();
     });
@@ -132,29 +137,34 @@ export class Follower {
   }
 
   /** Never rejects: a failure ends the run instead. */
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const turn = this.#turn
+  #inTurn(partition: number, work: () => Promise<void>): Promise<void> {
+    const turn = (this.#turns.get(partition) ?? Promise.resolve())
       .then(() => (this.#stopped ? undefined : work()))
       .catch((error) => {
         this.#stopped = true;
         this.#fail(error);
       });
-    this.#turn = turn;
+    this.#turns.set(partition, turn);
     return turn;
   }
 }
 
 function toBatch(batch: KafkaBatch): Batch {
-  return {
-    partition: batch.partition,
-    // Not in kafkajs's types. The first record's offset would make every gap look like a missed seek.
-    from: Number((batch as KafkaBatch & { fetchedOffset: string }).fetchedOffset),
-    to: Number(batch.lastOffset()) + 1,
-    records: batch.messages.map(({ offset, key, value, timestamp }) => ({
-      offset: Number(offset),
-      key: key?.toString() ?? null,
-      value,
-      timestamp: Number(timestamp),
-    })),
-  };
+  // Not in kafkajs's types. The first record's offset would make every gap look like a missed seek.
+  const from = Number((batch as KafkaBatch & { fetchedOffset: string }).fetchedOffset);
+  const records: LogRecord[] = [];
+  for (const message of batch.messages as (KafkaMessage | Envelope)[]) {
+    if ("body" in message) {
+      recordsIn(message, from, records);
+    } else {
+      const { offset, key, value, timestamp } = message;
+      records.push({
+        offset: Number(offset),
+        key: key?.toString() ?? null,
+        value,
+        timestamp: Number(timestamp),
+      });
+    }
+  }
+  return { partition: batch.partition, from, to: Number(batch.lastOffset()) + 1, records };
 }

@@ -3,8 +3,9 @@ import type { Event, EventType, Topic } from "@afterloop/events";
 /** Names one entry of a project's state, and carries the type of its value. */
 export type Key<Value> = string & { readonly value?: Value };
 
-export function key<Value>(...parts: (string | number)[]): Key<Value> {
-  return JSON.stringify(parts);
+/** `kind` is a word of the projection's own. */
+export function key<Value>(kind: string, id?: string | number): Key<Value> {
+  return id === undefined ? `[${kind}` : `[${kind}]${id}`;
 }
 
 export interface ReadableState {

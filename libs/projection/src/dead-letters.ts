@@ -46,7 +46,7 @@ export async function retryDeadLetters(log: Log, letters: DeadLetter[]): Promise
     const readable = found.filter((_, index) => !("problem" in (decoded[index] ?? {})));
     await publish(
       log,
-      decoded.filter((result): result is Event => !("problem" in result)),
+      decoded.filter((result): result is Event => !("problem" in (result ?? {}))),
     );
     for (const { letter } of readable) recovered.push(letter);
   }

@@ -2,7 +2,7 @@ import type { Key, State } from "./contract.js";
 
 /**
  * One attempt at folding or rendering a project, over the entries loaded so far. An entry that is not
- * loaded reads as absent and is noted in `missing`; the attempt counts only if nothing was.
+ * loaded reads as absent and is noted in `missing`; the attempt counts only if all those are absent.
  */
 export class Draft implements State {
   readonly missing = new Set<string>();

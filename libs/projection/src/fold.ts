@@ -17,10 +17,9 @@ function seenKey(event: Event): string {
   return `#${event.id}`;
 }
 
-/** Applies the events that the projection handles and has not seen, leaving the result in the workspace. */
+/** Applies the events that the projection has not seen, leaving the result in the workspace. */
 export async function fold(projection: Projection, workspace: Workspace, entries: Entry[]): Promise<Folded> {
-  const handled = entries.filter(({ event }) => projection.handles.includes(event.type));
-  const fresh = projection.deduplicates ? byProject(handled) : await unseenByProject(workspace, handled);
+  const fresh = projection.deduplicates ? byProject(entries) : await unseenByProject(workspace, entries);
   const failures = new Map<Entry, string>();
   const touched: ViewId[] = [];
 

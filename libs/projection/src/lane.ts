@@ -8,7 +8,7 @@ import type { Change, Checkpoint, LaneId, Store } from "./store.js";
 import { createStateCache, Fenced, Workspace } from "./workspace.js";
 
 /** Bound the size of a commit, and so how long the store is busy with one. */
-const RECORDS_PER_COMMIT = 5000;
+const RECORDS_PER_COMMIT = 20_000;
 const VIEWS_PER_COMMIT = 50;
 
 const POLLS_PER_AUDIT = 10;
@@ -169,13 +169,13 @@ export class Lane {
 
   async #advance(records: LogRecord[], offset: number): Promise<void> {
     const current = this.#checkpoint as Checkpoint;
-    const { topic, name } = this.#projection;
+    const { topic, name, handles } = this.#projection;
     const { partition } = this.#id;
     const workspace = this.#workspace(current);
 
     const screened = await screen(
       this.#ports.log,
-      { topic, partition, partitions: current.partitions },
+      { topic, partition, partitions: current.partitions, handles },
       records,
     );
     const { touched, failed } = await fold(this.#projection, workspace, screened.events);

@@ -29,7 +29,7 @@ export interface Extent {
   end: number;
 }
 
-/** The reader, not the log, knows where it stands. Calls never overlap, and both answer the offset wanted next. */
+/** The reader, not the log, knows where it stands. Calls for one partition never overlap, and both answer the offset wanted next. */
 export interface LogReader {
   /** Asked before a partition is read, and again every second or so. */
   position(partition: number): Promise<number>;

@@ -1,4 +1,11 @@
-import { catalogue, type Event, type Topic, type Unreadable } from "@afterloop/events";
+import {
+  catalogue,
+  EVENT_TYPES,
+  type Event,
+  type EventType,
+  type Topic,
+  type Unreadable,
+} from "@afterloop/events";
 import type { Log, LogRecord, NewRecord } from "./log.js";
 
 export interface Place {
@@ -32,28 +39,36 @@ export function closingRecord({ topic, partition, offset }: Place): NewRecord {
 /** Sorts one partition's records into events and dead letters, by nothing but the records themselves. */
 export async function screen(
   log: Log,
-  source: { topic: Topic; partition: number; partitions: number },
+  source: { topic: Topic; partition: number; partitions: number; handles?: readonly EventType[] },
   records: readonly LogRecord[],
 ): Promise<Screened> {
-  const { topic, partition, partitions } = source;
+  const { topic, partition, partitions, handles } = source;
   const screened: Screened = { events: [], letters: [], closed: [] };
-  const decoded = await log.codec.decode(records);
+  // Another projection of the topic reads the rest, and dead-letters what is wrong with them.
+  const skipped = EVENT_TYPES.filter(
+    (type) => handles && catalogue[type].topic === topic && !handles.includes(type),
+  );
+  const decoded = await log.codec.decode(records, new Set(skipped));
+  const homes = new Map<string, number>();
 
   decoded.forEach((result, index) => {
-    const { offset, key, value } = records[index] as LogRecord;
+    if (!result) return;
+    const record = records[index] as LogRecord;
+    const { offset } = record;
     if ("problem" in result) {
-      const closes = value === null ? CLOSING_KEY.exec(key ?? "") : null;
+      const closes = record.value === null ? CLOSING_KEY.exec(record.key ?? "") : null;
       if (closes) screened.closed.push(Number(closes[1]));
       else screened.letters.push({ topic, partition, offset, reason: result.problem, detail: result.detail });
       return;
     }
     const { project, type } = result;
-    const home = log.partitionOf(project, partitions);
+    const home = homes.get(project) ?? log.partitionOf(project, partitions);
+    homes.set(project, home);
     if (catalogue[type].topic !== topic) {
       const detail = `${type} belongs on the ${catalogue[type].topic} topic`;
       screened.letters.push({ topic, partition, offset, project, reason: "wrong_topic", detail });
     } else if (home !== partition) {
-      const fix = key === project ? "" : "key each record by its project, and ";
+      const fix = record.key === project ? "" : "key each record by its project, and ";
       const detail = `the project belongs on partition ${home}; ${fix}set partitioner=murmur2_random in librdkafka clients such as confluent-kafka`;
       screened.letters.push({ topic, partition, offset, project, reason: "wrong_partition", detail });
     } else {

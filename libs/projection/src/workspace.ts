@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { Draft } from "./draft.js";
 import type { LaneId, Store } from "./store.js";
 
-const CACHE_CHARACTERS = 4_000_000;
+const CACHE_CHARACTERS = 2_000_000;
 const ENTRY_OVERHEAD = 100;
 
 /** Entries known to match the lane's current stamp. The empty string stands for one that does not exist. */
@@ -37,31 +37,36 @@ export class Workspace {
     this.#cache = cache;
   }
 
-  /** Runs `work` for each project until a run has missed nothing, and keeps that run's writes. */
+  /** Runs `work` for each project until a run has read nothing wrongly, and keeps that run's writes. */
   async run<Result>(
     projects: Iterable<string>,
     work: (draft: Draft, project: string) => Result,
   ): Promise<Map<string, Result>> {
     const results = new Map<string, Result>();
-    let pending = [...projects];
-    while (pending.length > 0) {
-      const wanted: [string, string[]][] = [];
-      for (const project of pending) {
+    for (let pending = [...projects]; pending.length > 0; ) {
+      const attempts = pending.map((project) => {
         const draft = this.#draft(project);
         try {
           results.set(project, work(draft, project));
+          return { project, draft, threw: false };
         } catch (error) {
           if (draft.missing.size === 0) throw error;
+          return { project, draft, threw: true };
         }
-        if (draft.missing.size > 0) wanted.push([project, [...draft.missing]]);
-        else for (const [key, json] of draft.writes()) this.#write(project, key, json);
-      }
-      const loaded = await this.load(wanted);
-      wanted.forEach(([project, keys], row) => {
-        const entries = mapAt(this.#entries, project);
-        for (const [column, key] of keys.entries()) entries.set(key, loaded[row]?.[column] ?? null);
       });
-      pending = wanted.map(([project]) => project);
+      const unsure = attempts.filter(({ draft }) => draft.missing.size > 0);
+      const loaded = await this.load(unsure.map(({ project, draft }) => [project, [...draft.missing]]));
+      // An entry that was not loaded read as absent. For a new run or session, that was right.
+      const wrong = unsure.filter(({ threw }, row) => threw || loaded[row]?.some((json) => json !== null));
+      unsure.forEach(({ project, draft }, row) => {
+        const entries = mapAt(this.#entries, project);
+        [...draft.missing].forEach((key, column) => void entries.set(key, loaded[row]?.[column] ?? null));
+      });
+      pending = wrong.map(({ project }) => project);
+      const redone = new Set(pending);
+      for (const { project, draft } of attempts) {
+        if (!redone.has(project)) for (const [key, json] of draft.writes()) this.#write(project, key, json);
+      }
     }
     return results;
   }

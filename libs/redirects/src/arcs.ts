@@ -13,7 +13,6 @@ export type ToolEvent = Event<"tool.failed" | "tool.succeeded">;
 
 /** One tool call of a session. Only a shell call that ran to its end has a command. */
 export interface Call {
-  id: string;
   time: number;
   command?: string;
   failure?: { error: string; exitCode: number; fixes: string[] };
@@ -34,13 +33,13 @@ export function finishedCommand(event: ToolEvent): string | undefined {
 }
 
 export function callOf(event: ToolEvent): Call {
-  const { id, time } = event;
+  const { time } = event;
   const command = finishedCommand(event);
-  if (event.type === "tool.succeeded" && EDITS_FILES.test(event.tool)) return { id, time, editsFiles: true };
-  if (command === undefined || command.length > MAX_COMMAND_LENGTH) return { id, time };
-  if (event.type === "tool.succeeded") return { id, time, command };
+  if (event.type === "tool.succeeded" && EDITS_FILES.test(event.tool)) return { time, editsFiles: true };
+  if (command === undefined || command.length > MAX_COMMAND_LENGTH) return { time };
+  if (event.type === "tool.succeeded") return { time, command };
   const error = event.error?.slice(0, 500) ?? "";
-  return { id, time, command, failure: { error, exitCode: event.exit_code ?? 0, fixes: [] } };
+  return { time, command, failure: { error, exitCode: event.exit_code ?? 0, fixes: [] } };
 }
 
 /** The arcs that the session's newest arrival completes. Each failure counts once for an edit. */

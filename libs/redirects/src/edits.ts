@@ -22,6 +22,9 @@ export function idOf({ match, flag, in_bundle, to }: Pattern): string {
  * not match its own result. With `anyProgram`, a program may give way to an unrelated one.
  */
 export function editBetween(before: string[], after: string[], anyProgram: boolean): Edit | undefined {
+  // Every edit keeps all but one word of the shorter command.
+  const shared = before.filter((word) => after.includes(word)).length;
+  if (shared < Math.min(before.length, after.length) - 1) return undefined;
   const edit =
     flagEdit(before, after) ??
     programEdit(before, after, anyProgram) ??

@@ -38,7 +38,7 @@ export function recordOutcome(state: State, line: string, failed: boolean): void
       if (!isPlain(program)) continue;
       const history = state.get(historyKey(program)) ?? [];
       const form = formOf(words);
-      const at = history.findLastIndex(([known]) => known === form);
+      const at = history.findLastIndex((known) => known[0] === form);
       const [entry = [form, 0, 0]] = at === -1 ? [] : history.splice(at, 1);
       entry[failed ? 1 : 2]++;
       if (history.push(entry) > MAX_FORMS) history.shift();

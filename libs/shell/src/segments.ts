@@ -6,6 +6,11 @@ const MAX_LENGTH = 100_000;
 const MAX_PARENTHESES = 500;
 const MAX_SHELL_DEPTH = 4;
 
+/** Agents repeat their commands, and a fold reads each several times. Results are shared, so never change one. */
+const remembered = new Map<string, CommandLine | undefined>();
+const MAX_REMEMBERED = 4000;
+const MAX_REMEMBERED_LENGTH = 500;
+
 export interface Word {
   /** As written, with any quotes, so that quoted text never equals a plain word. */
   text: string;
@@ -42,6 +47,15 @@ interface Context {
 
 /** Every command that the line would run, in lists, loops, substitutions and `bash -c`. Undefined if it cannot be parsed. */
 export function segmentsOf(text: string): CommandLine | undefined {
+  if (text.length > MAX_REMEMBERED_LENGTH) return read(text);
+  if (!remembered.has(text)) {
+    if (remembered.size === MAX_REMEMBERED) remembered.clear();
+    remembered.set(text, read(text));
+  }
+  return remembered.get(text);
+}
+
+function read(text: string): CommandLine | undefined {
   if (text.length > MAX_LENGTH || text.split("(", MAX_PARENTHESES + 2).length > MAX_PARENTHESES + 1)
     return undefined;
   const line = { segments: [], writesFile: false };
@@ -95,8 +109,9 @@ function visit(node: SyntaxNode, context: Context): void {
       break;
     case "Command":
       visitCommand(node, context);
-      for (const part of [...node.prefix, ...(node.name ? [node.name] : []), ...node.suffix])
-        visit(part, unproven);
+      for (const part of [...node.prefix, ...(node.name ? [node.name] : []), ...node.suffix]) {
+        if (part.type !== "Word" || /[$`(]/.test(part.text)) visit(part, unproven);
+      }
       break;
     case "HereDoc":
       break;

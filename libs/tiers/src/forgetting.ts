@@ -4,12 +4,12 @@ import { key, type State } from "@afterloop/projection";
 
 export const HORIZON_DAYS = 31;
 
-const ID_SHARDS = 1024;
+const ID_SHARDS = 256;
 const ID_LENGTH = 13;
 /** An entry is "#", the id's digest, and its day in five digits. */
 const ENTRY_LENGTH = ID_LENGTH + 6;
 
-const SESSION_SHARDS = 32;
+const SESSION_SHARDS = 8;
 const SWEEP_MS = 600_000;
 
 const NEWEST_DAY = key<number>("newest-day");

@@ -38,20 +38,22 @@ export function historyView(session: string): string {
 /** Applying an event twice changes nothing, so a client can lay its own latest events over a lagging view. */
 export function withEvent(history: TierHistory | undefined, event: TurnEvent): TierHistory {
   const known: TierHistory = history ?? { schema_version: 1, turns: [], subagents: [] };
-  const at = { time: event.time, id: event.id };
+  const { time, id } = event;
+  const at = { time, id };
   if (known.cleared && byEventTime(at, known.cleared) <= 0) return known;
   switch (event.type) {
     case "turn.routed":
       return event.rule === "trivial-ack"
         ? known
-        : withTurn(known, { ...at, turn: event.turn, tier: event.intrinsic_tier });
+        : withTurn(known, { time, id, turn: event.turn, tier: event.intrinsic_tier });
     case "turn.escalated":
-      return withTurn(known, { ...at, turn: event.turn, tier: event.tier });
+      return withTurn(known, { time, id, turn: event.turn, tier: event.tier });
     case "subagent.started":
-      return withSubagent(known, { ...at, subagent: event.subagent, running: true });
+      return withSubagent(known, { time, id, subagent: event.subagent, running: true });
     case "subagent.finished":
-      return withTurn(withSubagent(known, { ...at, subagent: event.subagent, running: false }), {
-        ...at,
+      return withTurn(withSubagent(known, { time, id, subagent: event.subagent, running: false }), {
+        time,
+        id,
         turn: event.id,
         tier: "balanced",
       });
@@ -68,12 +70,13 @@ export function withEvent(history: TierHistory | undefined, event: TurnEvent): T
 }
 
 function withTurn(history: TierHistory, entry: TierHistory["turns"][number]): TierHistory {
-  const other = history.turns.find(({ turn }) => turn === entry.turn) ?? entry;
-  const merged = { ...(byEventTime(other, entry) < 0 ? other : entry), tier: higher(other.tier, entry.tier) };
-  return {
-    ...history,
-    turns: [...history.turns.filter((one) => one !== other), merged].sort(byEventTime).slice(-KEPT_TURNS),
-  };
+  const other = history.turns.find(({ turn }) => turn === entry.turn);
+  const merged = other
+    ? { ...(byEventTime(other, entry) < 0 ? other : entry), tier: higher(other.tier, entry.tier) }
+    : entry;
+  const turns = history.turns.filter((one) => one !== other);
+  turns.splice(turns.findLastIndex((one) => byEventTime(one, merged) < 0) + 1, 0, merged);
+  return { ...history, turns: turns.slice(-KEPT_TURNS) };
 }
 
 function withSubagent(history: TierHistory, entry: TierHistory["subagents"][number]): TierHistory {

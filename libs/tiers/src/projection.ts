@@ -4,7 +4,7 @@ import { historyView, MINUTE_MS, type TierHistory, TURN_EVENTS, withEvent } from
 import { countTurn, ROUTING_VIEW, renderRouting } from "./routing.js";
 import type { TiersSettings } from "./settings.js";
 
-const historyKey = (view: string): Key<TierHistory> => key(view);
+const historyKey = (view: string): Key<TierHistory> => key("history", view);
 
 export function tiersProjection({ idle_minutes }: TiersSettings): Projection {
   const idleMs = Math.ceil(idle_minutes * MINUTE_MS);

@@ -34,12 +34,15 @@ async function dump(
   const progress = new Progress();
   const letters = new Set<string>();
   let count = 0;
+  let writing: Promise<unknown> = Promise.resolve();
   for (const topic of TOPICS) {
     await scan(log, topic, async (screened, partition) => {
       const events = screened.events
         .map(({ event }) => event)
         .filter(({ project }) => !only || project === only);
-      await write(events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+      // Partitions are read side by side, and a long write is several.
+      writing = writing.then(() => write(events.map((event) => `${JSON.stringify(event)}\n`).join("")));
+      await writing;
       count += events.length;
       for (const { offset } of screened.letters) letters.add(`${topic}:${partition}:${offset}`);
       for (const offset of screened.closed) letters.delete(`${topic}:${partition}:${offset}`);

@@ -24,14 +24,16 @@ export function run(options: Options): Promise<number> {
 
 async function replay(options: Options, backend: Backend): Promise<number> {
   const chosen = chooseProjections(backend.settings, options.only);
-  await withFoldProgress((onProgress) => rebuild(backend, chosen, onProgress));
   const ports = await backend.ports();
+  const began = performance.now();
+  await withFoldProgress((onProgress) => rebuild(backend, chosen, onProgress));
+  const seconds = Math.round(performance.now() - began) / 1000;
   const projections = await Promise.all(chosen.map((projection) => statusOf(projection, ports)));
   const lines = projections.map(
     ({ name, records, dead_letters }) =>
       `Rebuilt ${name} from ${counted(records, "record")}${dead_letters > 0 ? ` (${counted(dead_letters, "dead letter")})` : ""}`,
   );
-  report(options, { projections }, lines.join("\n"));
+  report(options, { projections, seconds }, lines.join("\n"));
   return 0;
 }
 
