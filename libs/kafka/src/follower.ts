@@ -2,7 +2,8 @@ import { type Batch, type LogReader, type LogRecord, withDeadline } from "@after
 import type { Consumer, Batch as KafkaBatch, KafkaMessage } from "kafkajs";
 import { type Envelope, recordsIn } from "./record-batch.js";
 
-const POSITION_CHECK_MS = 1000;
+const POSITION_CHECK_MS = 3000;
+const HEARTBEAT_MS = 1000;
 const CONCURRENT_PARTITIONS = 6;
 const LEAVE_TIMEOUT_MS = 3000;
 
@@ -91,7 +92,7 @@ export class Follower {
       partitionsConsumedConcurrently: CONCURRENT_PARTITIONS,
       eachBatch: async ({ batch, heartbeat }) => {
         // kafkajs has no background heartbeat. It meets any error again in its own, after the batch.
-        const timer = setInterval(() => heartbeat().catch(() => {}), POSITION_CHECK_MS);
+        const timer = setInterval(() => heartbeat().catch(() => {}), HEARTBEAT_MS);
         await this.#deliver(toBatch(batch));
         clearInterval(timer);
       },

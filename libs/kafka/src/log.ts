@@ -93,7 +93,7 @@ export class KafkaLog implements Log {
       rebalanceTimeout: sessionTimeoutMs,
       heartbeatInterval: Math.min(3000, sessionTimeoutMs / 3),
       // A fetch returns as soon as there is data. This is how long a seek or a stop may wait for one.
-      maxWaitTimeInMs: group ? Math.min(1000, sessionTimeoutMs / 4) : 100,
+      maxWaitTimeInMs: group ? Math.min(2000, sessionTimeoutMs / 4) : 100,
       retry: { retries: 8, initialRetryTime: 100, maxRetryTime: 1000, restartOnFailure: async () => false },
     });
     try {

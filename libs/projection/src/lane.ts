@@ -8,10 +8,10 @@ import type { Change, Checkpoint, LaneId, Store } from "./store.js";
 import { createStateCache, Fenced, Workspace } from "./workspace.js";
 
 /** Bound the size of a commit, and so how long the store is busy with one. */
-const RECORDS_PER_COMMIT = 20_000;
+const RECORDS_PER_COMMIT = 10_000;
 const VIEWS_PER_COMMIT = 50;
 
-const POLLS_PER_AUDIT = 10;
+const POLLS_PER_AUDIT = 4;
 
 /** Each takeover restarts a rebuild; more than this means another process is undoing them. */
 const MAX_TAKEOVERS = 3;

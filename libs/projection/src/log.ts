@@ -31,7 +31,7 @@ export interface Extent {
 
 /** The reader, not the log, knows where it stands. Calls for one partition never overlap, and both answer the offset wanted next. */
 export interface LogReader {
-  /** Asked before a partition is read, and again every second or so. */
+  /** Asked before a partition is read, and again every few seconds. */
   position(partition: number): Promise<number>;
   /** The batch may start before or after the position last given. */
   receive(batch: Batch): Promise<number>;

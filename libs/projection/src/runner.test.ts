@@ -57,7 +57,7 @@ describe("the runner", () => {
   });
 
   it("shows readers the old view, and nothing in between, until a rebuild has caught up", async () => {
-    const ports = await loaded(12_000);
+    const ports = await loaded(22_000);
     await new Runner(tallyProjection(), ports).catchUp();
     const seen = [];
     const commit = ports.store.commit.bind(ports.store);
@@ -65,11 +65,11 @@ describe("the runner", () => {
 
     await new Runner(tallyProjection(2), ports).catchUp();
 
-    expect(seen).toEqual([12_000, 12_000, 12_000, 12_000, 24_000]);
+    expect(seen).toEqual([22_000, 22_000, 22_000, 22_000, 44_000]);
   });
 
   it.each([1, 2, 3, 4, 5])("is exact after a crash that loses the answer to commit %i", async (crashAt) => {
-    const ports = await loaded(11_000);
+    const ports = await loaded(21_000);
     const commit = ports.store.commit.bind(ports.store);
     let commits = 0;
     ports.store.commit = async (...args) => {
@@ -80,7 +80,7 @@ describe("the runner", () => {
     const runner = new Runner(tallyProjection(), ports);
     await expect(runner.catchUp()).rejects.toThrow("connection lost");
     await runner.catchUp();
-    expect(await total(ports)).toBe(11_000);
+    expect(await total(ports)).toBe(21_000);
   });
 
   it("gives up when another process keeps restoring other settings", async () => {
