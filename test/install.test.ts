@@ -80,6 +80,15 @@ describe("the package", () => {
           await succeed(app, binary, ["lessons", "--stage", "autofix", "--now", "2026-11-01T00:00:00Z"], env),
         ).toContain("protected paths");
         expect(await succeed(app, process.execPath, ["main.js"], env)).toBe("[6]\n");
+        await succeed(app, binary, ["rules", "add", "npm build", "npm run build"], env);
+        const input = JSON.stringify({
+          hook_event_name: "PreToolUse",
+          tool_name: "Bash",
+          tool_input: { command: "npm build" },
+        });
+        expect((await start(binary, ["hook"], { cwd: app, env, input }).ended).stdout).toContain(
+          "npm run build",
+        );
       }
     },
   );

@@ -12,7 +12,7 @@ export function quantile(values, share) {
   return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(share * values.length))];
 }
 
-export const median = (values) => quantile(values, 0.5);
+const median = (values) => quantile(values, 0.5);
 export const short = (value) =>
   Number(value.toPrecision(3)).toLocaleString("en-US", { maximumFractionDigits: 4 });
 

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { scrub } from "./scrub.js";
 import { readTime } from "./time.js";
 
-export const MAX_NAME_LENGTH = 200;
-export const MAX_LIST_LENGTH = 100;
+const MAX_NAME_LENGTH = 200;
+const MAX_LIST_LENGTH = 100;
 /** Ends text that was cut to its limit. */
 export const CUT_MARK = "…";
 

@@ -27,7 +27,7 @@ export interface View {
 /**
  * A pure fold of one topic into views. `apply` and `render` use no I/O, clock or randomness and keep
  * nothing outside the state: the runner calls them on partly loaded state to learn which entries
- * they need, throws that work away, and calls them again.
+ * they need, and may throw that work away and call them again.
  */
 export interface Projection<Type extends EventType = EventType> {
   name: string;

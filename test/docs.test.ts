@@ -1,0 +1,88 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { loadSettings } from "@afterloop/config";
+import { describe, expect, it } from "vitest";
+import { afterloop, BINARY, deployment, json, serve, start, temporaryFolder } from "./support/harness.js";
+import { claudeTranscript } from "./support/transcripts.js";
+
+const PAGES = [
+  "README.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+const blocksOf = (page, language) =>
+  [...readFileSync(page, "utf8").matchAll(/^```(\w+)\n(.*?)^```/gms)]
+    .filter((block) => block[1] === language)
+    .map((block) => block[2]);
+
+/** What a fragment takes for granted. */
+const PRELUDE = `import { connect } from "afterloop";
+import { scenario, tallyProjection } from "@afterloop/projection/testing";
+import assert from "node:assert";
+const [loop, run] = [await connect(), "r1"];`;
+
+describe.each(PAGES)("%s", (page) => {
+  it("links to what exists, and shows settings that load", () => {
+    const links = [...readFileSync(page, "utf8").matchAll(/\]\((?!https:)([^)#]+)/g)].map(([, path]) =>
+      join(dirname(page), path),
+    );
+    expect(links.filter((path) => !existsSync(path))).toEqual([]);
+    for (const yaml of blocksOf(page, "yaml")) {
+      const cwd = temporaryFolder();
+      writeFileSync(join(cwd, "afterloop.yaml"), yaml);
+      expect(() => loadSettings({ cwd, env: {} })).not.toThrow();
+    }
+  });
+
+  const commands =
+    blocksOf(page, "sh")
+      .join("")
+      .match(/^(afterloop|curl) .*/gm) ?? [];
+  if (commands.length > 0) {
+    it("has commands that run", async (context) => {
+      const cwd = temporaryFolder();
+      const env = { ...deployment(context, "embedded"), HOME: cwd, PATH: `${cwd}:${process.env.PATH}` };
+      symlinkSync(BINARY, join(cwd, "afterloop"));
+      writeFileSync(join(cwd, "other.yaml"), "");
+      mkdirSync(join(cwd, ".claude/projects"), { recursive: true });
+      const calls = [
+        ["a", "npm build", "Exit code 1"],
+        ["b", "npm run build"],
+      ];
+      writeFileSync(
+        join(cwd, ".claude/projects/s.jsonl"),
+        claudeTranscript("s1", calls) + claudeTranscript("s2", calls),
+      );
+      for (const command of commands) {
+        let line = command;
+        if (line.includes("<id>"))
+          line = line.replace("<id>", (await json(env, ["rules", "list"])).candidates[0].id);
+        if (line.startsWith("curl")) line = line.replace("http://127.0.0.1:4680", (await serve(env)).url);
+        const { code, stderr } = await start("sh", ["-c", line], { env, cwd }).ended;
+        expect(code, `${command}\n${stderr}`).toBe(0);
+      }
+    });
+  }
+
+  it.for(blocksOf(page, "ts"))("has TypeScript that runs (%#)", async (source, context) => {
+    const input = source.includes("import ") ? source : `${PRELUDE}\n${source}\nawait loop.close();`;
+    const env = deployment(context, "embedded");
+    const { code, stderr } = await start(process.execPath, ["--import", "tsx", "--input-type=module"], {
+      env,
+      input,
+      cwd: resolve("."),
+    }).ended;
+    expect(code, stderr).toBe(0);
+  });
+});
+
+it("docs/commands.md lists every command", async () => {
+  const { stdout } = await afterloop({}, ["--help"]);
+  const names = stdout
+    .split("Commands:")[1]
+    .match(/^ {2}(?!help)[a-z-]+/gm)
+    .map((name) => name.trim());
+  expect(names.length).toBeGreaterThan(10);
+  expect(names.filter((name) => !readFileSync("docs/commands.md", "utf8").includes(`\`${name}`))).toEqual([]);
+});
