@@ -57,7 +57,7 @@ describe("the gateway", () => {
       "content-type": "application/x-ndjson",
     });
     await expect
-      .poll(async () => (await ok("/v1/lessons?project=b&stage=autofix")).lessons)
+      .poll(async () => (await ok("/v1/lessons?project=b&stage=autofix&max_tokens=&run=")).lessons)
       .toMatchObject([{ count: 3 }]);
     await expect.poll(async () => (await ok("/v1/findings?project=b")).window.runs).toBe(3);
     expect(await ok("/v1/lessons?stage=autofix")).toEqual({ lessons: [], text: "" });

@@ -13,6 +13,7 @@ import {
   emit,
   json,
   lessonCounts,
+  loopOf,
   redisOf,
   rejection,
   serve,
@@ -118,5 +119,15 @@ it("the embedded log, written out and imported into streaming, gives identical v
     expect.arrayContaining(["demo/shop rules", "demo/shop knowledge", "demo/shop routing"]),
   );
   expect(await allViews(streaming)).toEqual(views);
+  expect(await afterloop(deployment(context, "embedded"), ["dump", file])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("the log is empty"),
+  });
   expect((await afterloop(streaming, ["dump"])).stdout.split("\n")).toHaveLength(events + 1);
+});
+
+it("--verify finds no fault in embedded projections that nothing has read yet", async (context) => {
+  const env = deployment(context, "embedded");
+  await (await loopOf(env)).loop.emit(rejection("r1"));
+  expect((await json(env, ["replay", "--verify"])).ok).toBe(true);
 });

@@ -2,6 +2,13 @@
 import { randomUUID } from "node:crypto";
 import avro from "avsc";
 import kafkajs from "kafkajs";
+import RequestQueue from "kafkajs/src/network/requestQueue/index.js";
+
+// Afterloop mends kafkajs's spinning timer for itself, so the baseline gets the same.
+const schedule = RequestQueue.prototype.scheduleCheckPendingRequests;
+RequestQueue.prototype.scheduleCheckPendingRequests = function () {
+  if (this.pending.length > 0) schedule.call(this);
+};
 
 const [topic, total] = process.argv.slice(2);
 const kafka = new kafkajs.Kafka({

@@ -87,8 +87,8 @@ export async function replay({ large, redis, repeats, events }) {
     row(
       "Lessons peak memory, to Kafka Streams",
       "≤ 0.5",
-      lessons.megabytes / streams.megabytes,
-      `${short(lessons.megabytes)} MB against ${short(streams.megabytes)} MB`,
+      (lessons.megabytes + lessons.redis) / streams.megabytes,
+      `${short(lessons.megabytes)} MB and ${short(lessons.redis)} in Redis, against ${short(streams.megabytes)} MB`,
     );
   }
   await redis.flushall();

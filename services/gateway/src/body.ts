@@ -33,7 +33,7 @@ function parse(text: string, what: string): unknown {
   try {
     value = JSON.parse(text);
   } catch {
-    throw new HttpError(400, `${what} is not valid JSON; send one event a line as application/x-ndjson`);
+    throw new HttpError(400, `${what} is not one valid JSON value`);
   }
   if (nestsDeeper(value, LIMITS.nesting))
     throw new HttpError(400, `${what} nests more than ${LIMITS.nesting} deep`);

@@ -31,6 +31,7 @@ export function guard(app: FastifyInstance, { token, allowed_hosts }: Settings):
       );
       throw new HttpError(401, "send the gateway's token as Authorization: Bearer <token>");
     }
+    if (request.routeOptions.url === "/metrics") return;
     if (inFlight >= MAX_IN_FLIGHT)
       throw new HttpError(429, `${MAX_IN_FLIGHT} requests are under way; try again`);
     inFlight++;

@@ -12,6 +12,13 @@ const CODES: Record<number, string> = {
   500: "INTERNAL",
 };
 
+/** In place of Fastify's own wording. */
+const ADVICE: Record<number, string> = {
+  413: "a body may hold 1 MiB",
+  415: "send the header Content-Type: application/json, or application/x-ndjson",
+  500: "the server's log has the cause",
+};
+
 export class HttpError extends Error {
   readonly statusCode: number;
   readonly details: object;
@@ -38,7 +45,7 @@ export function answerErrors(app: FastifyInstance, logger: Logger): void {
       .type("application/json")
       .send({
         code: isOutage ? error.code : (CODES[status] ?? "BAD_REQUEST"),
-        message: status === 500 ? "the server's log has the cause" : error.message,
+        message: error instanceof HttpError ? error.message : (ADVICE[status] ?? error.message),
         ...(error instanceof HttpError && error.details),
       });
   });

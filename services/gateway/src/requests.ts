@@ -30,15 +30,18 @@ export const REQUESTS = {
   }),
 };
 
-/** A field may be in the query or the body. */
+/** A field may be in the query or the body. As in an event, null and an unset variable's blank mean absent. */
 export function fieldsOf<Schema extends z.ZodObject>(
   schema: Schema,
   { query, body }: { query: unknown; body?: unknown },
 ): z.output<Schema> {
-  const result = schema.safeParse({
+  const given = Object.entries({
     ...(query as object),
     ...(typeof body === "object" && !Array.isArray(body) && body),
   });
+  const isAbsent = ([name, value]: [string, unknown]): boolean =>
+    value === null || (value === "" && name !== "text" && name !== "command");
+  const result = schema.safeParse(Object.fromEntries(given.filter((field) => !isAbsent(field))));
   if (result.success) return result.data;
   throw new HttpError(
     400,

@@ -38,7 +38,11 @@ export async function startGateway(
   }
   const app = Fastify({ forceCloseConnections: "idle", requestTimeout: REQUEST_TIMEOUT_MS });
   app.server.maxConnections = MAX_CONNECTIONS;
-  const [loops, metrics, probe] = [createLoops(backend), new Metrics(), readinessProbe(backend, projections)];
+  const [metrics, probe] = [new Metrics(), readinessProbe(backend, projections)];
+  const loops = createLoops({
+    ...backend,
+    ports: async () => ({ ...(await backend.ports()), onCommit: metrics.onCommit }),
+  });
 
   answerErrors(app, logger);
   guard(app, settings);

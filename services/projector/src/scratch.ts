@@ -6,6 +6,7 @@ import type { Settings } from "@afterloop/config";
 import {
   asOf,
   foldUpTo,
+  lanesOf,
   type Projection,
   type Store,
   type Verification,
@@ -20,11 +21,18 @@ export async function withScratchStore<Result>(work: (store: Store) => Promise<R
   const { openSqlite } = await import("@afterloop/sqlite");
   const folder = mkdtempSync(join(tmpdir(), "afterloop-scratch-"));
   const { store } = openSqlite(folder, LOCK_TIMEOUT_MS);
+  const remove = (): void => rmSync(folder, { recursive: true, force: true });
+  const interrupt = (signal: NodeJS.Signals): void => {
+    remove();
+    process.kill(process.pid, signal);
+  };
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
   try {
     return await work(store);
   } finally {
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
     await store.close();
-    rmSync(folder, { recursive: true, force: true });
+    remove();
   }
 }
 
@@ -34,10 +42,14 @@ export async function verifyAll(
   onProgress?: OnProgress,
 ): Promise<Verification> {
   const ports = await backend.ports();
+  // With no server, a projection is first built when it is first read. In Redis, its absence is a loss.
+  const built: Projection[] = [];
+  for (const projection of projections) {
+    if (backend.kind === "streaming" || (await lanesOf(ports.store, projection.name)).length > 0)
+      built.push(projection);
+  }
   const results = await withScratchStore((scratch) =>
-    each(projections, onProgress, (projection, onProgress) =>
-      verify(projection, ports, scratch, { onProgress }),
-    ),
+    each(built, onProgress, (projection, onProgress) => verify(projection, ports, scratch, { onProgress })),
   );
   return {
     views: results.reduce((sum, { views }) => sum + views, 0),

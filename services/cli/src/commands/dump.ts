@@ -1,4 +1,4 @@
-import { open, rename, rm } from "node:fs/promises";
+import { open, realpath, rename, rm, stat } from "node:fs/promises";
 import type { Backend } from "@afterloop/client/internal";
 import { AfterloopError, counted, messageOf, TOPICS } from "@afterloop/events";
 import { scan } from "@afterloop/projection";
@@ -6,6 +6,11 @@ import { type Globals, settingsFor, withBackend } from "../context.js";
 import { report, tell } from "../output.js";
 import { Progress } from "../progress.js";
 import { unspool } from "../unspool.js";
+
+interface Totals {
+  events: number;
+  dead_letters: number;
+}
 
 type Write = (text: string) => Promise<unknown>;
 
@@ -25,11 +30,7 @@ export function run(options: Globals, file = "-"): Promise<number> {
   });
 }
 
-async function dump(
-  backend: Backend,
-  only: string | undefined,
-  write: Write,
-): Promise<{ events: number; dead_letters: number }> {
+async function dump(backend: Backend, only: string | undefined, write: Write): Promise<Totals> {
   const { log } = await backend.ports();
   const progress = new Progress();
   const letters = new Set<string>();
@@ -63,16 +64,25 @@ function toStdout(text: string): Promise<void> {
   });
 }
 
-/** An earlier backup at this path is replaced only by a whole one. */
-async function toFile<Result>(path: string, work: (write: Write) => Promise<Result>): Promise<Result> {
-  const partial = `${path}.${process.pid}.partial`;
+/** An earlier backup at this path is replaced only by a whole one that holds something. A pipe or device is written to. */
+async function toFile(path: string, work: (write: Write) => Promise<Totals>): Promise<Totals> {
+  const existing = await stat(path).catch(() => undefined);
+  const isStream = existing !== undefined && !existing.isFile();
+  const target = existing?.isFile() ? await realpath(path) : path;
+  const partial = `${target}.${process.pid}.partial`;
   try {
-    const file = await open(partial, "w", 0o600);
-    const result = await work((text) => file.appendFile(text)).finally(() =>
-      file.sync().finally(() => file.close()),
-    );
-    await rename(partial, path);
-    return result;
+    const file = await open(isStream ? target : partial, "w", 0o600);
+    try {
+      const totals = await work((text) => file.appendFile(text));
+      if (isStream) return totals;
+      if (totals.events === 0 && existing?.size)
+        throw new Error("the log is empty, and the file is not; check --data and --project");
+      await file.sync();
+      await rename(partial, target);
+      return totals;
+    } finally {
+      await file.close();
+    }
   } catch (error) {
     await rm(partial, { force: true });
     throw error instanceof AfterloopError

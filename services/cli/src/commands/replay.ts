@@ -6,6 +6,7 @@ import { adviceOf, type Change, changesBetween } from "../backtest.js";
 import { chooseProjections, type Globals, settingsFor, withBackend } from "../context.js";
 import { report, table } from "../output.js";
 import { withFoldProgress } from "../progress.js";
+import { UsageError } from "../usage.js";
 
 interface Options extends Globals {
   only?: string[];
@@ -15,6 +16,7 @@ interface Options extends Globals {
 }
 
 export function run(options: Options): Promise<number> {
+  if (options.with === "") throw new UsageError("--with needs the path of a settings file");
   return withBackend(settingsFor(options), (backend) => {
     if (options.verify) return verify(options, backend);
     if (options.with !== undefined) return backtest(options, backend);
