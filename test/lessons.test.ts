@@ -84,7 +84,7 @@ describe("the command line", () => {
     const env = deployment(context, "embedded");
     const { code, stdout } = await afterloop(env, ["demo"]);
     expect(code).toBe(0);
-    expect(stdout).toMatch(/generated.*Do not change protected paths.*Try next/s);
+    expect(stdout).toMatch(/generated.*Lessons from.*helps.*undecided.*reopened.*resolved.*Try next.*file:/s);
     expect((await json(env, ["status"])).projections[0].records).toBe(0);
   });
 
