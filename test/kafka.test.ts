@@ -65,6 +65,15 @@ describe("on Kafka", () => {
     expect(await statusOf(tallyProjection(), ports)).toMatchObject({ lag: 0, dead_letters: 0 });
   });
 
+  it("clients that register the same schemas at once all get their ids", async (context) => {
+    const env = deployment(context);
+    const clients = await Promise.all(Array.from({ length: 6 }, () => portsOf(env)));
+    for (const type of ["item.closed", "item.kicked", "run.finished"]) {
+      const writers = await Promise.all(clients.map(({ log }) => log.codec.register(type)));
+      expect(writers.map(({ id }) => id > 0)).toEqual(Array(6).fill(true));
+    }
+  });
+
   it("a Java client's snappy framing is read", async (context) => {
     const env = deployment(context);
     await json(env, ["status"]);

@@ -57,7 +57,7 @@ const context = {
 };
 
 console.log(
-  `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}; ${events} events, medians of ${repeats} or more\n`,
+  `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}; ${events} events, ${repeats} repeats\n`,
 );
 console.log("| Measure | Target | Result | Detail |\n|---|---|---|---|");
 try {

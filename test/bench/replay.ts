@@ -100,11 +100,11 @@ export async function replay({ large, redis, repeats, events }) {
   await backend.close();
 }
 
-/** A replay of every projection at once. */
-export async function scaling({ small, large, repeats }) {
+/** A replay of every projection at once. It takes minutes, so it is run once. */
+export async function scaling({ small, large }) {
   for (const backend of ["streaming", "embedded"]) {
     const [tenth, whole] = [await small[backend](), await large[backend]()];
-    const { few, many } = await race(repeats, {
+    const { few, many } = await race(1, {
       few: () => afterloop(tenth, "replay"),
       many: () => afterloop(whole, "replay"),
     });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   AfterloopError,
   type AvroSchema,
@@ -8,6 +9,9 @@ import {
 import { withDeadline } from "@afterloop/projection";
 import { SchemaRegistry as RegistryClient, SchemaType } from "@kafkajs/confluent-schema-registry";
 import type { RegistrySettings } from "./settings.js";
+
+const REGISTER_ATTEMPTS = 8;
+const CONFLICT_PAUSE_MS = 200;
 
 type Middleware = NonNullable<ConstructorParameters<typeof RegistryClient>[0]["middlewares"]>[number];
 
@@ -50,12 +54,21 @@ export class ConfluentRegistry implements SchemaRegistry {
   async idOf(topic: Topic, schema: AvroSchema): Promise<number> {
     const subject = `${this.#options.topicName(topic)}-${schema.namespace}.${schema.name}`;
     const avro = { type: SchemaType.AVRO, schema: JSON.stringify(schema) } as const;
-    return this.#call(async () => {
-      const id = await this.#client.getRegistryIdBySchema(subject, avro).catch(async (error) => {
+    const { api } = this.#client as unknown as WithApi;
+    const findOrRegister = (attempts: number): Promise<number> =>
+      this.#client.getRegistryIdBySchema(subject, avro).catch(async (error) => {
         if (statusOf(error) !== undefined) throw error;
-        const { api } = this.#client as unknown as WithApi;
-        return (await api.Subject.register({ subject, body: { schema: avro.schema } })).data().id;
+        try {
+          return (await api.Subject.register({ subject, body: { schema: avro.schema } })).data().id;
+        } catch (refusal) {
+          // Apicurio answers "already exists" to one of two registrations that overlap.
+          if (attempts === 1 || !/already exists/i.test(messageOf(refusal))) throw refusal;
+          await sleep(Math.random() * CONFLICT_PAUSE_MS);
+          return findOrRegister(attempts - 1);
+        }
       });
+    return this.#call(async () => {
+      const id = await findOrRegister(REGISTER_ATTEMPTS);
       if (!Number.isInteger(id)) throw new Error("its answer holds no schema id");
       return id;
     });
