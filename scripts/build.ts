@@ -80,6 +80,26 @@ function standIns(sources: Record<string, string>): Plugin {
   };
 }
 
+/**
+ * ioredis spends about as long as Node's start-up on defining a method for every Redis command. The gate's
+ * copy knows GET and the commands that ioredis itself names, such as those of the handshake.
+ */
+const fewerRedisCommands: Plugin = {
+  name: "fewer-redis-commands",
+  setup({ onLoad }) {
+    onLoad({ filter: /@ioredis.commands.*commands\.json$/ }, ({ path }) => {
+      const folder = "node_modules/ioredis/built";
+      const source = readdirSync(folder, { recursive: true, encoding: "utf8" })
+        .filter((name) => name.endsWith(".js"))
+        .map((name) => readFileSync(`${folder}/${name}`, "utf8"));
+      const named = new Set(["get", ...(source.join().match(/(?<=\.)\w+/g) ?? [])]);
+      const commands = Object.entries(JSON.parse(readFileSync(path, "utf8")));
+      const kept = Object.fromEntries(commands.filter(([name]) => named.has(name)));
+      return { contents: JSON.stringify(kept), loader: "json" };
+    });
+  },
+};
+
 const DEPENDENCIES = {
   yaml: onDemand("yaml", "parseDocument"),
   unbash: onDemand("unbash", "parse"),
@@ -97,6 +117,7 @@ await bundle({
       "@neon-rs/load": 'exports.currentTarget = () => [process.platform, process.arch, "gnu"].join("-")',
       "detect-libc": "exports.familySync = () => {}",
     }),
+    fewerRedisCommands,
   ],
 });
 await bundle({

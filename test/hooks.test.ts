@@ -1,14 +1,16 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { startRedis } from "@afterloop/infra";
 import Sqlite from "libsql";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import {
   afterloop,
   BACKENDS,
   deployment,
   json,
   lessonCounts,
+  need,
   realData,
   start,
   temporaryFolder,
@@ -97,6 +99,14 @@ describe("the gate", () => {
       expect(await hook(env, preUse("python b.py"))).toBeUndefined();
     },
   );
+
+  it("reads its rules from a Redis with a password and a database number", async (context) => {
+    const { server, url } = await need(context, () => startRedis(temporaryFolder(), { password: "horse" }));
+    onTestFinished(() => server.stop());
+    const env = { ...deployment(context), AFTERLOOP_REDIS_URL: `${url}/3` };
+    await addRule(env);
+    expect((await hook(env, preUse("python b.py"))).permissionDecision).toBe("deny");
+  });
 
   it("lets the call pass on bad or absent stdin, a damaged database, or Redis down", async (context) => {
     const env = deployment(context, "embedded");
