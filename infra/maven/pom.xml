@@ -8,6 +8,10 @@
   <properties>
     <kafka.version>4.1.2</kafka.version>
   </properties>
+  <!-- Maven skips an archive whose marker is in this folder, so the marker must go when the cache does. -->
+  <build>
+    <directory>${outputDirectory}</directory>
+  </build>
   <dependencies>
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -66,7 +66,6 @@ export async function registryJar(): Promise<string> {
       "unpack",
       `-Dartifact=io.apicurio:apicurio-registry-app:${REGISTRY_VERSION}:tar.gz:all`,
       `-DoutputDirectory=${into}`,
-      `-DmarkersDirectory=${into}`,
     ),
   );
   return join(folder, `apicurio-registry-app-${REGISTRY_VERSION}-runner.jar`);
