@@ -4,7 +4,8 @@ import { type Envelope, recordsIn } from "./record-batch.js";
 
 const POSITION_CHECK_MS = 3000;
 const HEARTBEAT_MS = 1000;
-const CONCURRENT_PARTITIONS = 6;
+/** One folds while the other waits for the store. More are no faster, and each holds a decoded batch. */
+const CONCURRENT_PARTITIONS = 2;
 const LEAVE_TIMEOUT_MS = 3000;
 
 interface Options {
@@ -25,7 +26,7 @@ export class Follower {
   /** For each assigned partition, where the next fetch starts, once that is known. */
   #cursors = new Map<number, number | undefined>();
   #reported = "";
-  /** Each partition's latest work. Partitions overlap, so that one folds while another waits for the store. */
+  /** Each partition's latest work. */
   readonly #turns = new Map<number, Promise<unknown>>();
   #checking = false;
   #stopped = false;
