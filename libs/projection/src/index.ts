@@ -18,6 +18,7 @@ export {
   type Log,
   type LogReader,
   type LogRecord,
+  type LogTopic,
   type NewRecord,
   publish,
 } from "./log.js";

@@ -1,7 +1,10 @@
 import type { Codec, Event, Topic } from "@afterloop/events";
 
+/** `erasures` has one partition and holds no events. Until its first record it need not exist, and reads as empty. */
+export type LogTopic = Topic | "erasures";
+
 export interface NewRecord {
-  topic: Topic;
+  topic: LogTopic;
   key: string;
   value: Buffer | null;
   /** By default, the key's own partition. */
@@ -39,8 +42,8 @@ export interface LogReader {
 
 export interface FollowOptions {
   signal: AbortSignal;
-  /** Readers that name the same group share the partitions. Without one, a reader gets them all. */
-  group?: string;
+  /** Readers that name the same group share the partitions. */
+  group: string;
 }
 
 /** The append-only truth. Failures reject with LOG_UNAVAILABLE or REGISTRY_UNAVAILABLE. */
@@ -50,8 +53,20 @@ export interface Log {
   setUp(): Promise<void>;
   /** Resolves once the records are durable, in order within a key. After a rejection, some may be. */
   append(records: readonly NewRecord[]): Promise<void>;
-  /** One entry per partition. */
-  extents(topic: Topic): Promise<Extent[]>;
+  /** One entry per partition, as the log has them now. `end` stops short of a transaction that is still open. */
+  extents(topic: LogTopic): Promise<Extent[]>;
+  /**
+   * The records from `from` on, up to about `maxBytes` (a megabyte by default), without waiting for more.
+   * `to` passes `from` unless the log ends there, or before. Below the partition's start, the batch begins
+   * at the start. Calls may overlap.
+   */
+  read(topic: LogTopic, partition: number, from: number, maxBytes?: number): Promise<Batch>;
+  /** Resolves to what an operator should know of how the log is kept. Rejects if it cannot take or keep events. */
+  inspect(): Promise<string[]>;
+  /** In a log that can delete records: deletes these, and never gives their offsets to others. */
+  remove?(topic: Topic, partition: number, offsets: readonly number[]): Promise<void>;
+  /** In such a log: leaves none of the bytes that were deleted, the store's too, in any of its files. */
+  compact?(): Promise<void>;
   partitionOf(key: string, partitions: number): number;
   /** Feeds the reader until the signal aborts. Rejects if the reader or the log fails. */
   follow(topic: Topic, reader: LogReader, options: FollowOptions): Promise<void>;
