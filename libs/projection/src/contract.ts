@@ -1,11 +1,14 @@
-import type { Event, EventType, Topic } from "@afterloop/events";
+import { DECODING_VERSION, digest, EVENT_TYPES, type Event, type EventType, type Topic } from "@afterloop/events";
+
+/** Raise it when the engine screens records or lays out state differently. */
+const ENGINE_VERSION = 2;
 
 /** Names one entry of a project's state, and carries the type of its value. */
 export type Key<Value> = string & { readonly value?: Value };
 
 /** `kind` is a word of the projection's own. */
 export function key<Value>(kind: string, id?: string | number): Key<Value> {
-  return id === undefined ? `[${kind}` : `[${kind}]${id}`;
+  return id === undefined ? kind : `${kind}:${id}`;
 }
 
 export interface ReadableState {
@@ -14,9 +17,12 @@ export interface ReadableState {
 
 /** One project's state. Values are plain JSON. A value from `get` may be changed in place, then `set`. */
 export interface State extends ReadableState {
-  set<Value>(key: Key<Value>, value: Value): void;
+  /** The latest time of any event that this projection has seen in the project, the one in hand included. */
+  readonly clock: number;
+  /** Unless it is set again, the entry leaves once the clock has gone on by `lifetimeMs`, or a sixteenth more. */
+  set<Value>(key: Key<Value>, value: Value, lifetimeMs?: number): void;
   delete(key: Key<unknown>): void;
-  /** Has this view rendered again at the end of the batch. */
+  /** Has this view rendered again before the next commit. */
   touch(view: string): void;
 }
 
@@ -25,29 +31,49 @@ export interface View {
 }
 
 /**
- * A pure fold of one topic into views. `apply` and `render` use no I/O, clock or randomness and keep
- * nothing outside the state: the runner calls them on partly loaded state to learn which entries
- * they need, and may throw that work away and call them again.
+ * A pure fold of one topic into views. `apply` and `render` use no I/O, clock or randomness, keep nothing
+ * outside the state, and take their settings from the argument: the same code also runs older generations.
  */
-export interface Projection<Type extends EventType = EventType> {
+export interface Projection<Type extends EventType = EventType, Settings = unknown> {
   name: string;
-  /** Raise it when the same events would give other state or views. Stored state is then rebuilt. */
-  version: number;
+  /** Its own, then that of each piece of shared logic that it calls. Raise one when the same events would give other state or views. */
+  version: readonly number[];
   /** As JSON, every setting that state or views depend on. A change has the effect of a new version. */
-  settings: unknown;
+  settings: Settings;
   topic: Topic;
   handles: readonly Type[];
-  /** Set by a projection that forgets: it sees repeated ids, and must itself count each once. */
-  deduplicates?: true;
-  /** How long a view outlives its last change, in a store that can expire it. */
-  viewTtlMs?(view: string): number | undefined;
-  /** Sees each id once per project, in log order, which need not be the order of event time. */
-  apply(state: State, event: Event<Type>): void;
-  /** Undefined deletes the view. Empty state must give that, or a rebuild would leave a stale key. */
-  render(state: ReadableState, view: string): View | undefined;
+  /** For a look at the past: events that happened after this time are passed over. */
+  until?: number;
+  /** The views that any project may have. */
+  views: readonly string[];
+  /** Each entry of this kind also has a view, named as its key. It leaves with the entry, or `ttlMs` after its last change. */
+  entryViews?: { kind: string; ttlMs(settings: Settings): number };
+  /** Sees each id once per project, in log order, which need not be the order of event time. The event is frozen. */
+  apply(state: State, event: Event<Type>, settings: Settings): void;
+  /** Undefined deletes the view. Empty state must give that, or an erased project would keep its key. */
+  render(state: ReadableState, view: string, settings: Settings): View | undefined;
 }
 
 /** Narrows the event that `apply` sees to the types in `handles`. */
-export function defineProjection<const Type extends EventType>(projection: Projection<Type>): Projection {
+export function defineProjection<const Type extends EventType, Settings>(
+  projection: Projection<Type, Settings>,
+): Projection {
   return projection as unknown as Projection;
+}
+
+/** What a generation is built by. Any process with the same `logic` can carry it on, whatever its own settings. */
+export interface Recipe {
+  logic: string;
+  settings: unknown;
+  /** Of both. */
+  fingerprint: string;
+}
+
+export function recipeOf({ name, version, settings }: Pick<Projection, "name" | "version" | "settings">): Recipe {
+  const logic = digest(JSON.stringify([ENGINE_VERSION, DECODING_VERSION, EVENT_TYPES, name, version]), 16);
+  return { logic, settings, fingerprint: digest(JSON.stringify([logic, settings]), 16) };
+}
+
+export function isEntryView({ entryViews }: Projection, view: string): boolean {
+  return entryViews !== undefined && view.startsWith(key(entryViews.kind, ""));
 }

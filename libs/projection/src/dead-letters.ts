@@ -1,7 +1,9 @@
 import { compareText, type Event, type Topic } from "@afterloop/events";
 import type { Projection } from "./contract.js";
-import type { Ports } from "./lane.js";
-import { type Log, type LogRecord, publish } from "./log.js";
+import { erasureTest, readErasures } from "./erasures.js";
+import type { Ports } from "./ports.js";
+import { newest, servedAmong } from "./served.js";
+import { type Batch, type Log, type LogRecord, publish } from "./log.js";
 import { closingRecord, type DeadLetter } from "./screen.js";
 
 export function placeOf({ topic, partition, offset }: DeadLetter): string {
@@ -15,11 +17,16 @@ export async function listDeadLetters(
   limit: number,
 ): Promise<DeadLetter[]> {
   const letters = new Map<string, DeadLetter>();
+  const erasures = await readErasures(log);
   for (const { name, topic } of projections) {
     for (const partition of (await log.extents(topic)).keys()) {
-      for (const json of (await store.deadLetters({ projection: name, partition }, limit)).letters) {
+      const lanes = await store.lanes([name], partition);
+      const lane = servedAmong(lanes) ?? newest(lanes);
+      // An erasure rebuilds only its project's own partition, and a misplaced record lies in another.
+      const isErased = erasureTest(erasures, { topic, partition });
+      for (const json of lane ? (await store.deadLetters(lane, limit)).letters : []) {
         const letter: DeadLetter = JSON.parse(json);
-        letters.set(placeOf(letter), letter);
+        if (!isErased?.(letter.offset, { project: letter.project ?? "" })) letters.set(placeOf(letter), letter);
       }
     }
   }
@@ -34,6 +41,7 @@ export async function listDeadLetters(
  */
 export async function retryDeadLetters(log: Log, letters: DeadLetter[]): Promise<DeadLetter[]> {
   const recovered: DeadLetter[] = [];
+  const erasures = await readErasures(log);
   // Publishing cannot cure a fault in a fold; a fixed version folds the record when it rebuilds.
   const retryable = letters.filter(({ reason }) => reason !== "fold_failed");
   for (const topic of new Set(retryable.map((letter) => letter.topic))) {
@@ -43,12 +51,14 @@ export async function retryDeadLetters(log: Log, letters: DeadLetter[]): Promise
       retryable.filter((letter) => letter.topic === topic),
     );
     const decoded = await log.codec.decode(found.map(({ record }) => record));
-    const readable = found.filter((_, index) => !("problem" in (decoded[index] ?? {})));
-    await publish(
-      log,
-      decoded.filter((result): result is Event => !("problem" in (result ?? {}))),
-    );
-    for (const { letter } of readable) recovered.push(letter);
+    const events: Event[] = [];
+    found.forEach(({ letter }, index) => {
+      const result = decoded[index];
+      if (!result || "problem" in result) return;
+      if (!erasureTest(erasures, letter)?.(letter.offset, result)) events.push(result);
+      recovered.push(letter);
+    });
+    await publish(log, events);
   }
   await closeDeadLetters(log, recovered);
   return recovered;
@@ -64,34 +74,16 @@ async function fetchRecords(
   topic: Topic,
   letters: DeadLetter[],
 ): Promise<{ letter: DeadLetter; record: LogRecord }[]> {
-  const extents = await log.extents(topic);
-  const wanted = extents.map(({ start, end }, partition) =>
-    letters
-      .filter((letter) => letter.partition === partition && letter.offset >= start && letter.offset < end)
-      .sort((a, b) => a.offset - b.offset),
-  );
   const found: { letter: DeadLetter; record: LogRecord }[] = [];
-  const stop = new AbortController();
-  const next = async (partition: number): Promise<number> => {
-    if (wanted.every((queue) => queue.length === 0)) stop.abort();
-    return wanted[partition]?.[0]?.offset ?? extents[partition]?.end ?? 0;
-  };
-  await log.follow(
-    topic,
-    {
-      position: next,
-      receive({ partition, from, to, records }) {
-        const byOffset = new Map(records.map((record) => [record.offset, record]));
-        const queue = wanted[partition] ?? [];
-        while (queue[0] && from <= queue[0].offset && queue[0].offset < to) {
-          const letter = queue.shift() as DeadLetter;
-          const record = byOffset.get(letter.offset);
-          if (record) found.push({ letter, record });
-        }
-        return next(partition);
-      },
-    },
-    { signal: stop.signal },
-  );
+  let held: (Batch & { byOffset: Map<number, LogRecord> }) | undefined;
+  for (const letter of letters.toSorted((a, b) => a.partition - b.partition || a.offset - b.offset)) {
+    const { partition, offset } = letter;
+    if (held?.partition !== partition || offset >= held.to) {
+      const batch = await log.read(topic, partition, offset);
+      held = { ...batch, byOffset: new Map(batch.records.map((record) => [record.offset, record])) };
+    }
+    const record = held.byOffset.get(offset);
+    if (record) found.push({ letter, record });
+  }
   return found;
 }

@@ -1,16 +1,18 @@
-export { asOf, foldUpTo } from "./aside.js";
 export {
   defineProjection,
   type Key,
   key,
   type Projection,
   type ReadableState,
+  recipeOf,
   type State,
   type View,
 } from "./contract.js";
+export { Crew, type Helper } from "./crew.js";
 export { closeDeadLetters, listDeadLetters, placeOf, retryDeadLetters } from "./dead-letters.js";
 export { withDeadline } from "./deadline.js";
-export type { Logger, Ports } from "./lane.js";
+export { byTopic, type CatchUpOptions, Engine } from "./engine.js";
+export { publishErasure } from "./erasures.js";
 export {
   type Batch,
   type Extent,
@@ -22,9 +24,21 @@ export {
   type NewRecord,
   publish,
 } from "./log.js";
-export { type CatchUpOptions, Runner } from "./runner.js";
+export { type Job, Pass } from "./pass.js";
+export type { Logger, Ports } from "./ports.js";
 export { scan } from "./scan.js";
 export type { DeadLetter } from "./screen.js";
+export { isTrustworthy, servedLanes } from "./served.js";
 export { type ProjectionStatus, statusOf } from "./status.js";
-export { type Change, type Checkpoint, type LaneId, lanesOf, type Store, type ViewId } from "./store.js";
+export {
+  type Change,
+  type Checkpoint,
+  identityOf,
+  type LaneId,
+  SLOTS,
+  type Store,
+  type StoredLane,
+  type ViewId,
+} from "./store.js";
 export { type Verification, verify } from "./verify.js";
+export { foldUpTo } from "./what-if.js";

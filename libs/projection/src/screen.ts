@@ -6,6 +6,7 @@ import {
   type Topic,
   type Unreadable,
 } from "@afterloop/events";
+import { type Erasure, erasureTest } from "./erasures.js";
 import type { Log, LogRecord, NewRecord } from "./log.js";
 
 export interface Place {
@@ -23,10 +24,22 @@ export interface DeadLetter extends Place {
 }
 
 export interface Screened {
-  events: { event: Event; offset: number }[];
-  letters: DeadLetter[];
+  /** `earlier` is for the id lane to fill in: the types that the event's id has come with before. */
+  events: { event: Event; offset: number; earlier?: EventType[] }[];
+  /** With a type, a letter concerns only the projections that handle it. */
+  letters: { letter: DeadLetter; type?: EventType }[];
   /** Offsets of earlier dead letters that have since been dealt with. */
   closed: number[];
+  erased: number[];
+}
+
+export interface Source {
+  topic: Topic;
+  partition: number;
+  partitions: number;
+  erasures: readonly Erasure[];
+  /** The topic's other types are not read. By default, all are. */
+  types?: readonly EventType[];
 }
 
 const CLOSING_KEY = /^afterloop\.closed:(\d+)$/;
@@ -36,43 +49,54 @@ export function closingRecord({ topic, partition, offset }: Place): NewRecord {
   return { topic, partition, key: `afterloop.closed:${offset}`, value: null };
 }
 
-/** Sorts one partition's records into events and dead letters, by nothing but the records themselves. */
-export async function screen(
-  log: Log,
-  source: { topic: Topic; partition: number; partitions: number; handles?: readonly EventType[] },
-  records: readonly LogRecord[],
-): Promise<Screened> {
-  const { topic, partition, partitions, handles } = source;
-  const screened: Screened = { events: [], letters: [], closed: [] };
-  // Another projection of the topic reads the rest, and dead-letters what is wrong with them.
-  const skipped = EVENT_TYPES.filter(
-    (type) => handles && catalogue[type].topic === topic && !handles.includes(type),
-  );
+/** The offset of the dead letter that this record closes, if it is such a record. */
+export function closedBy({ key, value }: LogRecord): number | undefined {
+  const offset = value === null ? CLOSING_KEY.exec(key ?? "")?.[1] : undefined;
+  return offset === undefined ? undefined : Number(offset);
+}
+
+/** Sorts one partition's records into events and dead letters, by nothing but the log itself. */
+export async function screen(log: Log, source: Source, records: readonly LogRecord[]): Promise<Screened> {
+  const { topic, partition, partitions, erasures, types } = source;
+  const screened: Screened = { events: [], letters: [], closed: [], erased: [] };
+  const isOwn = (type?: EventType): type is EventType => type !== undefined && catalogue[type].topic === topic;
+  const skipped = EVENT_TYPES.filter((type) => types && isOwn(type) && !types.includes(type));
   const decoded = await log.codec.decode(records, new Set(skipped));
+  const isErased = erasureTest(erasures, source, records[0]?.offset);
   const homes = new Map<string, number>();
+  const refuse = (offset: number, why: Omit<DeadLetter, keyof Place>, type?: EventType): void => {
+    screened.letters.push({ letter: { topic, partition, offset, ...why }, type: isOwn(type) ? type : undefined });
+  };
 
   decoded.forEach((result, index) => {
     if (!result) return;
     const record = records[index] as LogRecord;
     const { offset } = record;
+    if (isErased?.(offset, "problem" in result ? { project: record.key ?? "" } : result)) {
+      screened.erased.push(offset);
+      return;
+    }
     if ("problem" in result) {
-      const closes = record.value === null ? CLOSING_KEY.exec(record.key ?? "") : null;
-      if (closes) screened.closed.push(Number(closes[1]));
-      else screened.letters.push({ topic, partition, offset, reason: result.problem, detail: result.detail });
+      const closes = closedBy(record);
+      if (closes === undefined) refuse(offset, { reason: result.problem, detail: result.detail }, result.type);
+      else screened.closed.push(closes);
       return;
     }
     const { project, type } = result;
-    const home = homes.get(project) ?? log.partitionOf(project, partitions);
-    homes.set(project, home);
+    let home = homes.get(project);
+    if (home === undefined) {
+      home = log.partitionOf(project, partitions);
+      homes.set(project, home);
+    }
     if (catalogue[type].topic !== topic) {
       const detail = `${type} belongs on the ${catalogue[type].topic} topic`;
-      screened.letters.push({ topic, partition, offset, project, reason: "wrong_topic", detail });
+      refuse(offset, { project, reason: "wrong_topic", detail });
     } else if (home !== partition) {
       const fix = record.key === project ? "" : "key each record by its project, and ";
       const detail = `the project belongs on partition ${home}; ${fix}set partitioner=murmur2_random in librdkafka clients such as confluent-kafka`;
-      screened.letters.push({ topic, partition, offset, project, reason: "wrong_partition", detail });
+      refuse(offset, { project, reason: "wrong_partition", detail }, type);
     } else {
-      screened.events.push({ event: result, offset });
+      screened.events.push({ event: result, offset, earlier: undefined });
     }
   });
   return screened;

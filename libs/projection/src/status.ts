@@ -1,38 +1,79 @@
-import type { Projection } from "./contract.js";
-import { fingerprintOf, type Ports } from "./lane.js";
+import { type Projection, recipeOf } from "./contract.js";
+import { countErasures, type Erasure, readErasures } from "./erasures.js";
+import { checkPartitions } from "./outlook.js";
+import type { Ports } from "./ports.js";
+import { isComplete, isSettled, newest, servedAmong } from "./served.js";
+import type { Checkpoint, Store, StoredLane } from "./store.js";
 
 export interface ProjectionStatus {
   name: string;
   topic: string;
-  /** `outdated`: stored with other settings or by another version, and not yet being rebuilt. */
+  /** `outdated`: the views come from other settings or another version, and these are not being built. */
   state: "current" | "behind" | "rebuilding" | "outdated";
-  /** Offsets in the log, and how many of them are still to be folded. */
+  /**
+   * `missing`: some were lost or never built. `frozen`: they are another version's, so this one cannot
+   * keep them moving while it builds its own.
+   */
+  views: "whole" | "missing" | "frozen";
+  /** Offsets in the log, and how many of them the views that readers get have yet to take in. */
   records: number;
   lag: number;
+  /** How many a generation that is being built has yet to fold. */
+  rebuild_lag: number;
   dead_letters: number;
+  broken_views: NonNullable<Checkpoint["brokenViews"]>;
   partitions: { offset: number; lag: number }[];
 }
 
-/** Reads only. */
+/** One partition, as a process with this projection sees it. */
+export interface Standing {
+  own?: StoredLane;
+  served?: StoredLane;
+  unsettled?: "rebuilding" | "outdated";
+  lanes: StoredLane[];
+}
+
+export async function standingOf(
+  projection: Projection,
+  store: Store,
+  partition: number,
+  erasures: readonly Erasure[],
+): Promise<Standing> {
+  const { fingerprint } = recipeOf(projection);
+  const lanes = await store.lanes([projection.name], partition);
+  const own = newest(lanes.filter(({ checkpoint }) => checkpoint.fingerprint === fingerprint));
+  const served = own && isSettled(own) ? own : servedAmong(lanes);
+  if (!own || (!own.live && isComplete(own))) return { own, served, lanes, unsettled: lanes[0] && "outdated" };
+  const isErased = own.checkpoint.erasures !== countErasures(erasures, projection.topic, partition);
+  return { own, served, lanes, unsettled: served !== own || isErased ? "rebuilding" : undefined };
+}
+
+/** Reads only. Rejects with PARTITIONS_CHANGED if they have. */
 export async function statusOf(projection: Projection, { log, store }: Ports): Promise<ProjectionStatus> {
   const { name, topic } = projection;
-  const totals = { records: 0, lag: 0, dead_letters: 0 };
-  const partitions: ProjectionStatus["partitions"] = [];
-  let rebuilding = false;
-  let outdated = false;
-  for (const [partition, { start, end }] of (await log.extents(topic)).entries()) {
-    const lane = { projection: name, partition };
-    const checkpoint = await store.checkpoint(lane);
-    totals.records += end - start;
-    const offset = checkpoint?.offset ?? start;
+  const [extents, erasures] = await Promise.all([log.extents(topic), readErasures(log)]);
+  const { logic } = recipeOf(projection);
+  const status: ProjectionStatus = {
+    ...{ name, topic, state: "current", views: "whole" },
+    ...{ records: 0, lag: 0, rebuild_lag: 0, dead_letters: 0, broken_views: [], partitions: [] },
+  };
+  for (const [partition, { start, end }] of extents.entries()) {
+    const { own, served, lanes, unsettled } = await standingOf(projection, store, partition, erasures);
+    checkPartitions({ topic, extents }, lanes);
+    const shown = served ?? own;
+    const offset = Math.max(start, shown?.checkpoint.offset ?? 0);
     const lag = Math.max(0, end - offset);
-    partitions.push({ offset, lag });
-    totals.lag += lag;
-    totals.dead_letters += (await store.deadLetters(lane, 0)).count;
-    rebuilding ||= checkpoint?.rebuildUntil !== undefined;
-    outdated ||= checkpoint !== undefined && checkpoint.fingerprint !== fingerprintOf(projection);
+    status.records += end - start;
+    status.lag += lag;
+    status.partitions.push({ offset, lag });
+    status.dead_letters += shown ? (await store.deadLetters(shown, 0)).count : 0;
+    status.broken_views.push(...(shown?.checkpoint.brokenViews ?? []));
+    if (unsettled === "rebuilding") status.rebuild_lag += Math.max(0, end - (own?.checkpoint.offset ?? 0));
+    if (unsettled && status.state !== "outdated") status.state = unsettled;
+    if (!served && end > start) status.views = "missing";
+    else if (served && served.checkpoint.logic !== logic && own?.checkpoint.claimedAt === undefined)
+      status.views = status.views === "missing" ? "missing" : "frozen";
   }
-  const progress = totals.lag > 0 ? "behind" : "current";
-  const unsettled = (outdated && "outdated") || (rebuilding && "rebuilding");
-  return { name, topic, state: unsettled || progress, ...totals, partitions };
+  if (status.state === "current" && status.lag > 0) status.state = "behind";
+  return status;
 }

@@ -1,22 +1,13 @@
-/** One projection's work on one partition: the unit of ownership, progress and atomic change. */
-export interface LaneId {
-  projection: string;
-  partition: number;
-}
+import type { Recipe } from "./contract.js";
 
-export interface Checkpoint {
-  /**
-   * Random, and new with every commit. An offset could not serve as the fence, because a rebuild or a
-   * restored snapshot passes the same offset twice.
-   */
-  stamp: string;
-  /** The next offset to fold. */
-  offset: number;
-  /** Of the projection's version and settings. */
-  fingerprint: string;
-  partitions: number;
-  /** Set during a rebuild: views stay as they are until `offset` reaches it. */
-  rebuildUntil?: number;
+/** How many generations of one projection a partition can hold at once. */
+export const SLOTS = 8;
+
+/** One generation of one projection on one partition: the unit of progress and of atomic change. */
+export interface LaneId {
+  name: string;
+  partition: number;
+  slot: number;
 }
 
 export interface ViewId {
@@ -24,46 +15,91 @@ export interface ViewId {
   view: string;
 }
 
+/** A record's offset, and a digest of its bytes. */
+export type Anchor = [offset: number, digest: string];
+
+export interface Checkpoint extends Recipe {
+  /** Higher than that of any lane that was beside it when it began. */
+  generation: number;
+  /** The next offset to fold. */
+  offset: number;
+  partitions: number;
+  /** How many of the partition's erasures it was built with. */
+  erasures: number;
+  /** The first and the last record that it read, by which another log is told from its own. */
+  anchors?: [first: Anchor, last: Anchor];
+  /** Its log is gone. It stays only until a successor has replaced its views. */
+  orphaned?: true;
+  /** When the process that made it live was started. */
+  claimedAt?: number;
+  /** Set from the claim until every view is written: the last project that is done, at first "". */
+  writtenUpTo?: string;
+  /** Views whose last render threw. They keep their earlier content. */
+  brokenViews?: (ViewId & { detail: string })[];
+}
+
+export interface StoredLane extends LaneId {
+  /**
+   * A random part that is fixed for the lane's life, a colon, and one that is new with every commit. An
+   * offset could not serve as the fence, because a restored snapshot passes the same offset twice.
+   */
+  stamp: string;
+  checkpoint: Checkpoint;
+  /** Whether its views are the ones to be read. */
+  live: boolean;
+  /** Since it was last committed to or kept. */
+  idleMs: number;
+}
+
 /** In every map, null deletes the entry. */
 export interface Change {
+  stamp: string;
   checkpoint: Checkpoint;
-  /** First drops the lane's state and dead letters. Its views stay readable. */
-  clear?: boolean;
-  /** By project, then by key. */
-  state?: Map<string, Map<string, string | null>>;
-  /** Without `json`, a view is only added to the lane's list, and its content left alone. */
-  views?: (ViewId & { json?: string | null; ttlMs?: number })[];
-  /** Views that expire and are no longer owed. Any content is left for its expiry or the rebuild's end. */
-  unlisted?: ViewId[];
+  /** Starts a new lane in the slot, with nothing of the one before. */
+  begins?: boolean;
+  /** Makes the lane live. Where views are shared, the lane that was live is no longer, and gets a new stamp. */
+  claims?: boolean;
+  /** By project, then by name. */
+  pages?: Map<string, Map<string, Buffer | null>>;
+  views?: (ViewId & { json: string | null; ttlMs?: number })[];
   /** By offset. */
   deadLetters?: Map<number, string | null>;
 }
 
 /** Holds all that can be derived from the log. Failures reject with STORE_UNAVAILABLE. */
 export interface Store {
-  checkpoint(lane: LaneId): Promise<Checkpoint | undefined>;
-  /** The values of each project's keys, in order; undefined if the lane is no longer at `stamp`. */
+  /** Whether all readers get the same views. If not, each generation has its own, and any number can be live. */
+  readonly sharesViews: boolean;
+  lanes(names: readonly string[], partition: number): Promise<StoredLane[]>;
+  /** Marks the lanes as in use. False if one has lost a part of itself: it is then gone altogether. */
+  keep(lanes: readonly StoredLane[]): Promise<boolean>;
+  /** Each project's pages, in order; undefined unless the lane is whole and its stamp starts with `stamp`. */
   load(
     lane: LaneId,
     stamp: string,
-    keys: [project: string, keys: string[]][],
-  ): Promise<(string | null)[][] | undefined>;
-  /** Applies all of the change if the lane is still at `stamp` (undefined: has no checkpoint), else none. */
+    pages: [project: string, names: string[]][],
+  ): Promise<(Buffer | null)[][] | undefined>;
+  /** Applies all of the change if the lane is whole and still at `stamp` (undefined: the slot is free), else none. */
   commit(lane: LaneId, stamp: string | undefined, change: Change): Promise<boolean>;
-  /** The views that the lane has written, or owes. */
-  views(lane: LaneId): Promise<ViewId[]>;
-  /** In a store that can lose single keys: those of a random few of the lane's views that have no content. */
-  sampleMissing?(lane: LaneId): Promise<ViewId[]>;
-  /** The projects that the lane holds state for. */
+  /** Frees the slot, unless it has passed to another lane. Shared views stay. */
+  drop(lane: StoredLane): Promise<void>;
+  /** The projects that the lane has been given a page for, in no order. */
   projects(lane: LaneId): Promise<string[]>;
+  /** The views that the lane has written and not deleted, in no order. */
+  views(lane: LaneId): Promise<ViewId[]>;
+  /** Whether this is one of them. */
+  lists(lane: LaneId, view: ViewId): Promise<boolean>;
+  /** In a store that can lose single keys: those of them that have no content. Each call looks at the next thousand or so. */
+  lostViews?(lane: LaneId): Promise<ViewId[]>;
   /** The first `limit` by offset, and how many there are. */
   deadLetters(lane: LaneId, limit: number): Promise<{ count: number; letters: string[] }>;
   view(project: string, view: string): Promise<string | undefined>;
+  /** Resolves to what an operator should know of how the store is set up. */
+  inspect(): Promise<string[]>;
   close(): Promise<void>;
 }
 
-/** A projection's lanes, by the store alone, so that a reader needs no broker. */
-export async function lanesOf(store: Store, projection: string): Promise<LaneId[]> {
-  const first = await store.checkpoint({ projection, partition: 0 });
-  return Array.from({ length: first?.partitions ?? 0 }, (_, partition) => ({ projection, partition }));
+/** The start of every stamp that the lane will ever have. */
+export function identityOf({ stamp }: Pick<StoredLane, "stamp">): string {
+  return stamp.slice(0, stamp.indexOf(":") + 1);
 }

@@ -1,56 +1,64 @@
-import type { Change, LaneId } from "@afterloop/projection";
-import type { Keys } from "./keys.js";
+import { type Change, type LaneId, SLOTS, type ViewId } from "@afterloop/projection";
+import type { Keys, Part } from "./keys.js";
+import { ARGUMENTS_PER_COMMAND, type Program } from "./scripts.js";
 
-export type Command = string[];
+type Argument = string | Buffer;
 
-/** Even, so that a field stays with its value, and well inside Lua's limit on unpacked arguments. */
-const ARGUMENTS_PER_COMMAND = 4000;
-
-/** As many commands as it takes to pass all of `rest`; none if it is empty. */
-export function spread(head: Command, rest: string[]): Command[] {
-  const commands: Command[] = [];
-  for (let start = 0; start < rest.length; start += ARGUMENTS_PER_COMMAND) {
-    commands.push(head.concat(rest.slice(start, start + ARGUMENTS_PER_COMMAND)));
-  }
-  return commands;
+/** No project name holds a brace. */
+export function fieldOf(project: string, page: string): string {
+  return `${project}}${page}`;
 }
 
-export function clearCommands(keys: Keys, lane: LaneId, projects: string[]): Command[] {
-  const states = projects.map((project) => keys.state(lane, project));
-  return spread(["UNLINK"], [...states, keys.lane(lane, "projects"), keys.lane(lane, "dead-letters")]);
+export function memberOf({ project, view }: ViewId): string {
+  return JSON.stringify([project, view]);
 }
 
-export function changeCommands(keys: Keys, lane: LaneId, change: Change): Command[] {
-  const commands = spread(["SADD", keys.lane(lane, "projects")], [...(change.state?.keys() ?? [])]);
+/** The keys and arguments with which the COMMIT script makes this change. */
+export function commitArguments(
+  names: Keys,
+  lane: LaneId,
+  stamp: string,
+  change: Change,
+): { keys: string[]; values: Argument[] } {
+  const { begins = false, claims = false } = change;
+  const others = begins || claims ? [...Array(SLOTS).keys()].filter((slot) => slot !== lane.slot) : [];
+  const keys = [lane.slot, ...others].flatMap((slot) => names.lane({ ...lane, slot }));
+  const program: Program = { begins, claims, lanes: 1 + others.length, commands: [] };
+  const values: Argument[] = [];
+  const add = (name: string, key: number, args: Argument[]): void => {
+    program.commands.push([name, key, args.length]);
+    values.push(...args);
+  };
+  const spread = (name: string, part: Part, args: Argument[]): void => {
+    for (let start = 0; start < args.length; start += ARGUMENTS_PER_COMMAND)
+      add(name, keys.indexOf(names.part(lane, part)) + 1, args.slice(start, start + ARGUMENTS_PER_COMMAND));
+  };
 
-  for (const [project, entries] of change.state ?? []) {
-    const saved: string[] = [];
-    const deleted: string[] = [];
-    for (const [field, value] of entries) {
-      if (value === null) deleted.push(field);
-      else saved.push(field, value);
+  const [saved, deleted]: [Argument[], string[]] = [[], []];
+  for (const [project, pages] of change.pages ?? []) {
+    for (const [page, bytes] of pages) {
+      if (bytes === null) deleted.push(fieldOf(project, page));
+      else saved.push(fieldOf(project, page), bytes);
     }
-    const state = keys.state(lane, project);
-    commands.push(...spread(["HSET", state], saved), ...spread(["HDEL", state], deleted));
   }
+  spread("HSET", "pages", saved);
+  spread("HDEL", "pages", deleted);
+  spread("SADD", "projects", [...(change.pages?.keys() ?? [])]);
 
-  const listed: string[] = [];
-  const unlisted = (change.unlisted ?? []).map(({ project, view }) => JSON.stringify([project, view]));
-  for (const { project, view, json, ttlMs } of change.views ?? []) {
-    (json === null ? unlisted : listed).push(JSON.stringify([project, view]));
-    if (json === null) commands.push(["UNLINK", keys.view(project, view)]);
-    else if (json !== undefined)
-      commands.push(["SET", keys.view(project, view), json, ...(ttlMs ? ["PX", String(ttlMs)] : [])]);
+  const { views = [], deadLetters = [] } = change;
+  for (const { project, view, json, ttlMs } of views) {
+    const key = keys.push(names.view(project, view));
+    if (json === null) add("UNLINK", key, []);
+    else add("SET", key, ttlMs ? [json, "PX", String(ttlMs)] : [json]);
   }
-  const views = keys.lane(lane, "views");
-  commands.push(...spread(["SADD", views], listed), ...spread(["SREM", views], unlisted));
+  spread("SADD", "views", views.filter(({ json }) => json !== null).map(memberOf));
+  spread("SREM", "views", views.filter(({ json }) => json === null).map(memberOf));
 
-  const letters = keys.lane(lane, "dead-letters");
-  for (const [offset, letter] of change.deadLetters ?? []) {
+  for (const [offset, letter] of deadLetters) {
     const score = String(offset);
-    commands.push(
-      letter === null ? ["ZREMRANGEBYSCORE", letters, score, score] : ["ZADD", letters, score, letter],
-    );
+    if (letter === null) spread("ZREMRANGEBYSCORE", "dead-letters", [score, score]);
+    else spread("ZADD", "dead-letters", [score, letter]);
   }
-  return commands;
+  const head = [stamp, change.stamp, JSON.stringify(change.checkpoint), JSON.stringify(program)];
+  return { keys, values: [...head, ...values] };
 }

@@ -1,38 +1,48 @@
-import type { Change, Checkpoint, LaneId, Store, ViewId } from "@afterloop/projection";
-import { type Command, changeCommands, clearCommands, spread } from "./commands.js";
+import {
+  type Change,
+  identityOf,
+  type LaneId,
+  SLOTS,
+  type Store,
+  type StoredLane,
+  type ViewId,
+} from "@afterloop/projection";
+import { commitArguments, fieldOf, memberOf } from "./commands.js";
 import { Connection, type RedisSettings } from "./connection.js";
-import { Keys } from "./keys.js";
+import { FIRST_FORMAT_SLOT, Keys } from "./keys.js";
+import { ARGUMENTS_PER_COMMAND, COMMIT, DROP, type Head, KEEP, LOAD } from "./scripts.js";
 
-/**
- * Runs a list of commands, and answers with their results, only if the checkpoint has the stamp.
- * Both travel as one JSON string, which costs far less than an argument for each field.
- *
- * ARGV[3] pairs projects with their state. If one that the lane has folded has none, Redis lost it,
- * and dropping the checkpoint starts a rebuild.
- */
-const IF_STAMP = `
-local checkpoint = redis.call("GET", KEYS[1])
-if (checkpoint and cjson.decode(checkpoint).stamp or "") ~= ARGV[1] then return false end
-for _, pair in ipairs(cjson.decode(ARGV[3])) do
-  if redis.call("EXISTS", pair[2]) == 0 and redis.call("SISMEMBER", KEYS[2], pair[1]) == 1 then
-    redis.call("DEL", KEYS[1])
-    return false
-  end
-end
-local results = {}
-for index, command in ipairs(cjson.decode(ARGV[2])) do results[index] = redis.call(unpack(command)) end
-return cjson.encode(results)`;
-
-const SAMPLE_SIZE = 10;
+const VIEWS_PER_AUDIT = 1000;
 
 function viewIdOf(member: string): ViewId {
   const [project, view] = JSON.parse(member) as [string, string];
   return { project, view };
 }
 
+/** Anything else in the key counts as no lane, as it does for the scripts. */
+function laneIn(id: LaneId, json: string | null | undefined, now: number): StoredLane[] {
+  try {
+    const head = JSON.parse(json ?? "");
+    if (id.slot !== FIRST_FORMAT_SLOT) {
+      const { stamp, live, checkpoint, usedAt }: Head = head;
+      return [{ ...id, stamp, live, checkpoint: JSON.parse(checkpoint), idleMs: now - usedAt }];
+    }
+    const { stamp, offset, partitions, fingerprint, rebuildUntil } = head;
+    const recipe = { logic: "first format", settings: null, fingerprint };
+    const writtenUpTo = rebuildUntil === undefined ? undefined : "";
+    const checkpoint = { ...recipe, generation: 0, offset, partitions, erasures: 0, claimedAt: 0, writtenUpTo };
+    return [{ ...id, stamp, live: true, checkpoint, idleMs: Number.POSITIVE_INFINITY }];
+  } catch {
+    return [];
+  }
+}
+
 export class RedisStore implements Store {
+  readonly sharesViews = true;
   readonly #connection: Connection;
   readonly #keys: Keys;
+  /** Where each lane's audit goes on. */
+  readonly #cursors = new Map<string, string>();
 
   constructor(settings: RedisSettings, namespace: string) {
     this.#connection = new Connection(settings);
@@ -44,55 +54,71 @@ export class RedisStore implements Store {
     return this.#connection.attempted;
   }
 
-  async checkpoint(lane: LaneId): Promise<Checkpoint | undefined> {
-    const json = await this.#connection.use((redis) => redis.get(this.#keys.lane(lane, "checkpoint")));
-    return json === null ? undefined : JSON.parse(json);
+  async lanes(names: readonly string[], partition: number): Promise<StoredLane[]> {
+    const slots = [FIRST_FORMAT_SLOT, ...Array(SLOTS).keys()];
+    const ids = names.flatMap((name) => slots.map((slot) => ({ name, partition, slot })));
+    const [heads, time] = await this.#connection.use((redis) =>
+      // Leases go by Redis's clock, which all share. A reader that may not ask for it has no use for them.
+      Promise.all([redis.mget(ids.map((id) => this.#keys.part(id, "checkpoint"))), redis.time().catch(() => {})]),
+    );
+    const now = time ? 1000 * Number(time[0]) + Number(time[1]) / 1000 : Date.now();
+    const lanes = ids.flatMap((id, index) => (heads[index] ? laneIn(id, heads[index], now) : []));
+    for (const old of lanes.filter(({ slot }) => slot === FIRST_FORMAT_SLOT))
+      old.live = !lanes.some((lane) => lane !== old && lane.name === old.name && lane.checkpoint.claimedAt !== undefined);
+    return lanes;
   }
 
-  async load(
-    lane: LaneId,
-    stamp: string,
-    keys: [string, string[]][],
-  ): Promise<(string | null)[][] | undefined> {
-    const reads = keys.map(([project, fields]) => spread(["HMGET", this.#keys.state(lane, project)], fields));
-    // Lua has no null inside a list: a missing field arrives as false.
-    const results = await this.#ifStamp<(string | false)[]>(lane, stamp, reads.flat());
-    if (!results) return undefined;
+  async keep(lanes: readonly StoredLane[]): Promise<boolean> {
+    const keys = lanes.flatMap((lane) => this.#keys.lane(lane));
+    return (await this.#run(KEEP, keys, [])) === 1;
+  }
+
+  async load(lane: LaneId, stamp: string, pages: [string, string[]][]): Promise<(Buffer | null)[][] | undefined> {
+    const fields = pages.flatMap(([project, names]) => names.map((name) => fieldOf(project, name)));
+    const found = (await this.#run(LOAD, this.#keys.lane(lane), [stamp, ...fields])) as (Buffer | null)[] | null;
     let next = 0;
-    return reads.map((commands) =>
-      commands.flatMap(() => results[next++] ?? []).map((value) => (value === false ? null : value)),
-    );
+    return found ? pages.map(([, names]) => names.map(() => found[next++] ?? null)) : undefined;
   }
 
   async commit(lane: LaneId, stamp: string | undefined, change: Change): Promise<boolean> {
-    // The list of projects changes only in a commit, so the stamp guards this read as well.
-    const clear = change.clear ? clearCommands(this.#keys, lane, await this.#members(lane, "projects")) : [];
-    // A script out of memory is refused at its first write, and only if that write can grow the data.
-    const checkpoint = ["SET", this.#keys.lane(lane, "checkpoint"), JSON.stringify(change.checkpoint)];
-    const commands = [checkpoint, ...clear, ...changeCommands(this.#keys, lane, change)];
-    return (await this.#ifStamp(lane, stamp ?? "", commands, change.state?.keys())) !== undefined;
+    const { keys, values } = commitArguments(this.#keys, lane, stamp ?? "", change);
+    return (await this.#run(COMMIT, keys, values)) === 1;
   }
 
-  async views(lane: LaneId): Promise<ViewId[]> {
-    return (await this.#members(lane, "views")).sort().map(viewIdOf);
-  }
-
-  sampleMissing(lane: LaneId): Promise<ViewId[]> {
-    return this.#connection.use(async (redis) => {
-      const sample = (await redis.srandmember(this.#keys.lane(lane, "views"), SAMPLE_SIZE)).map(viewIdOf);
-      const found = await Promise.all(
-        sample.map(({ project, view }) => redis.exists(this.#keys.view(project, view))),
-      );
-      return sample.filter((_, index) => found[index] === 0);
-    });
+  async drop(lane: StoredLane): Promise<void> {
+    if (lane.slot !== FIRST_FORMAT_SLOT) return void (await this.#run(DROP, this.#keys.lane(lane), [identityOf(lane)]));
+    const states = (await this.projects(lane)).map((project) => this.#keys.firstFormatState(lane, project));
+    for (const keys = [...states, ...this.#keys.lane(lane).reverse()]; keys.length > 0; )
+      await this.#connection.use((redis) => redis.unlink(keys.splice(0, ARGUMENTS_PER_COMMAND)));
   }
 
   projects(lane: LaneId): Promise<string[]> {
-    return this.#members(lane, "projects");
+    return this.#connection.use((redis) => redis.smembers(this.#keys.part(lane, "projects")));
+  }
+
+  async views(lane: LaneId): Promise<ViewId[]> {
+    return (await this.#connection.use((redis) => redis.smembers(this.#keys.part(lane, "views")))).map(viewIdOf);
+  }
+
+  async lists(lane: LaneId, view: ViewId): Promise<boolean> {
+    return (await this.#connection.use((redis) => redis.sismember(this.#keys.part(lane, "views"), memberOf(view)))) === 1;
+  }
+
+  lostViews(lane: LaneId): Promise<ViewId[]> {
+    const key = this.#keys.part(lane, "views");
+    return this.#connection.use(async (redis) => {
+      const [cursor, members] = await redis.sscan(key, this.#cursors.get(key) ?? "0", "COUNT", VIEWS_PER_AUDIT);
+      this.#cursors.set(key, cursor);
+      const ids = members.map(viewIdOf);
+      const keys = ids.map(({ project, view }) => this.#keys.view(project, view));
+      if (keys.length === 0 || (await redis.exists(keys)) === keys.length) return [];
+      const found = await Promise.all(keys.map((view) => redis.exists(view)));
+      return ids.filter((_, index) => found[index] === 0);
+    });
   }
 
   deadLetters(lane: LaneId, limit: number): Promise<{ count: number; letters: string[] }> {
-    const key = this.#keys.lane(lane, "dead-letters");
+    const key = this.#keys.part(lane, "dead-letters");
     return this.#connection.use(async (redis) => ({
       count: await redis.zcard(key),
       letters: await redis.zrangebyscore(key, "-inf", "+inf", "LIMIT", 0, limit),
@@ -103,25 +129,21 @@ export class RedisStore implements Store {
     return (await this.#connection.use((redis) => redis.get(this.#keys.view(project, view)))) ?? undefined;
   }
 
+  async inspect(): Promise<string[]> {
+    const info = await this.#connection.use((redis) => redis.ping().then(() => redis.info("memory").catch(() => "")));
+    const field = (name: string): string => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1] ?? "";
+    const [limit, policy] = [Number(field("maxmemory")), field("maxmemory_policy")];
+    if (limit === 0) return [];
+    if (policy !== "noeviction")
+      return [`Redis evicts keys (maxmemory-policy ${policy}), and each loss costs a rebuild; set it to noeviction`];
+    return Number(field("used_memory")) < limit ? [] : ["Redis has reached its maxmemory, so the views cannot change"];
+  }
+
   async close(): Promise<void> {
     this.#connection.close();
   }
 
-  #members(lane: LaneId, set: "projects" | "views"): Promise<string[]> {
-    return this.#connection.use((redis) => redis.smembers(this.#keys.lane(lane, set)));
-  }
-
-  async #ifStamp<Result>(
-    lane: LaneId,
-    stamp: string,
-    commands: Command[],
-    projects: Iterable<string> = [],
-  ): Promise<Result[] | undefined> {
-    const keys = [this.#keys.lane(lane, "checkpoint"), this.#keys.lane(lane, "projects")];
-    const states = [...projects].map((project) => [project, this.#keys.state(lane, project)]);
-    const json = await this.#connection.use((redis) =>
-      redis.eval(IF_STAMP, 2, ...keys, stamp, JSON.stringify(commands), JSON.stringify(states)),
-    );
-    return json === null ? undefined : JSON.parse(json as string);
+  #run(script: string, keys: string[], values: (string | Buffer)[]): Promise<unknown> {
+    return this.#connection.use((redis) => redis.callBuffer("EVAL", [script, keys.length, ...keys, ...values]));
   }
 }

@@ -1,126 +1,196 @@
-import type { Change, Checkpoint, LaneId, Store, ViewId } from "@afterloop/projection";
+import { DAY_MS } from "@afterloop/events";
+import {
+  type Change,
+  identityOf,
+  type LaneId,
+  type Store,
+  type StoredLane,
+  type ViewId,
+} from "@afterloop/projection";
 import type { Database, Sql } from "./database.js";
 
-// A call into the driver costs more than a row does, so rows travel as one JSON parameter.
-const LOAD_STATE = `
-  SELECT json_group_array(
-    (SELECT state.value FROM state WHERE lane = ?1 AND project = ?2 AND state.key = wanted.value))
-  FROM json_each(?3) AS wanted`;
-const SAVE_STATE = `
-  INSERT OR REPLACE INTO state SELECT ?1, ?2, value ->> 0, value ->> 1 FROM json_each(?3)`;
-const DELETE_STATE = `
-  DELETE FROM state WHERE lane = ?1 AND project = ?2 AND key IN (SELECT value FROM json_each(?3))`;
+const LANE = "(SELECT id FROM lanes WHERE name = ?1 AND slot = ?2)";
 
-function nameOf({ projection, partition }: LaneId): string {
-  return `${projection}:${partition}`;
-}
+// A row or buffer that crosses the driver costs more than SQLite's work on it, so a project's pages cross as one.
+const LOAD_PAGES = `
+  SELECT json_group_array(name), json_group_array(length(bytes)), CAST(group_concat(bytes, '') AS BLOB)
+  FROM pages WHERE lane = ?1 AND project = ?2 AND name IN (SELECT value FROM json_each(?3))`;
+const SAVE_PAGES = `
+  INSERT INTO pages SELECT ?1, ?2, value ->> 0, substr(?4, value ->> 1, value ->> 2) FROM json_each(?3) WHERE true
+  ON CONFLICT DO UPDATE SET bytes = excluded.bytes`;
+const DELETE_PAGES = "DELETE FROM pages WHERE lane = ?1 AND project = ?2 AND name IN (SELECT value FROM json_each(?3))";
+
+/** From a complete generation if there is one: the reader's own, else the newest. */
+const READ_VIEW = `
+  SELECT json FROM views JOIN lanes AS owner ON owner.id = views.lane
+  WHERE project = ?1 AND views.name = ?2 AND owner.id = (
+    SELECT id FROM lanes WHERE name = owner.name AND live
+    ORDER BY checkpoint ->> 'writtenUpTo' IS NULL AND checkpoint ->> 'orphaned' IS NULL DESC,
+      instr(?3, checkpoint ->> 'fingerprint') > 0 DESC, checkpoint ->> 'generation' DESC)`;
 
 export class SqliteStore implements Store {
+  readonly sharesViews = false;
   readonly #database: Database;
+  readonly #fingerprints: string;
 
-  constructor(database: Database) {
+  /** `fingerprints` are those of the reader's own projections. */
+  constructor(database: Database, fingerprints: readonly string[]) {
     this.#database = database;
+    this.#fingerprints = fingerprints.join();
   }
 
-  checkpoint(lane: LaneId): Promise<Checkpoint | undefined> {
-    return this.#read((sql) => checkpointOf(sql, nameOf(lane)));
+  lanes(names: readonly string[], partition: number): Promise<StoredLane[]> {
+    return this.#read((sql) =>
+      sql
+        .all<[string, number, string, number, number, string]>(
+          "SELECT name, slot, stamp, live, used_at, checkpoint FROM lanes WHERE name IN (SELECT value FROM json_each(?))",
+          JSON.stringify(names.map((name) => nameOf({ name, partition }))),
+        )
+        .map(([name, slot, stamp, live, usedAt, checkpoint]) => ({
+          ...{ name: name.replace(/:\d+$/, ""), partition, slot, stamp },
+          ...{ live: live === 1, idleMs: Date.now() - usedAt, checkpoint: JSON.parse(checkpoint) },
+        })),
+    );
   }
 
-  load(lane: LaneId, stamp: string, keys: [string, string[]][]): Promise<(string | null)[][] | undefined> {
-    const name = nameOf(lane);
+  /** A write is synced to disk, so the time of use is kept only to the day. */
+  async keep(lanes: readonly StoredLane[]): Promise<boolean> {
+    for (const lane of lanes.filter(({ idleMs }) => idleMs > DAY_MS))
+      await this.#write((sql) => sql.run(`UPDATE lanes SET used_at = ?3 WHERE id = ${LANE}`, ...at(lane), Date.now()));
+    return true;
+  }
+
+  load(lane: LaneId, stamp: string, pages: [string, string[]][]): Promise<(Buffer | null)[][] | undefined> {
     return this.#read((sql) => {
-      if (checkpointOf(sql, name)?.stamp !== stamp) return undefined;
-      return keys.map(([project, wanted]) => {
-        const [[values]] = sql.all<[string]>(LOAD_STATE, name, project, JSON.stringify(wanted)) as [[string]];
-        return JSON.parse(values);
-      });
+      const row = rowOf(sql, lane);
+      if (!row?.stamp.startsWith(stamp)) return undefined;
+      return pages.map(([project, names]) => (names.length > 0 ? loadPages(sql, row.id, project, names) : []));
     });
   }
 
   commit(lane: LaneId, stamp: string | undefined, change: Change): Promise<boolean> {
-    const name = nameOf(lane);
-    return this.#database.write("STORE_UNAVAILABLE", (sql) => {
-      if (checkpointOf(sql, name)?.stamp !== stamp) return false;
-      apply(sql, name, change);
+    return this.#write((sql) => {
+      const row = rowOf(sql, lane);
+      if (row?.stamp !== stamp) return false;
+      if (row && change.begins) deleteLane(sql, row.id);
+      const [[id]] = sql.all<[number]>(
+        `INSERT INTO lanes (name, slot, stamp, live, used_at, checkpoint) VALUES (?, ?, ?, ?, ?, ?)
+         ON CONFLICT DO UPDATE SET stamp = ?3, live = live OR ?4, used_at = ?5, checkpoint = ?6 RETURNING id`,
+        ...at(lane),
+        ...[change.stamp, Number(change.claims ?? false), Date.now(), JSON.stringify(change.checkpoint)],
+      ) as [[number]];
+      apply(sql, id, change);
       return true;
     });
   }
 
-  views(lane: LaneId): Promise<ViewId[]> {
-    return this.#read((sql) =>
-      sql
-        .all<[string, string]>("SELECT project, name FROM views WHERE lane = ?", nameOf(lane))
-        .map(([project, view]) => ({ project, view })),
-    );
+  drop(lane: StoredLane): Promise<void> {
+    return this.#write((sql) => {
+      const row = rowOf(sql, lane);
+      if (row?.stamp.startsWith(identityOf(lane))) deleteLane(sql, row.id);
+    });
   }
 
-  projects(lane: LaneId): Promise<string[]> {
-    return this.#read((sql) =>
-      sql.all<[string]>("SELECT DISTINCT project FROM views WHERE lane = ?", nameOf(lane)).flat(),
-    );
+  async projects(lane: LaneId): Promise<string[]> {
+    return (await this.#all<[string]>(`SELECT DISTINCT project FROM pages WHERE lane = ${LANE}`, lane)).flat();
   }
 
-  deadLetters(lane: LaneId, limit: number): Promise<{ count: number; letters: string[] }> {
-    const name = nameOf(lane);
-    return this.#read((sql) => ({
-      count: sql.all<[number]>("SELECT count(*) FROM dead_letters WHERE lane = ?", name)[0]?.[0] ?? 0,
-      letters: sql
-        .all<[string]>(
-          "SELECT letter FROM dead_letters WHERE lane = ? ORDER BY position LIMIT ?",
-          name,
-          limit,
-        )
-        .flat(),
-    }));
+  async views(lane: LaneId): Promise<ViewId[]> {
+    const rows = await this.#all<[string, string]>(`SELECT project, name FROM views WHERE lane = ${LANE}`, lane);
+    return rows.map(([project, view]) => ({ project, view }));
+  }
+
+  async lists(lane: LaneId, { project, view }: ViewId): Promise<boolean> {
+    const query = `SELECT 1 FROM views WHERE lane = ${LANE} AND project = ?3 AND name = ?4`;
+    return (await this.#all(query, lane, project, view)).length > 0;
+  }
+
+  async deadLetters(lane: LaneId, limit: number): Promise<{ count: number; letters: string[] }> {
+    const [count] = await this.#all<[number]>(`SELECT count(*) FROM dead_letters WHERE lane = ${LANE}`, lane);
+    const query = `SELECT letter FROM dead_letters WHERE lane = ${LANE} ORDER BY position LIMIT ?3`;
+    return { count: count?.[0] ?? 0, letters: (await this.#all<[string]>(query, lane, limit)).flat() };
   }
 
   view(project: string, view: string): Promise<string | undefined> {
-    return this.#read(
-      (sql) =>
-        sql.all<[string | null]>(
-          "SELECT json FROM views WHERE project = ? AND name = ?",
-          project,
-          view,
-        )[0]?.[0] ?? undefined,
-    );
+    return this.#read((sql) => sql.all<[string]>(READ_VIEW, project, view, this.#fingerprints)[0]?.[0]);
+  }
+
+  /** The file is the log's too, which says all there is to say of it. */
+  async inspect(): Promise<string[]> {
+    return [];
   }
 
   async close(): Promise<void> {
     this.#database.close();
   }
 
+  #all<Row extends unknown[]>(query: string, lane: LaneId, ...more: (string | number)[]): Promise<Row[]> {
+    return this.#read((sql) => sql.all<Row>(query, ...at(lane), ...more));
+  }
+
   #read<Result>(work: (sql: Sql) => Result): Promise<Result> {
     return this.#database.read("STORE_UNAVAILABLE", work);
   }
-}
 
-function checkpointOf(sql: Sql, lane: string): Checkpoint | undefined {
-  const [row] = sql.all<[string]>("SELECT checkpoint FROM checkpoints WHERE lane = ?", lane);
-  return row && JSON.parse(row[0]);
-}
-
-function apply(sql: Sql, lane: string, change: Change): void {
-  if (change.clear) {
-    sql.run("DELETE FROM state WHERE lane = ?", lane);
-    sql.run("DELETE FROM dead_letters WHERE lane = ?", lane);
+  #write<Result>(work: (sql: Sql) => Result): Promise<Result> {
+    return this.#database.write("STORE_UNAVAILABLE", work);
   }
-  for (const [project, entries] of change.state ?? []) {
-    const saved = [...entries].filter(([, value]) => value !== null);
-    const deleted = [...entries.keys()].filter((key) => entries.get(key) === null);
-    if (saved.length > 0) sql.run(SAVE_STATE, lane, project, JSON.stringify(saved));
-    if (deleted.length > 0) sql.run(DELETE_STATE, lane, project, JSON.stringify(deleted));
+}
+
+/** With the partition, since a scratch file also holds folds of a Kafka log. */
+function nameOf({ name, partition }: Omit<LaneId, "slot">): string {
+  return `${name}:${partition}`;
+}
+
+function at(lane: LaneId): [name: string, slot: number] {
+  return [nameOf(lane), lane.slot];
+}
+
+function rowOf(sql: Sql, lane: LaneId): { id: number; stamp: string } | undefined {
+  const [row] = sql.all<[number, string]>("SELECT id, stamp FROM lanes WHERE name = ? AND slot = ?", ...at(lane));
+  return row && { id: row[0], stamp: row[1] };
+}
+
+function deleteLane(sql: Sql, id: number): void {
+  for (const table of ["pages", "views", "dead_letters"]) sql.run(`DELETE FROM ${table} WHERE lane = ?`, id);
+  sql.run("DELETE FROM lanes WHERE id = ?", id);
+}
+
+function loadPages(sql: Sql, lane: number, project: string, names: string[]): (Buffer | null)[] {
+  type Row = [string, string, Buffer | null];
+  const [[found, lengths, all]] = sql.all<Row>(LOAD_PAGES, lane, project, JSON.stringify(names)) as [Row];
+  const sizes: number[] = JSON.parse(lengths);
+  const pages = new Map<string, Buffer>();
+  let start = 0;
+  for (const [index, name] of (JSON.parse(found) as string[]).entries()) {
+    const end = start + (sizes[index] as number);
+    pages.set(name, all?.subarray(start, end) ?? Buffer.alloc(0));
+    start = end;
+  }
+  return names.map((name) => pages.get(name) ?? null);
+}
+
+function apply(sql: Sql, lane: number, change: Change): void {
+  for (const [project, pages] of change.pages ?? []) {
+    const [saved, places, deleted]: [Buffer[], [string, number, number][], string[]] = [[], [], []];
+    let start = 1;
+    for (const [name, bytes] of pages) {
+      if (bytes === null) deleted.push(name);
+      else {
+        saved.push(bytes);
+        places.push([name, start, bytes.length]);
+        start += bytes.length;
+      }
+    }
+    if (saved.length > 0) sql.run(SAVE_PAGES, lane, project, JSON.stringify(places), Buffer.concat(saved));
+    if (deleted.length > 0) sql.run(DELETE_PAGES, lane, project, JSON.stringify(deleted));
   }
   for (const { project, view, json } of change.views ?? []) {
-    if (json === undefined)
-      sql.run("INSERT OR IGNORE INTO views VALUES (?, ?, ?, NULL)", project, view, lane);
-    else if (json === null) sql.run("DELETE FROM views WHERE project = ? AND name = ?", project, view);
-    else sql.run("INSERT OR REPLACE INTO views VALUES (?, ?, ?, ?)", project, view, lane, json);
+    if (json === null) sql.run("DELETE FROM views WHERE lane = ? AND project = ? AND name = ?", lane, project, view);
+    else sql.run("INSERT INTO views VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET json = ?4", lane, project, view, json);
   }
-  for (const { project, view } of change.unlisted ?? [])
-    sql.run("DELETE FROM views WHERE project = ? AND name = ? AND json IS NULL", project, view);
   for (const [offset, letter] of change.deadLetters ?? []) {
     if (letter === null) sql.run("DELETE FROM dead_letters WHERE lane = ? AND position = ?", lane, offset);
     else sql.run("INSERT OR REPLACE INTO dead_letters VALUES (?, ?, ?)", lane, offset, letter);
   }
-  sql.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", lane, JSON.stringify(change.checkpoint));
 }

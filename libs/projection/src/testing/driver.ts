@@ -2,10 +2,12 @@ import { deepStrictEqual } from "node:assert";
 import { type EventInput, parseLive } from "@afterloop/events";
 import type { Projection } from "../contract.js";
 import { listDeadLetters } from "../dead-letters.js";
-import type { Logger } from "../lane.js";
+import { Crew } from "../crew.js";
+import { Engine } from "../engine.js";
+import type { Logger, Ports } from "../ports.js";
 import { publish } from "../log.js";
-import { Runner } from "../runner.js";
 import type { DeadLetter } from "../screen.js";
+import { statusOf } from "../status.js";
 import { MemoryLog } from "./memory-log.js";
 import { MemoryStore } from "./memory-store.js";
 
@@ -13,6 +15,14 @@ import { MemoryStore } from "./memory-store.js";
 export const PROJECT = "acme/api";
 
 export const silentLogger: Logger = { debug() {}, info() {}, warn() {}, error() {} };
+
+/** A longer story is cut in this many places, not after each event. */
+const MAX_CUTS = 50;
+
+/** On this thread alone. */
+export function engineOf(projections: Projection | Projection[], ports: Ports): Engine {
+  return new Engine([projections].flat(), ports, { crew: new Crew() });
+}
 
 export interface Outcome {
   view<View>(name: string, project?: string): View | undefined;
@@ -22,7 +32,7 @@ export interface Outcome {
 }
 
 /**
- * Runs a projection through the real codec and runner, with no server. Each `given` and `when` is
+ * Runs a projection through the real codec and engine, with no server. Each `given` and `when` is
  * one batch. An event without an id gets the next in sequence; one without a time gets the clock's.
  */
 export class Scenario {
@@ -53,26 +63,38 @@ export class Scenario {
     check(await this.run());
   }
 
-  /** Throws if folding the same log again in one go gives other views: they must not depend on batches. */
+  /**
+   * Throws unless the views are the same when the log is folded in one go, and when each event is folded
+   * alone, on state that has been through the store: they must not depend on batches.
+   */
   async run(): Promise<Outcome> {
     const ports = { log: new MemoryLog(), store: new MemoryStore(), logger: silentLogger };
+    const singly = { log: new MemoryLog(), store: new MemoryStore(), logger: silentLogger };
     const { log, store } = ports;
-    const runner = new Runner(this.#projection, ports);
+    const engine = engineOf(this.#projection, ports);
+    const total = this.#batches.reduce((sum, { events }) => sum + events.length, 0);
+    const step = Math.ceil(total / MAX_CUTS);
     let sequence = 0;
-    await runner.catchUp();
+    await engine.catchUp();
     for (const { events, now = log.now } of this.#batches) {
       log.now = now;
+      singly.log.now = now;
       const numbered = events.map((event) => ({ id: `e${String(++sequence).padStart(7, "0")}`, ...event }));
-      await publish(
-        log,
-        numbered.map((event) => parseLive(event, { project: PROJECT, now })),
-      );
-      await runner.catchUp();
+      const parsed = numbered.map((event) => parseLive(event, { project: PROJECT, now }));
+      await publish(log, parsed);
+      await engine.catchUp();
+      for (let from = 0; from < parsed.length; from += step) {
+        await publish(singly.log, parsed.slice(from, from + step));
+        await engineOf(this.#projection, singly).catchUp();
+      }
     }
 
-    const fresh = new MemoryStore();
-    await new Runner(this.#projection, { ...ports, store: fresh }).catchUp();
-    deepStrictEqual(store.contents, fresh.contents);
+    const atOnce = new MemoryStore();
+    await engineOf(this.#projection, { ...ports, store: atOnce }).catchUp();
+    deepStrictEqual(store.contents, atOnce.contents);
+    deepStrictEqual(singly.store.contents, atOnce.contents);
+    for (const { project, view, detail } of (await statusOf(this.#projection, ports)).broken_views)
+      throw new Error(`${view} of ${project} cannot be rendered: ${detail}`);
     return {
       view: (name, project = PROJECT) =>
         JSON.parse(store.contents.get(`{${project}}:${name}`) ?? "null") ?? undefined,

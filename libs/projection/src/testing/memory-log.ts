@@ -1,12 +1,15 @@
 import { Codec, digest, type Topic } from "@afterloop/events";
-import type { Extent, FollowOptions, Log, LogReader, LogRecord, NewRecord } from "../log.js";
+import type { Batch, Extent, FollowOptions, Log, LogReader, LogRecord, LogTopic, NewRecord } from "../log.js";
+
+/** What a record is taken to weigh. */
+const RECORD_BYTES = 256;
 
 /** A log of real Avro bytes in several partitions, with a manual clock. */
 export class MemoryLog implements Log {
   now = Date.parse("2026-11-01T00:00:00Z");
   readonly codec: Codec;
   readonly #partitions: number;
-  readonly #topics = new Map<Topic, LogRecord[][]>();
+  readonly #topics = new Map<LogTopic, LogRecord[][]>();
 
   constructor(partitions = 3) {
     const schemas: unknown[] = [];
@@ -20,14 +23,23 @@ export class MemoryLog implements Log {
   async setUp(): Promise<void> {}
 
   async append(records: readonly NewRecord[]): Promise<void> {
-    for (const { topic, key, value, partition = this.partitionOf(key, this.#partitions) } of records) {
+    for (const { topic, key, value, partition = this.partitionOf(key, this.#topic(topic).length) } of records) {
       const held = this.#topic(topic)[partition] ?? [];
       held.push({ offset: held.length, key, value, timestamp: this.now });
     }
   }
 
-  async extents(topic: Topic): Promise<Extent[]> {
+  async extents(topic: LogTopic): Promise<Extent[]> {
     return this.#topic(topic).map(({ length }) => ({ start: 0, end: length }));
+  }
+
+  async read(topic: LogTopic, partition: number, from: number, maxBytes = 2 ** 20): Promise<Batch> {
+    const records = this.#topic(topic)[partition]?.slice(from, from + Math.ceil(maxBytes / RECORD_BYTES)) ?? [];
+    return { partition, from, to: from + records.length, records };
+  }
+
+  async inspect(): Promise<string[]> {
+    return [];
   }
 
   partitionOf(key: string, partitions: number): number {
@@ -36,10 +48,9 @@ export class MemoryLog implements Log {
 
   async follow(topic: Topic, reader: LogReader, { signal }: FollowOptions): Promise<void> {
     while (!signal.aborted) {
-      for (const [partition, records] of this.#topic(topic).entries()) {
-        const from = await reader.position(partition);
-        if (from < records.length)
-          await reader.receive({ partition, from, to: records.length, records: records.slice(from) });
+      for (const partition of this.#topic(topic).keys()) {
+        const batch = await this.read(topic, partition, await reader.position(partition));
+        if (batch.to > batch.from) await reader.receive(batch);
       }
       if (!signal.aborted) await new Promise(setImmediate);
     }
@@ -47,8 +58,8 @@ export class MemoryLog implements Log {
 
   async close(): Promise<void> {}
 
-  #topic(topic: Topic): LogRecord[][] {
-    const partitions = this.#topics.get(topic) ?? Array.from({ length: this.#partitions }, () => []);
+  #topic(topic: LogTopic): LogRecord[][] {
+    const partitions = this.#topics.get(topic) ?? Array.from({ length: topic === "erasures" ? 1 : this.#partitions }, () => []);
     this.#topics.set(topic, partitions);
     return partitions;
   }

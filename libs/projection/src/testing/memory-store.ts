@@ -1,8 +1,20 @@
-import type { Change, Checkpoint, LaneId, Store, ViewId } from "../store.js";
+import {
+  type Change,
+  identityOf,
+  type LaneId,
+  SLOTS,
+  type Store,
+  type StoredLane,
+  type ViewId,
+} from "../store.js";
 
 interface LaneData {
-  checkpoint?: Checkpoint;
-  state: Map<string, string>;
+  stamp: string;
+  checkpoint: string;
+  live: boolean;
+  usedAt: number;
+  pages: Map<string, Buffer>;
+  projects: Set<string>;
   views: Map<string, ViewId>;
   deadLetters: Map<number, string>;
 }
@@ -12,64 +24,96 @@ function within(project: string, name: string): string {
   return `{${project}}:${name}`;
 }
 
-function put<Key>(map: Map<Key, string>, key: Key, value: string | null): void {
+function put<Key, Value>(map: Map<Key, Value>, key: Key, value: Value | null): void {
   if (value === null) map.delete(key);
   else map.set(key, value);
 }
 
+const slotOf = ({ name, partition, slot }: LaneId): string => `${name}:${partition}:${slot}`;
+
 export class MemoryStore implements Store {
+  readonly sharesViews = true;
   /** Every view's JSON, by `{project}:view`. */
   readonly contents = new Map<string, string>();
   readonly #lanes = new Map<string, LaneData>();
 
-  async checkpoint(lane: LaneId): Promise<Checkpoint | undefined> {
-    return this.#lane(lane).checkpoint;
+  /** Of all pages. */
+  get bytes(): number {
+    const pages = [...this.#lanes.values()].flatMap((lane) => [...lane.pages.values()]);
+    return pages.reduce((sum, { length }) => sum + length, 0);
   }
 
-  async load(
-    lane: LaneId,
-    stamp: string,
-    keys: [string, string[]][],
-  ): Promise<(string | null)[][] | undefined> {
-    const { checkpoint, state } = this.#lane(lane);
-    if (checkpoint?.stamp !== stamp) return undefined;
-    return keys.map(([project, wanted]) => wanted.map((key) => state.get(within(project, key)) ?? null));
+  async lanes(names: readonly string[], partition: number): Promise<StoredLane[]> {
+    return names.flatMap((name) =>
+      [...Array(SLOTS).keys()].flatMap((slot) => {
+        const data = this.#lanes.get(slotOf({ name, partition, slot }));
+        if (!data) return [];
+        const { stamp, live, usedAt } = data;
+        const checkpoint = JSON.parse(data.checkpoint);
+        return { name, partition, slot, stamp, live, checkpoint, idleMs: Date.now() - usedAt };
+      }),
+    );
+  }
+
+  async keep(lanes: readonly StoredLane[]): Promise<boolean> {
+    for (const lane of lanes) Object.assign(this.#lanes.get(slotOf(lane)) ?? {}, { usedAt: Date.now() });
+    return true;
+  }
+
+  async load(lane: LaneId, stamp: string, pages: [string, string[]][]): Promise<(Buffer | null)[][] | undefined> {
+    const data = this.#lanes.get(slotOf(lane));
+    if (!data?.stamp.startsWith(stamp)) return undefined;
+    return pages.map(([project, names]) => names.map((name) => data.pages.get(within(project, name)) ?? null));
   }
 
   async commit(lane: LaneId, stamp: string | undefined, change: Change): Promise<boolean> {
-    const data = this.#lane(lane);
-    if (data.checkpoint?.stamp !== stamp) return false;
-    data.checkpoint = change.checkpoint;
-    if (change.clear) {
-      data.state.clear();
-      data.deadLetters.clear();
+    const before = this.#lanes.get(slotOf(lane));
+    if (before?.stamp !== stamp) return false;
+    for (let slot = 0; change.claims && slot < SLOTS; slot++) {
+      const rival = this.#lanes.get(slotOf({ ...lane, slot }));
+      if (rival?.live) Object.assign(rival, { live: false, stamp: `${rival.stamp}!` });
     }
-    for (const [project, entries] of change.state ?? []) {
-      for (const [key, value] of entries) put(data.state, within(project, key), value);
+    const data: LaneData = {
+      ...(before && !change.begins
+        ? before
+        : { live: false, pages: new Map(), projects: new Set(), views: new Map(), deadLetters: new Map() }),
+      ...(change.claims && { live: true }),
+      stamp: change.stamp,
+      checkpoint: JSON.stringify(change.checkpoint),
+      usedAt: Date.now(),
+    };
+    this.#lanes.set(slotOf(lane), data);
+    for (const [project, pages] of change.pages ?? []) {
+      data.projects.add(project);
+      for (const [name, bytes] of pages) put(data.pages, within(project, name), bytes);
     }
     for (const { project, view, json } of change.views ?? []) {
-      const name = within(project, view);
-      if (json === null) data.views.delete(name);
-      else data.views.set(name, { project, view });
-      if (json !== undefined) put(this.contents, name, json);
-    }
-    for (const { project, view } of change.unlisted ?? []) {
-      if (!this.contents.has(within(project, view))) data.views.delete(within(project, view));
+      put(data.views, within(project, view), json === null ? null : { project, view });
+      put(this.contents, within(project, view), json);
     }
     for (const [offset, letter] of change.deadLetters ?? []) put(data.deadLetters, offset, letter);
     return true;
   }
 
-  async views(lane: LaneId): Promise<ViewId[]> {
-    return [...this.#lane(lane).views.values()];
+  async drop(lane: StoredLane): Promise<void> {
+    if (this.#lanes.get(slotOf(lane))?.stamp.startsWith(identityOf(lane))) this.#lanes.delete(slotOf(lane));
   }
 
   async projects(lane: LaneId): Promise<string[]> {
-    return [...new Set((await this.views(lane)).map(({ project }) => project))];
+    return [...(this.#lanes.get(slotOf(lane))?.projects ?? [])];
+  }
+
+  async views(lane: LaneId): Promise<ViewId[]> {
+    return [...(this.#lanes.get(slotOf(lane))?.views.values() ?? [])];
+  }
+
+  async lists(lane: LaneId, { project, view }: ViewId): Promise<boolean> {
+    return this.#lanes.get(slotOf(lane))?.views.has(within(project, view)) ?? false;
   }
 
   async deadLetters(lane: LaneId, limit: number): Promise<{ count: number; letters: string[] }> {
-    const letters = [...this.#lane(lane).deadLetters].sort(([a], [b]) => a - b).map(([, letter]) => letter);
+    const all = [...(this.#lanes.get(slotOf(lane))?.deadLetters ?? [])];
+    const letters = all.sort(([a], [b]) => a - b).map(([, letter]) => letter);
     return { count: letters.length, letters: letters.slice(0, limit) };
   }
 
@@ -77,12 +121,9 @@ export class MemoryStore implements Store {
     return this.contents.get(within(project, view));
   }
 
-  async close(): Promise<void> {}
-
-  #lane({ projection, partition }: LaneId): LaneData {
-    const name = `${projection}:${partition}`;
-    const data = this.#lanes.get(name) ?? { state: new Map(), views: new Map(), deadLetters: new Map() };
-    this.#lanes.set(name, data);
-    return data;
+  async inspect(): Promise<string[]> {
+    return [];
   }
+
+  async close(): Promise<void> {}
 }

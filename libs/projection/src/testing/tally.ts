@@ -1,29 +1,32 @@
+import { DAY_MS } from "@afterloop/events";
 import { defineProjection, type Key, key, type Projection } from "../contract.js";
 
 const TOTAL = key<number>("total");
-const kicksOf = (item: string): Key<number> => key("kicks", item);
+const kicksOf = (item: string): Key<number> => key("tally", item);
 
 /**
  * The smallest projection in which a lost or doubled event shows: the view `tally` counts kicks, and
- * `tally:<item>` counts one item's until it closes. A kick whose reason is "poison" makes it throw.
+ * `tally:<item>` counts one item's until it closes or has been quiet for a day. A kick whose reason is "poison" makes it throw.
  */
 export function tallyProjection(weight = 1): Projection {
   return defineProjection({
     name: "tally",
-    version: 1,
+    version: [1],
     settings: { weight },
     topic: "pipeline",
     handles: ["item.kicked", "item.closed"],
-    apply(state, { type, item, reason }) {
-      state.touch(`tally:${item}`);
+    views: ["tally"],
+    entryViews: { kind: "tally", ttlMs: () => DAY_MS },
+    apply(state, { type, item, reason }, { weight }) {
+      state.touch(kicksOf(item));
       if (type === "item.closed") return state.delete(kicksOf(item));
       state.set(TOTAL, (state.get(TOTAL) ?? 0) + weight);
       if (reason === "poison") throw new Error("cannot count this one");
-      state.set(kicksOf(item), (state.get(kicksOf(item)) ?? 0) + weight);
+      state.set(kicksOf(item), (state.get(kicksOf(item)) ?? 0) + weight, DAY_MS);
       state.touch("tally");
     },
     render(state, view) {
-      const count = state.get(view === "tally" ? TOTAL : kicksOf(view.slice("tally:".length)));
+      const count = state.get(view === "tally" ? TOTAL : view);
       return count ? { schema_version: 1, count } : undefined;
     },
   });

@@ -1,0 +1,113 @@
+import { digest, TOPICS, type Topic } from "@afterloop/events";
+import { type Projection, recipeOf } from "./contract.js";
+import type { Crew } from "./crew.js";
+import { Generations } from "./generations.js";
+import { createCache } from "./lane.js";
+import { LivePartition } from "./live-partition.js";
+import { Lookout } from "./outlook.js";
+import { Partition, type Setup } from "./partition.js";
+import { BACKLOG, isDebutant, startOf } from "./plans.js";
+import type { Ports } from "./ports.js";
+
+export interface CatchUpOptions {
+  signal?: AbortSignal;
+  onProgress?(folded: number, total: number): void;
+}
+
+export interface EngineOptions {
+  crew: Crew;
+  /** A guest takes shared views from no process that has other settings. */
+  isGuest?: boolean;
+}
+
+/** One list for each topic that has any. */
+export function byTopic(projections: readonly Projection[]): Projection[][] {
+  return TOPICS.map((topic) => projections.filter((one) => one.topic === topic)).filter(({ length }) => length > 0);
+}
+
+/** Keeps the views of one topic's projections up to date with the log. Use one method at a time. */
+export class Engine {
+  readonly topic: Topic;
+  readonly #setup: Setup;
+  readonly #partitions = new Map<number, Partition>();
+
+  constructor(projections: readonly Projection[], ports: Ports, { crew, isGuest }: EngineOptions) {
+    this.topic = (projections[0] as Projection).topic;
+    const generations = new Generations(projections, ports);
+    const lookout = new Lookout(this.topic, generations.names, ports);
+    const startedAt = isGuest ? 0 : Date.now();
+    this.#setup = { projections, ports, crew, generations, lookout, startedAt, cache: createCache() };
+  }
+
+  /** Folds this process's share of the partitions until the signal aborts. It shares with those that would give the same views. */
+  async follow(signal: AbortSignal, onStep: () => void = () => {}): Promise<void> {
+    const { projections, ports, generations } = this.#setup;
+    const group = `${this.topic}.${digest(projections.map((one) => recipeOf(one).fingerprint).join(), 8)}`;
+    const failure = new AbortController();
+    const ended = AbortSignal.any([signal, failure.signal]);
+    const partitions = new Map<number, LivePartition>();
+    const step = async (number: number, work: (partition: LivePartition) => Promise<number>): Promise<number> => {
+      const partition =
+        partitions.get(number) ??
+        new LivePartition(new Partition(this.#setup, number, true), ended, (error) => failure.abort(error));
+      partitions.set(number, partition);
+      const next = await work(partition);
+      onStep();
+      return next;
+    };
+    generations.doubt();
+    try {
+      await ports.log.follow(
+        this.topic,
+        {
+          position: (number) => step(number, (partition) => partition.position()),
+          receive: (batch) => step(batch.partition, (partition) => partition.receive(batch)),
+        },
+        { signal: ended, group },
+      );
+      failure.signal.throwIfAborted();
+    } finally {
+      failure.abort();
+      await Promise.all([...partitions.values()].map((partition) => partition.finished()));
+    }
+  }
+
+  /** Folds every partition up to where the log ends now, or until the signal aborts. */
+  catchUp(options: CatchUpOptions = {}): Promise<void> {
+    return this.#catchUp(options, false);
+  }
+
+  /** Folds the whole log again, into new generations. Readers keep the old ones until those have caught up. */
+  rebuild(options: CatchUpOptions = {}): Promise<void> {
+    return this.#catchUp(options, true);
+  }
+
+  async #catchUp({ signal, onProgress }: CatchUpOptions, renews: boolean): Promise<void> {
+    const { extents } = await this.#setup.lookout.look();
+    const total = sum(extents.map(({ end }) => end));
+    const folded = extents.map(() => 0);
+    const failure = new AbortController();
+
+    const fold = async (number: number, goal: number): Promise<void> => {
+      const partition = this.#partitions.get(number) ?? new Partition(this.#setup, number, false);
+      this.#partitions.set(number, partition);
+      const stop = { get aborted() { return failure.signal.aborted || signal?.aborted === true; } };
+      for (let isFirst = true; !stop.aborted; isFirst = false) {
+        const { plans, end } = await partition.plan(Number.POSITIVE_INFINITY, renews && isFirst);
+        const until = Math.min(goal, end);
+        folded[number] = Math.min(until, ...plans.map(startOf));
+        onProgress?.(sum(folded), total);
+        const plan = plans.find((one) => startOf(one) < until || one.lanes.some(isDebutant));
+        if (!plan) return;
+        const rank = (until - startOf(plan) + BACKLOG) * plan.lanes.length;
+        await partition.work(plan, until, rank, stop);
+      }
+    };
+    await Promise.all(extents.map(({ end }, number) => fold(number, end).catch((error) => failure.abort(error))));
+    failure.signal.throwIfAborted();
+  }
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}

@@ -1,0 +1,76 @@
+import { digest, type Event, TOPICS, type Topic } from "@afterloop/events";
+import type { Log } from "./log.js";
+
+/** Hides a project's or a session's earlier records. Names are digests, so the record itself gives nothing away. */
+export interface Erasure {
+  project: string;
+  session?: string;
+  /** For each topic that it touches: the project's partition, and where every partition ended. */
+  topics: Partial<Record<Topic, { home: number; ends: number[] }>>;
+}
+
+/** Only these have events that name a session. */
+const SESSION_TOPICS: readonly Topic[] = ["tools", "turns"];
+
+const hidden = (name: string): string => digest(name, 32);
+
+export async function publishErasure(log: Log, project: string, session?: string): Promise<Erasure> {
+  const erasure: Erasure = { project: hidden(project), session: session && hidden(session), topics: {} };
+  for (const topic of session === undefined ? TOPICS : SESSION_TOPICS) {
+    const ends = (await log.extents(topic)).map(({ end }) => end);
+    erasure.topics[topic] = { home: log.partitionOf(project, ends.length), ends };
+  }
+  await log.append([{ topic: "erasures", key: erasure.project, value: Buffer.from(JSON.stringify(erasure)) }]);
+  return erasure;
+}
+
+/** All there are, oldest first. A record that is no erasure is passed over. */
+export async function readErasures(log: Log): Promise<Erasure[]> {
+  const [{ start, end } = { start: 0, end: 0 }] = await log.extents("erasures");
+  const erasures: Erasure[] = [];
+  for (let from = start; from < end; ) {
+    const { to, records } = await log.read("erasures", 0, from);
+    for (const { value } of records) erasures.push(...parse(value));
+    from = to > from ? to : end;
+  }
+  return erasures;
+}
+
+function parse(value: Buffer | null): Erasure[] {
+  try {
+    const erasure: Erasure = JSON.parse(String(value));
+    return Object.values(erasure.topics).every(({ ends }) => Array.isArray(ends)) ? [erasure] : [];
+  } catch {
+    return [];
+  }
+}
+
+/** How many of them bear on this partition's views. A lane that was built with fewer is built again. */
+export function countErasures(erasures: readonly Erasure[], topic: Topic, partition: number): number {
+  return erasures.filter(({ topics }) => topics[topic]?.home === partition).length;
+}
+
+/** Of a record that cannot be read, only the key is known, which should be its project. */
+export type ErasureTest = (offset: number, about: Pick<Event, "project"> & { session?: string }) => boolean;
+
+/** Undefined if nothing from `from` on is erased. */
+export function erasureTest(
+  erasures: readonly Erasure[],
+  { topic, partition }: { topic: Topic; partition: number },
+  from = 0,
+): ErasureTest | undefined {
+  const endOf = ({ topics }: Erasure): number => topics[topic]?.ends[partition] ?? 0;
+  const relevant = erasures.filter((erasure) => endOf(erasure) > from);
+  if (relevant.length === 0) return undefined;
+  const byProject = new Map<string, Erasure[]>();
+  return (offset, { project, session }) => {
+    let own = byProject.get(project);
+    if (!own) {
+      const name = hidden(project);
+      own = relevant.filter((erasure) => erasure.project === name);
+      byProject.set(project, own);
+    }
+    const name = own.length > 0 && session !== undefined ? hidden(session) : undefined;
+    return own.some((erasure) => offset < endOf(erasure) && (!erasure.session || erasure.session === name));
+  };
+}

@@ -1,0 +1,129 @@
+import { hash } from "node:crypto";
+
+/** The page with one bit for each shard that was split. */
+export const SPLITS_PAGE = "";
+
+/** An entry is three words: 88 bits of the id's SHA-256, and the number of its event's type. */
+const WORDS = 3;
+const ENTRIES_PER_SHARD = 255;
+/** Bounds the page of splits. Shards at this depth, which takes 200 million ids in a project, only grow. */
+const MAX_DEPTH = 20;
+
+export type IdHash = [number, number, number];
+
+interface Shard {
+  words: Int32Array;
+  length: number;
+}
+
+export function hashOf(id: string): IdHash {
+  const bytes = hash("sha256", id, "binary");
+  const word = (at: number): number =>
+    bytes.charCodeAt(at) |
+    (bytes.charCodeAt(at + 1) << 8) |
+    (bytes.charCodeAt(at + 2) << 16) |
+    (bytes.charCodeAt(at + 3) << 24);
+  return [word(0), word(4), word(8) & ~0xff];
+}
+
+/**
+ * The ids that one project has used on a topic, in 12 bytes each. They lie in the leaves of a binary tree over
+ * their hashes, where shard n splits into 2n and 2n + 1, so one event reads and writes one small page.
+ */
+export class IdSet {
+  #splits: Uint8Array;
+  readonly #shards = new Map<number, Shard>();
+  readonly #changed = new Set<number>();
+  #hasSplit = false;
+
+  constructor(splits: Buffer | null) {
+    this.#splits = Uint8Array.from(splits ?? []);
+  }
+
+  get size(): number {
+    return 200 + this.#splits.length + 4 * WORDS * ENTRIES_PER_SHARD * this.#shards.size;
+  }
+
+  /** The pages to `fill` before these ids can be added. */
+  pagesFor(ids: readonly IdHash[]): string[] {
+    const missing = new Set<number>();
+    for (const [route] of ids) {
+      const node = this.#leafOf(route);
+      if (!this.#shards.has(node)) missing.add(node);
+    }
+    return [...missing].map(String);
+  }
+
+  fill(page: string, bytes: Buffer | null): void {
+    const length = (bytes?.length ?? 0) / 4;
+    const words = new Int32Array(length + 8 * WORDS);
+    if (bytes) new Uint8Array(words.buffer).set(bytes);
+    this.#shards.set(Number(page), { words, length });
+  }
+
+  /** Gives the types that the id has come with before, if it has. */
+  add([route, middle, last]: IdHash, type: number): number[] | undefined {
+    const node = this.#leafOf(route);
+    const shard = this.#shards.get(node) as Shard;
+    const { words, length } = shard;
+    let earlier: number[] | undefined;
+    for (let at = 0; at < length; at += WORDS) {
+      if (words[at + 1] !== middle || words[at] !== route) continue;
+      const word = words[at + 2] as number;
+      if ((word & ~0xff) === last) earlier = [...(earlier ?? []), word & 0xff];
+    }
+    if (earlier?.includes(type)) return earlier;
+    append(shard, route, middle, last | type);
+    this.#changed.add(node);
+    if (shard.length > WORDS * ENTRIES_PER_SHARD && node < 2 ** MAX_DEPTH) this.#split(node, shard);
+    return earlier;
+  }
+
+  /** The pages that have changed since the last call. */
+  takeChanges(): Map<string, Buffer | null> {
+    const changes = new Map<string, Buffer | null>();
+    if (this.#hasSplit) changes.set(SPLITS_PAGE, Buffer.from(this.#splits));
+    for (const node of this.#changed) {
+      const shard = this.#shards.get(node);
+      changes.set(String(node), shard ? Buffer.copyBytesFrom(shard.words, 0, shard.length) : null);
+    }
+    this.#changed.clear();
+    this.#hasSplit = false;
+    return changes;
+  }
+
+  #leafOf(route: number): number {
+    let node = 1;
+    for (let bits = route; (this.#splits[node >> 3] ?? 0) & (1 << (node & 7)); bits >>= 1)
+      node = 2 * node + (bits & 1);
+    return node;
+  }
+
+  #split(node: number, { words, length }: Shard): void {
+    if (node >> 3 >= this.#splits.length)
+      this.#splits = Buffer.concat([this.#splits], (node >> 3) + 1);
+    (this.#splits[node >> 3] as number) |= 1 << (node & 7);
+    this.#hasSplit = true;
+    this.#shards.delete(node);
+    for (const child of [2 * node, 2 * node + 1]) {
+      this.#shards.set(child, { words: new Int32Array(length), length: 0 });
+      this.#changed.add(child);
+    }
+    for (let at = 0; at < length; at += WORDS) {
+      const route = words[at] as number;
+      const child = this.#shards.get(this.#leafOf(route)) as Shard;
+      append(child, route, words[at + 1] as number, words[at + 2] as number);
+    }
+  }
+}
+
+function append(shard: Shard, route: number, middle: number, last: number): void {
+  if (shard.length === shard.words.length) {
+    const grown = new Int32Array(2 * shard.length);
+    grown.set(shard.words);
+    shard.words = grown;
+  }
+  shard.words[shard.length++] = route;
+  shard.words[shard.length++] = middle;
+  shard.words[shard.length++] = last;
+}

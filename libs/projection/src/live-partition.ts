@@ -1,0 +1,117 @@
+import { isEntryView } from "./contract.js";
+import type { Batch } from "./log.js";
+import { type Partition, SMALL_BATCH_BYTES } from "./partition.js";
+import { type Pass, type Plan, unlessFenced } from "./pass.js";
+import { BACKLOG, isDebutant, startOf } from "./plans.js";
+import { identityOf } from "./store.js";
+
+const PLAN_MS = 1500;
+/** The log asks for a position every few seconds, for as long as the partition is this process's. */
+const OWNED_MS = 10_000;
+const AUDIT_MS = 10_000;
+const AUDITS_PER_LOG_CHECK = 6;
+
+/**
+ * One partition under `serve`. The lanes at the head of the log fold each batch as it arrives. Those with a
+ * backlog are worked on in the background, and join the head once they have caught up.
+ */
+export class LivePartition {
+  readonly #partition: Partition;
+  readonly #signal: AbortSignal;
+  readonly #fail: (error: unknown) => void;
+  #head: Pass | undefined;
+  #end = 0;
+  #background: { plan: Plan; done: Promise<void> } | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
+  #askedAt = 0;
+  #plannedAt = Number.NEGATIVE_INFINITY;
+  #auditedAt = Number.NEGATIVE_INFINITY;
+  #audits = 0;
+
+  constructor(partition: Partition, signal: AbortSignal, fail: (error: unknown) => void) {
+    this.#partition = partition;
+    this.#signal = signal;
+    this.#fail = fail;
+  }
+
+  position(): Promise<number> {
+    this.#askedAt = performance.now();
+    return this.#inTurn(async () => {
+      if (performance.now() - this.#plannedAt >= PLAN_MS) await this.#replan();
+      return this.#head?.offset ?? this.#end;
+    });
+  }
+
+  receive(batch: Batch): Promise<number> {
+    this.#askedAt = performance.now();
+    return this.#inTurn(async () => {
+      this.#end = Math.max(this.#end, batch.to);
+      const head = this.#head;
+      const step = { until: batch.to, isLast: false, batchBytes: SMALL_BATCH_BYTES };
+      if (head && (batch.from - head.offset > BACKLOG || !(await head.run(step, this.#signal, batch))))
+        await this.#replan(0);
+      else if (performance.now() - this.#plannedAt >= (head || this.#background ? 3 * PLAN_MS : 0))
+        await this.#replan(head ? PLAN_MS : 0);
+      return Math.max(batch.to, this.#head?.offset ?? this.#end);
+    });
+  }
+
+  async finished(): Promise<void> {
+    await this.#background?.done;
+    await this.#turn;
+  }
+
+  async #replan(maxAgeMs = PLAN_MS): Promise<void> {
+    if (this.#signal.aborted) return;
+    const { plans: all, end } = await this.#partition.plan(maxAgeMs);
+    this.#plannedAt = performance.now();
+    this.#end = end;
+    const taken = this.#background?.plan.lanes.map(({ stored }) => identityOf(stored)) ?? [];
+    const plans = all.map((plan) => ({
+      ...plan,
+      lanes: plan.lanes.filter(({ stored }) => !taken.includes(identityOf(stored))),
+    }));
+    const head = plans.find((plan) => plan.lanes[0] && end - startOf(plan) <= BACKLOG && !plan.lanes.some(isDebutant));
+    const behind = plans.find((plan) => plan !== head && (startOf(plan) < end || plan.lanes.some(isDebutant)));
+    if (behind && !this.#background) this.#background = { plan: behind, done: this.#work(behind, end) };
+
+    const pass = head && this.#partition.passFor(head);
+    const step = { until: end, isLast: false, batchBytes: SMALL_BATCH_BYTES };
+    const isSound = pass && (await pass.run(step, this.#signal)) && (await unlessFenced(this.#audit(pass)));
+    this.#head = isSound ? pass : undefined;
+  }
+
+  /** Views that readers are waiting on go before a generation that no one reads yet. */
+  async #work(plan: Plan, end: number): Promise<void> {
+    try {
+      await this.#partition.work(plan, end, Number(plan.lanes.some(({ stored }) => stored.live)), this.#signal);
+      await this.#inTurn(async () => {
+        this.#background = undefined;
+        if (performance.now() - this.#askedAt < OWNED_MS) await this.#replan(0);
+      });
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  /** A view that was deleted or evicted would otherwise stay away until its project's next event. */
+  async #audit({ lanes }: Pass): Promise<void> {
+    if (performance.now() - this.#auditedAt < AUDIT_MS) return;
+    this.#auditedAt = performance.now();
+    const { ports, generations } = this.#partition.setup;
+    if (++this.#audits % AUDITS_PER_LOG_CHECK === 0) generations.doubt(this.#partition.number);
+    for (const lane of lanes.filter(({ stored }) => stored.live)) {
+      const absent = (await ports.store.lostViews?.(lane.stored)) ?? [];
+      const lost = absent.filter(({ view }) => !isEntryView(lane.projection, view));
+      if (lost.length === 0) continue;
+      await lane.restore(lost);
+      ports.logger.warn({ count: lost.length, first: lost[0] }, "views were lost, and are written again");
+    }
+  }
+
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#turn.then(work);
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+}

@@ -1,0 +1,87 @@
+import type { Projection } from "./contract.js";
+import type { Crew } from "./crew.js";
+import type { Generations } from "./generations.js";
+import { type Cache, Fenced } from "./lane.js";
+import type { Extent } from "./log.js";
+import type { Lookout } from "./outlook.js";
+import { Pass, type Plan, type Stop } from "./pass.js";
+import { BACKLOG, isDebutant, plansFor, startOf } from "./plans.js";
+import type { Ports } from "./ports.js";
+
+/** The first for a thread that also answers requests, or is an agent's own. */
+export const SMALL_BATCH_BYTES = 256 * 1024;
+const LARGE_BATCH_BYTES = 1024 * 1024;
+
+/** What an engine's partitions have in common. */
+export interface Setup {
+  projections: readonly Projection[];
+  ports: Ports;
+  crew: Crew;
+  generations: Generations;
+  lookout: Lookout;
+  cache: Cache;
+  startedAt: number;
+}
+
+/** Plans one partition's work, and has it done on the thread that suits its size. */
+export class Partition {
+  readonly setup: Setup;
+  readonly number: number;
+  readonly #stays: boolean;
+  #latest: Pass | undefined;
+  #wasFenced = false;
+
+  constructor(setup: Setup, number: number, stays: boolean) {
+    this.setup = setup;
+    this.number = number;
+    this.#stays = stays;
+  }
+
+  async plan(maxAgeMs: number, renews = false): Promise<{ plans: Plan[]; end: number }> {
+    const { lookout, generations, startedAt } = this.setup;
+    for (;;) {
+      const outlook = await lookout.look(this.#wasFenced ? 0 : maxAgeMs);
+      const extent: Extent | undefined = outlook.extents[this.number];
+      this.#wasFenced = false;
+      if (!extent && maxAgeMs > 0) return this.plan(0, renews);
+      if (!extent) return { plans: [], end: 0 };
+      try {
+        const lineup = await generations.lineUp(outlook, this.number, { startedAt, stays: this.#stays }, renews);
+        // A process that will not stay gets to the end sooner by its own generation alone.
+        const lanes = lineup.lanes.filter(
+          ({ stored, isStandIn }) => !isStandIn || this.#stays || extent.end - stored.checkpoint.offset <= BACKLOG,
+        );
+        return { plans: plansFor(outlook, this.number, { ...lineup, lanes }), end: extent.end };
+      } catch (error) {
+        if (!(error instanceof Fenced)) throw error;
+        this.#wasFenced = true;
+      }
+    }
+  }
+
+  /** A pass on this thread, with what the one before has cached. */
+  passFor(plan: Plan): Pass {
+    const { projections, ports, cache } = this.setup;
+    this.#latest = new Pass(plan, projections, ports, cache, this.#latest);
+    return this.#latest;
+  }
+
+  /** Takes the plan some way towards `until`. */
+  async work(plan: Plan, until: number, rank: number, stop: Stop): Promise<void> {
+    const { projections, ports, crew } = this.setup;
+    const start = startOf(plan);
+    // A debutant renders all that it holds, however little is left to fold.
+    const size = plan.lanes.some(isDebutant) ? until : until - start;
+    const afresh = (): Pass => new Pass(plan, projections, ports);
+    const isDone = await (size <= BACKLOG
+      ? (this.#stays ? afresh() : this.passFor(plan)).run({ until, isLast: true, batchBytes: SMALL_BATCH_BYTES }, stop)
+      : crew.run(rank, async (stretch, helper) => {
+          if (stop.aborted) return true;
+          const isLast = until - start <= stretch;
+          const step = { until: isLast ? until : start + stretch, isLast };
+          if (helper) return helper({ plan, ...step, batchBytes: LARGE_BATCH_BYTES });
+          return afresh().run({ ...step, batchBytes: stretch > BACKLOG ? LARGE_BATCH_BYTES : SMALL_BATCH_BYTES }, stop);
+        }));
+    if (!isDone) this.#wasFenced = true;
+  }
+}

@@ -1,0 +1,58 @@
+// Which generation readers get, by the store alone, so that a reader needs no broker.
+import { MAX_BROKEN_VIEWS } from "./projection-lane.js";
+import type { Store, StoredLane, ViewId } from "./store.js";
+
+/** Whether the lane has written all its views. It may since have been replaced. */
+export function isComplete({ live, checkpoint }: StoredLane): boolean {
+  const { claimedAt, writtenUpTo, orphaned } = checkpoint;
+  return (live || claimedAt !== undefined) && writtenUpTo === undefined && !orphaned;
+}
+
+export function isSettled(lane: StoredLane): boolean {
+  return lane.live && isComplete(lane);
+}
+
+export function newest(lanes: readonly StoredLane[]): StoredLane | undefined {
+  return lanes.toSorted((a, b) => a.checkpoint.generation - b.checkpoint.generation || a.slot - b.slot).at(-1);
+}
+
+/**
+ * Of one projection's lanes on a partition, the one that the views are at least as new as. There is none
+ * after a loss, until the views have been built again.
+ */
+export function servedAmong(lanes: readonly StoredLane[]): StoredLane | undefined {
+  if (!lanes.some(({ live }) => live)) return undefined;
+  return newest(lanes.filter(isSettled)) ?? newest(lanes.filter(isComplete));
+}
+
+/** One entry for each partition; none at all if not even their number is known. */
+async function servedByPartition(store: Store, projection: string): Promise<(StoredLane | undefined)[]> {
+  const first = await store.lanes([projection], 0);
+  return Promise.all(
+    Array.from({ length: first[0]?.checkpoint.partitions ?? 0 }, async (_, partition) =>
+      servedAmong(partition === 0 ? first : await store.lanes([projection], partition)),
+    ),
+  );
+}
+
+export async function servedLanes(store: Store, projection: string): Promise<StoredLane[]> {
+  return (await servedByPartition(store, projection)).filter((lane) => lane !== undefined);
+}
+
+/** Whether a view, or its absence, can be believed: it is not lost, being built again, or failing to render. */
+export async function isTrustworthy(
+  store: Store,
+  projection: string,
+  id: ViewId,
+  isPresent: boolean,
+): Promise<boolean> {
+  const lanes = await servedByPartition(store, projection);
+  const isBroken = lanes.some((lane) => {
+    const broken = lane?.checkpoint.brokenViews ?? [];
+    const isListed = broken.some(({ project, view }) => project === id.project && view === id.view);
+    return isListed || broken.length >= MAX_BROKEN_VIEWS;
+  });
+  if (isBroken) return false;
+  const listed = await Promise.all(lanes.map((lane) => lane && store.lists(lane, id)));
+  return listed.includes(true) ? isPresent : lanes.length > 0 && !lanes.includes(undefined);
+}

@@ -1,0 +1,41 @@
+// Folds that answer a question about the log, into a store of their own. They change nothing that is served.
+import type { Topic } from "@afterloop/events";
+import type { Projection } from "./contract.js";
+import { Crew } from "./crew.js";
+import { type CatchUpOptions, Engine } from "./engine.js";
+import type { Log, LogTopic } from "./log.js";
+import type { Ports } from "./ports.js";
+
+/** Folds each partition of the projections' one topic up to exactly its offset in `ends`. */
+export function foldUpTo(
+  projections: Projection[],
+  ends: number[],
+  { log, store, logger }: Ports,
+  options?: CatchUpOptions,
+): Promise<void> {
+  const ports = { log: truncated(log, (projections[0] as Projection).topic, ends), store, logger };
+  return new Engine(projections, ports, { crew: new Crew() }).catchUp(options);
+}
+
+function truncated(log: Log, topic: Topic, ends: number[]): Log {
+  const endOf = (of: LogTopic, partition: number): number =>
+    (of === topic ? ends[partition] : undefined) ?? Number.POSITIVE_INFINITY;
+  return {
+    get codec() {
+      return log.codec;
+    },
+    partitionOf: log.partitionOf,
+    setUp: () => log.setUp(),
+    inspect: () => log.inspect(),
+    append: (records) => log.append(records),
+    follow: (...args) => log.follow(...args),
+    close: () => log.close(),
+    extents: async (of) =>
+      (await log.extents(of)).map(({ start, end }, partition) => ({ start, end: Math.min(end, endOf(of, partition)) })),
+    async read(of, partition, from, maxBytes) {
+      const batch = await log.read(of, partition, from, maxBytes);
+      const to = Math.max(batch.from, Math.min(batch.to, endOf(of, partition)));
+      return to === batch.to ? batch : { ...batch, to, records: batch.records.filter(({ offset }) => offset < to) };
+    },
+  };
+}
