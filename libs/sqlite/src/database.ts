@@ -1,61 +1,114 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { statfsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AfterloopError, type ErrorCode, messageOf } from "@afterloop/events";
-import Sqlite from "libsql";
-import { MIGRATIONS } from "./migrations.js";
+import type { Work } from "./connection.js";
+import { Busy, isBusy, type OpenFile, sizeOf } from "./file.js";
+import { isReadOnly, PrivateCopy } from "./private-copy.js";
+import { SharedFile, WAL_LIMIT_BYTES } from "./shared-file.js";
 
-export type Parameter = string | number | Buffer | null;
+export type { Parameter, Sql } from "./connection.js";
 
-/** Rows are arrays, in the order of the selected columns. */
-export interface Sql {
-  all<Row extends unknown[]>(sql: string, ...parameters: Parameter[]): Row[];
-  run(sql: string, ...parameters: Parameter[]): void;
-}
+/** Lets whoever deletes or replaces the files finish, before they are created again. */
+const SETTLE_MS = 50;
+/** A file that cannot take this much counts as full. */
+const TRIAL_BYTES = 1024 * 1024;
 
 /**
- * One SQLite file that many processes share. SQLite's own busy handler would block the host's event
- * loop, so a locked file is waited for with timers instead.
+ * Whichever SQLite file is in the folder now; many processes share it. SQLite's own busy handler would
+ * block the host's event loop, so a locked file is waited for with timers instead. `work` may run more
+ * than once.
  */
 export class Database {
   readonly path: string;
-  readonly #folder: string;
   readonly #lockTimeoutMs: number;
-  readonly #statements = new Map<string, Sqlite.Statement<[Parameter[]]>>();
-  #connection: Sqlite.Database | undefined;
+  #file: OpenFile | undefined;
+  #reopenings = 0;
+  #settledAt = 0;
+  #writeFailed = false;
   #closed = false;
 
   constructor(folder: string, lockTimeoutMs: number) {
     this.path = join(folder, "afterloop.db");
-    this.#folder = folder;
     this.#lockTimeoutMs = lockTimeoutMs;
   }
 
-  /** Runs `work` on one snapshot. Never waits for a writer. */
-  read<Result>(code: ErrorCode, work: (sql: Sql) => Result): Promise<Result> {
-    return this.#transaction("BEGIN", code, work);
+  /** When this changes, what was read before may be another file's. */
+  get reopenings(): number {
+    return this.#reopenings;
   }
 
-  /** Resolves once the change is on disk. */
-  write<Result>(code: ErrorCode, work: (sql: Sql) => Result): Promise<Result> {
-    return this.#transaction("BEGIN IMMEDIATE", code, work);
+  /** Runs `work` on one snapshot. Never waits for a writer. */
+  read<Result>(code: ErrorCode, work: Work<Result>): Promise<Result> {
+    return this.#use(code, (file) => file.read(work));
+  }
+
+  /** For what the log can give again. Resolves once it is on disk, or, if the folder is read-only, in a copy. */
+  write<Result>(code: ErrorCode, work: Work<Result>): Promise<Result> {
+    return this.#use(code, (file) => this.#noteFailure(() => file.write(work)));
+  }
+
+  /** Resolves once the change is on disk, in the folder itself. */
+  writeLog<Result>(work: Work<Result>): Promise<Result> {
+    return this.#change((file) => file.write(work));
+  }
+
+  async compact(): Promise<void> {
+    await this.#change((file) => file.vacuum());
+    await this.#change((file) => file.emptyWal());
+  }
+
+  /** Tries a write only when there is reason to doubt that one would work. */
+  async inspect(): Promise<string[]> {
+    const { bavail, bsize } = await this.#use("LOG_UNAVAILABLE", (file) => {
+      writable(file).checkInPlace();
+      file.read((sql) => sql.all("SELECT 1 FROM log LIMIT 1"));
+      return statfsSync(this.path);
+    });
+    if (this.#writeFailed || bavail * bsize < TRIAL_BYTES) {
+      await this.#change((file) => {
+        file.checkpoint();
+        file.write((sql) => sql.run(`REPLACE INTO log VALUES ('trial', 0, '', zeroblob(${TRIAL_BYTES}), 0)`));
+        file.write((sql) => sql.run("DELETE FROM log WHERE topic = 'trial'"));
+      });
+      this.#writeFailed = false;
+    }
+    const walBytes = sizeOf(`${this.path}-wal`);
+    return walBytes > 16 * WAL_LIMIT_BYTES
+      ? [
+          `${this.path}-wal has grown to ${Math.round(walBytes / 1e6)} MB; a write shrinks it once no read is open`,
+        ]
+      : [];
   }
 
   close(): void {
     this.#closed = true;
-    this.#statements.clear();
-    this.#connection?.close();
-    this.#connection = undefined;
+    this.#file?.close();
+    this.#file = undefined;
   }
 
-  async #transaction<Result>(begin: string, code: ErrorCode, work: (sql: Sql) => Result): Promise<Result> {
+  #change<Result>(work: (file: SharedFile) => Result): Promise<Result> {
+    return this.#use("LOG_UNAVAILABLE", (file) => {
+      const shared = writable(file);
+      return this.#noteFailure(() => work(shared));
+    });
+  }
+
+  #noteFailure<Result>(write: () => Result): Result {
+    try {
+      return write();
+    } catch (error) {
+      if (!isBusy(error)) this.#writeFailed = true;
+      throw error;
+    }
+  }
+
+  async #use<Result>(code: ErrorCode, work: (file: OpenFile) => Result): Promise<Result> {
     const deadline = Date.now() + this.#lockTimeoutMs;
     for (let attempt = 1; ; attempt++) {
       if (this.#closed) throw new AfterloopError("CLOSED", "the database is closed");
       try {
-        this.#connection ??= this.#open();
-        const connection = this.#connection;
-        return inTransaction(connection, begin, () => work(this.#sql(connection)));
+        return work(this.#current());
       } catch (error) {
         if (error instanceof AfterloopError) throw error;
         if (!isBusy(error) || Date.now() >= deadline) {
@@ -66,65 +119,24 @@ export class Database {
     }
   }
 
-  #sql(connection: Sqlite.Database): Sql {
-    const prepared = (sql: string, returnsRows: boolean): Sqlite.Statement<[Parameter[]]> => {
-      let statement = this.#statements.get(sql);
-      if (!statement) {
-        statement = connection.prepare<[Parameter[]]>(sql);
-        if (returnsRows) statement.raw();
-        this.#statements.set(sql, statement);
+  #current(): OpenFile {
+    const held = this.#file;
+    if (held?.isStale()) {
+      if (held instanceof SharedFile) {
+        held.removeCompanions();
+        this.#settledAt = performance.now() + SETTLE_MS;
       }
-      return statement;
-    };
-    return {
-      all: <Row>(sql: string, ...parameters: Parameter[]) => prepared(sql, true).all(parameters) as Row[],
-      run: (sql, ...parameters) => void prepared(sql, false).run(parameters),
-    };
-  }
-
-  #open(): Sqlite.Database {
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    const gitignore = join(this.#folder, ".gitignore");
-    if (!existsSync(gitignore)) writeFileSync(gitignore, "/afterloop.db*\n/.gitignore\n");
-    const connection = new Sqlite(this.path, { timeout: 0 });
-    try {
-      connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
-      if (this.#formatOf(connection) < MIGRATIONS.length) {
-        inTransaction(connection, "BEGIN IMMEDIATE", () => {
-          for (const migration of MIGRATIONS.slice(this.#formatOf(connection))) connection.exec(migration);
-          connection.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
-        });
-      }
-      return connection;
-    } catch (error) {
-      connection.close();
-      throw error;
+      held.close();
+      this.#file = undefined;
+      this.#reopenings++;
     }
-  }
-
-  #formatOf(connection: Sqlite.Database): number {
-    const [[format]] = connection.prepare("PRAGMA user_version").raw().all() as [[number]];
-    if (format <= MIGRATIONS.length) return format;
-    throw new AfterloopError(
-      "UNSUPPORTED_DATA",
-      `${this.path} was written by a newer Afterloop; upgrade to open it`,
-    );
+    if (performance.now() < this.#settledAt) throw new Busy("it was deleted or replaced");
+    this.#file ??= isReadOnly(this.path) ? new PrivateCopy(this.path) : new SharedFile(this.path);
+    return this.#file;
   }
 }
 
-function inTransaction<Result>(connection: Sqlite.Database, begin: string, work: () => Result): Result {
-  connection.exec(begin);
-  try {
-    const result = work();
-    connection.exec("COMMIT");
-    return result;
-  } catch (error) {
-    // SQLite rolls back by itself on some errors, a full disk among them.
-    if (connection.inTransaction) connection.exec("ROLLBACK");
-    throw error;
-  }
-}
-
-function isBusy(error: unknown): boolean {
-  return /database (table )?is locked/.test(messageOf(error));
+function writable(file: OpenFile): SharedFile {
+  if (file instanceof SharedFile) return file;
+  throw new Error("it is read-only, so its events can be read but not added to or erased");
 }

@@ -16,7 +16,7 @@ export async function checkHealth(backend: Backend, projections: Projection[]): 
   const { log, store } = ports;
   const services = await Promise.all(
     backend.kind === "embedded"
-      ? [check("sqlite", log.extents("pipeline"))]
+      ? [check("sqlite", log.inspect())]
       : [
           check("kafka", log.extents("pipeline")),
           check("registry", log.codec.register("run.finished")),

@@ -1,0 +1,29 @@
+import { statSync } from "node:fs";
+import { messageOf } from "@afterloop/events";
+import type { Work } from "./connection.js";
+
+/** What transactions run on. */
+export interface OpenFile {
+  read<Result>(work: Work<Result>): Result;
+  write<Result>(work: Work<Result>): Result;
+  /** Whether the path must be opened anew. */
+  isStale(): boolean;
+  close(): void;
+}
+
+/** An obstacle that passes by itself. */
+export class Busy extends Error {}
+
+export function isBusy(error: unknown): boolean {
+  return error instanceof Busy || /database (table )?is locked/.test(messageOf(error));
+}
+
+/** Tells a file from one that takes its name, for as long as the first is open. */
+export function identityOf(path: string): string | undefined {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return stats && `${stats.dev}:${stats.ino}`;
+}
+
+export function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}
