@@ -410,6 +410,27 @@ describe("checkpoints", () => {
     expect(await log.inspect()).toEqual([]);
   });
 
+  it("bound the WAL while another process never stops reading", async (context) => {
+    const env = deployment(context, "embedded");
+    const log = logOf(env);
+    await log.setUp();
+    const script = `
+      const Sqlite = require("libsql");
+      const readers = [0, 1].map(() => new Sqlite(process.argv[1], { timeout: 30_000 }));
+      const read = "BEGIN; SELECT count(*) FROM schemas";
+      for (const reader of readers) reader.exec(read);
+      let turn = 0;
+      setInterval(() => readers[turn++ % 2].exec("COMMIT; " + read), 5);
+      console.log("reading");`;
+    const { output } = start(process.execPath, ["-e", script, fileOf(env)], { cwd: process.cwd() });
+    await expect.poll(() => output.stdout).toContain("reading");
+    for (let round = 0; round < 200; round++) {
+      await log.append([filler(MB / 4)]);
+      expect(statSync(fileOf(env, "-wal")).size).toBeLessThan(32 * MB);
+    }
+    await log.compact();
+  });
+
   it("bound the WAL of processes that each write once and never close", async (context) => {
     const env = deployment(context, "embedded");
     const script = `

@@ -1,6 +1,8 @@
-import { statSync } from "node:fs";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { messageOf } from "@afterloop/events";
 import type { Work } from "./connection.js";
+
+export const WAL_HEADER_BYTES = 32;
 
 /** What transactions run on. */
 export interface OpenFile {
@@ -26,4 +28,25 @@ export function identityOf(path: string): string | undefined {
 
 export function sizeOf(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** Changes whenever the WAL starts over. */
+export function walHeaderOf(path: string): string {
+  const descriptor = unlessMissing(() => openSync(`${path}-wal`, "r"));
+  if (descriptor === undefined) return "";
+  try {
+    const header = Buffer.alloc(WAL_HEADER_BYTES);
+    return header.toString("hex", 0, readSync(descriptor, header));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function unlessMissing<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    throw error;
+  }
 }

@@ -8,18 +8,16 @@ import {
   ftruncateSync,
   mkdtempSync,
   openSync,
-  readSync,
   rmSync,
   statSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Connection, type Work } from "./connection.js";
-import { Busy, type OpenFile } from "./file.js";
+import { Busy, type OpenFile, unlessMissing, walHeaderOf } from "./file.js";
 
 /** A copy is kept this long at least, and for ten times as long as it took to make. */
 const MIN_KEEP_MS = 1000;
-const WAL_HEADER_BYTES = 32;
 
 /** Whether there is a database here that this process may not write to. */
 export function isReadOnly(path: string): boolean {
@@ -95,7 +93,7 @@ export class PrivateCopy implements OpenFile {
 }
 
 /**
- * The file's owner may be writing. Until the WAL starts over, which changes its header, it holds every
+ * The file's owner may be writing. Until the WAL starts over, it holds every
  * page that a checkpoint could have changed under the copy.
  */
 function copyDatabase(source: string, target: string): void {
@@ -110,29 +108,9 @@ function copyDatabase(source: string, target: string): void {
   if (epoch() !== before) throw new Busy("it is read-only, and changes too fast to be copied");
 }
 
-function walHeaderOf(path: string): string {
-  const descriptor = unlessMissing(() => openSync(`${path}-wal`, "r"));
-  if (descriptor === undefined) return "";
-  try {
-    const header = Buffer.alloc(WAL_HEADER_BYTES);
-    return header.toString("hex", 0, readSync(descriptor, header));
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
 function versionOf(path: string): string {
   return [path, `${path}-wal`]
     .map((name) => statSync(name, { bigint: true, throwIfNoEntry: false }))
     .map((stats) => stats && `${stats.ino}:${stats.size}:${stats.mtimeNs}`)
     .join();
-}
-
-function unlessMissing<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
-    throw error;
-  }
 }

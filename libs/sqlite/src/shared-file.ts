@@ -1,12 +1,14 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Connection, type Work } from "./connection.js";
-import { Busy, identityOf, type OpenFile, sizeOf } from "./file.js";
+import { Busy, identityOf, type OpenFile, sizeOf, WAL_HEADER_BYTES, walHeaderOf } from "./file.js";
 
 /** A WAL that outgrows this is checkpointed, and cut back to it. */
 export const WAL_LIMIT_BYTES = 4 * 1024 * 1024;
 /** The WAL's header, and one page with a header of its own. */
-const ONE_PAGE_WAL_BYTES = 32 + 24 + 4096;
+const ONE_PAGE_WAL_BYTES = WAL_HEADER_BYTES + 24 + 4096;
+/** Longer than a read of ours takes. */
+const READER_GRACE_MS = 40;
 
 /**
  * The database file itself, which other threads and processes have open too.
@@ -25,6 +27,7 @@ export class SharedFile implements OpenFile {
   readonly #identity: string | undefined;
   /** The identities of the -wal and the -shm, by path. */
   readonly #companions = new Map<string, string | undefined>();
+  #overgrownWal = { header: "", bytes: 0 };
 
   constructor(path: string) {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -55,19 +58,27 @@ export class SharedFile implements OpenFile {
   write<Result>(work: Work<Result>): Result {
     // Before the commit, since it takes a commit to start the WAL over, and SQLite forgets a checkpoint
     // when the last process exits without closing.
-    if (sizeOf(`${this.#path}-wal`) > WAL_LIMIT_BYTES) this.checkpoint();
+    this.#limitWal();
     this.checkInPlace();
     const result = this.#connection.write(work);
     this.checkInPlace();
     return result;
   }
 
-  /** Copies the WAL into the file, as far as readers allow. */
-  checkpoint(): void {
+  /**
+   * Copies the WAL into the file, as far as readers allow. With a grace, the reads that hold up the copy
+   * get that long to end, and then so do those that would keep the next commit from starting the WAL over.
+   */
+  checkpoint(graceMs = 0): void {
     const copier = new Connection(this.#path);
     try {
       this.checkInPlace();
-      this.#connection.write(() => copier.exec("PRAGMA wal_checkpoint(PASSIVE)"));
+      this.#connection.write(() => {
+        for (let passes = graceMs > 0 ? 2 : 1; passes > 0; passes--) {
+          copier.exec("PRAGMA wal_checkpoint(PASSIVE)");
+          if (graceMs > 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, graceMs);
+        }
+      });
     } finally {
       copier.close();
     }
@@ -86,7 +97,7 @@ export class SharedFile implements OpenFile {
 
   /** Leaves nothing in the WAL but the file's first page, which holds no rows. */
   emptyWal(): void {
-    this.checkpoint();
+    this.checkpoint(READER_GRACE_MS);
     this.#connection.exec("PRAGMA journal_size_limit = 0");
     try {
       // Changes nothing, but is a commit.
@@ -123,5 +134,16 @@ export class SharedFile implements OpenFile {
       if (identityOf(name) !== identity)
         throw new Busy(`${name} was deleted or replaced while in use; restart this process`);
     }
+  }
+
+  /** Reads that always overlap would let the WAL grow for ever, so they get a grace as it grows. */
+  #limitWal(): void {
+    const bytes = sizeOf(`${this.#path}-wal`);
+    if (bytes <= WAL_LIMIT_BYTES) return;
+    const header = walHeaderOf(this.#path);
+    if (header !== this.#overgrownWal.header) this.#overgrownWal = { header, bytes };
+    const isHeldUp = bytes > this.#overgrownWal.bytes + WAL_LIMIT_BYTES;
+    this.checkpoint(isHeldUp ? READER_GRACE_MS : 0);
+    if (isHeldUp) this.#overgrownWal.bytes = bytes;
   }
 }
