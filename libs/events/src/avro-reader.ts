@@ -2,10 +2,13 @@ import avro from "avsc";
 
 const MAX_ARRAY_LENGTH = 10_000;
 
-/** The part of avsc's byte cursor that an array needs. */
+/** The part of avsc's byte cursor that arrays and strings need. */
 interface Tap {
+  buf: Buffer;
+  pos: number;
   readLong(): number;
   skipLong(): void;
+  readString(): string;
 }
 
 /**
@@ -26,6 +29,44 @@ class BoundedArrayType extends avro.types.ArrayType {
   }
 }
 
+/** Shorter than an event's id, which never comes again. */
+const MAX_RECENT_LENGTH = 31;
+const RECENT_SLOTS = 4096;
+const recent: string[] = Array(RECENT_SLOTS).fill("");
+
+/** Most strings repeat, and finding one again by its bytes costs a fraction of making and hashing it. */
+class RecentStringType extends avro.types.StringType {
+  _read(tap: Tap): string {
+    const { buf, pos } = tap;
+    const length = tap.readLong();
+    const start = tap.pos;
+    if (!(length > 0 && length <= MAX_RECENT_LENGTH && start + length <= buf.length)) {
+      tap.pos = pos;
+      return tap.readString();
+    }
+    let hash = 0;
+    for (let at = 0; at < length; at++) hash = (Math.imul(hash, 31) + (buf[start + at] as number)) | 0;
+    const slot = hash & (RECENT_SLOTS - 1);
+    const known = recent[slot] as string;
+    if (known.length === length && isAsciiAt(buf, start, known)) {
+      tap.pos += length;
+      return known;
+    }
+    tap.pos = pos;
+    const text = tap.readString();
+    recent[slot] = text;
+    return text;
+  }
+}
+
+function isAsciiAt(bytes: Buffer, start: number, text: string): boolean {
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code > 127 || code !== bytes[start + at]) return false;
+  }
+  return true;
+}
+
 /** An Avro type that is safe to run on untrusted bytes. Throws on a schema that no event could have. */
 export function guardedType(schema: unknown): avro.Type {
   return avro.Type.forSchema(schema as avro.Schema, {
@@ -33,6 +74,7 @@ export function guardedType(schema: unknown): avro.Type {
     typeHook: (node, options) => {
       const kind = (node as { type?: unknown }).type;
       if (kind === "map") throw new Error("events hold no maps");
+      if (kind === "string") return new RecentStringType();
       return kind === "array" ? new BoundedArrayType(node, options) : undefined;
     },
   });

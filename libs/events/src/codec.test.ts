@@ -2,6 +2,7 @@ import avro from "avsc";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { avroSchemaOf, Codec, EVENT_TYPES, jsonSchemaOf, parseLive } from "./index.js";
+import { schemaOf } from "./parse.js";
 
 const now = Date.parse("2026-11-01T00:00:00Z");
 const context = { project: "acme/api", now };
@@ -13,11 +14,11 @@ function setUp() {
     schemaOf: async (id) => schemas[id - 1],
   });
   const decode = async (value) => (await codec.decode([{ value, timestamp: now }]))[0];
-  const foreign = (schema, record) =>
-    Buffer.concat([
-      Buffer.from([0, 0, 0, 0, schemas.push(schema)]),
-      avro.Type.forSchema(schema).toBuffer(record),
-    ]);
+  const foreign = (schema, record) => {
+    const header = Buffer.alloc(5);
+    header.writeInt32BE(schemas.push(schema), 1);
+    return Buffer.concat([header, avro.Type.forSchema(schema).toBuffer(record)]);
+  };
   return { codec, decode, foreign };
 }
 
@@ -65,6 +66,58 @@ describe("the codec", () => {
     expect(await decode(foreign({ type: "record", name: "Other", fields: [] }, {}))).toMatchObject({
       problem: "unknown_schema",
     });
+  });
+
+  it("gives frozen events, with the same keys whether or not they needed cleaning", async () => {
+    const { decode, foreign } = setUp();
+    const record = { project: "p", id: "1", time: now, run: "r", axes: ["types"] };
+    const clean = await decode(foreign(avroSchemaOf("review.signal"), record));
+    const cleaned = await decode(
+      foreign(avroSchemaOf("review.signal"), { ...record, axes: ["Types"], item: " i " }),
+    );
+    expect(cleaned).toEqual({ ...clean, item: "i" });
+    expect(Object.keys(cleaned)).toEqual(Object.keys(clean));
+    expect([clean, clean.axes, cleaned, cleaned.axes].every(Object.isFrozen)).toBe(true);
+  });
+
+  it("reads any field of a record as its schema does, the second time too", async () => {
+    const { decode, foreign } = setUp();
+    const secret = `ghp_${"a1B2".repeat(9)}`;
+    const texts = ["", " ", "Aa", "BB", "a b", "é", "Ã©", "{a}", "a\n", "token=a1b2c3d4", secret];
+    const long = [200, 201, 500, 501, 4001].map((length) => "a".repeat(length));
+    const values = {
+      string: [...texts, ...long],
+      integer: [-1, 0, 2e9, 2e15],
+      number: [-1, 0.5, Number.NaN],
+      boolean: [true],
+      array: [[], Array(101).fill("a"), ...texts.map((text) => [text])],
+    };
+    for (const type of ["tool.failed", "stage.finished", "review.signal", "rule.added"]) {
+      const { type: _, ...properties } = jsonSchemaOf(type).properties;
+      for (const [name, property] of Object.entries(properties)) {
+        for (const value of values[property.type]) {
+          const record = { ...sample(type, { all: true }), [name]: value };
+          const isBlank = typeof value === "string" && value.trim() === "";
+          const { data } = schemaOf(type).safeParse(isBlank ? { ...record, [name]: undefined } : record);
+          const expected = data ?? { problem: "invalid_event", detail: expect.any(String) };
+          const bytes = foreign(avroSchemaOf(type), record);
+          expect([await decode(bytes), await decode(bytes)]).toEqual([expected, expected]);
+        }
+      }
+    }
+  });
+
+  it("passes over the types that it is told to skip, and nothing else", async () => {
+    const { codec } = setUp();
+    const events = ["item.kicked", "item.closed", "item.kicked"].map((type) => sample(type, { all: true }));
+    const values = [...(await codec.encode(events)).map(({ value }) => value), null];
+    const records = values.map((value) => ({ value, timestamp: now }));
+    expect(await codec.decode(records, new Set(["item.kicked"]))).toMatchObject([
+      undefined,
+      events[1],
+      undefined,
+      { problem: "not_avro" },
+    ]);
   });
 
   it("refuses an array that claims 2^40 entries", async () => {

@@ -3,7 +3,8 @@ import { guardedType } from "./avro-reader.js";
 import { type AvroSchema, avroSchemaOf, typeOfRecord } from "./avro-schema.js";
 import { catalogue, type Event, type EventType, type Topic } from "./catalogue.js";
 import { messageOf } from "./errors.js";
-import { parseLogged } from "./parse.js";
+import { type LoggedParser, loggedParser } from "./logged.js";
+import type { Fields } from "./parse.js";
 
 /** Maps schemas to the ids that records carry. Both methods reject during an outage. */
 export interface SchemaRegistry {
@@ -30,7 +31,11 @@ interface Writer {
   avro: avro.Type;
 }
 
-type Reader = { type: EventType; avro: avro.Type } | Unreadable;
+/** Reads the records of one schema id. It has no type if the schema is not an event's. */
+interface Reader {
+  type: EventType | undefined;
+  read(value: Buffer, timestamp: number): Event | Unreadable;
+}
 
 const HEADER_BYTES = 5;
 const NOT_AVRO: Unreadable = {
@@ -80,68 +85,94 @@ export class Codec {
 
   /**
    * One result per record. Bad bytes are a result; only a registry outage rejects. A record of a type
-   * in `skipped` is not read, and gives undefined.
+   * in `skipped` is not read, and gives undefined. Events are deeply frozen, and hold an absent field
+   * as undefined.
    */
   async decode(
     records: readonly Encoded[],
     skipped?: ReadonlySet<EventType>,
   ): Promise<(Event | Unreadable | undefined)[]> {
-    // Misses last for this call only, since the id may be registered later.
-    const misses = new Map<number, Reader>();
-    const results = [];
-    for (const { value, timestamp } of records) {
-      if (!value || value.length < HEADER_BYTES || value[0] !== 0) {
-        results.push(NOT_AVRO);
-        continue;
-      }
-      const id = value.readInt32BE(1);
-      const reader = this.#readers.get(id) ?? misses.get(id) ?? (await this.#fetchReader(id, misses));
-      if ("problem" in reader) results.push(reader);
-      else results.push(skipped?.has(reader.type) ? undefined : read(reader, value, timestamp));
+    // By schema id, or null to skip. A miss lasts for this call only, since the id may be registered later.
+    const readers = new Map<number, Reader | null>();
+    const results: (Event | Unreadable | undefined)[] = [];
+    for (
+      let id = readOn(records, readers, results);
+      id !== undefined;
+      id = readOn(records, readers, results)
+    ) {
+      const reader = this.#readers.get(id) ?? (await this.#fetchReader(id));
+      readers.set(id, reader.type && skipped?.has(reader.type) ? null : reader);
     }
     return results;
   }
 
-  async #fetchReader(id: number, misses: Map<number, Reader>): Promise<Reader> {
+  async #fetchReader(id: number): Promise<Reader> {
     const schema = id > 0 ? await this.#registry.schemaOf(id) : undefined;
     const reader = readerFor(id, schema);
-    (schema === undefined ? misses : this.#readers).set(id, reader);
+    if (schema !== undefined) this.#readers.set(id, reader);
     return reader;
   }
 }
 
+/** Adds the records that `results` lacks. It stops at a schema id that `readers` lacks, and gives that. */
+function readOn(
+  records: readonly Encoded[],
+  readers: Map<number, Reader | null>,
+  results: (Event | Unreadable | undefined)[],
+): number | undefined {
+  while (results.length < records.length) {
+    const record = records[results.length] as Encoded;
+    const { value } = record;
+    if (!value || value.length < HEADER_BYTES || value[0] !== 0) {
+      results.push(NOT_AVRO);
+      continue;
+    }
+    const id = value.readInt32BE(1);
+    const reader = readers.get(id);
+    if (reader === undefined) return id;
+    results.push(reader?.read(value, record.timestamp));
+  }
+  return undefined;
+}
+
 function readerFor(id: number, schema: unknown): Reader {
-  const unknown = (why: string): Unreadable => ({
-    problem: "unknown_schema",
-    detail: `schema id ${id} ${why}`,
+  const unknown = (why: string): Reader => ({
+    type: undefined,
+    read: () => ({ problem: "unknown_schema", detail: `schema id ${id} ${why}` }),
   });
   if (schema === undefined) return unknown("is not an Avro schema in the registry");
+  let avro: avro.Type;
   try {
-    const avro = guardedType(schema);
-    const type = typeOfRecord(avro.name);
-    return type ? { type, avro } : unknown(`(${avro.name}) is not an event type that this version knows`);
+    avro = guardedType(schema);
   } catch (error) {
     return unknown(`cannot be used: ${messageOf(error)}`);
   }
+  const type = typeOfRecord(avro.name);
+  if (!type) return unknown(`(${avro.name}) is not an event type that this version knows`);
+
+  let parse: LoggedParser | undefined;
+  const read: Reader["read"] = (value, timestamp) => {
+    let record: Fields;
+    try {
+      record = recordIn(value, avro);
+    } catch (error) {
+      return {
+        problem: "not_avro",
+        detail: `the bytes do not fit the schema of ${type}: ${messageOf(error)}`,
+      };
+    }
+    parse ??= loggedParser(type);
+    try {
+      return parse(record, timestamp);
+    } catch (error) {
+      return { problem: "invalid_event", detail: messageOf(error) };
+    }
+  };
+  return { type, read };
 }
 
-function read(
-  reader: { type: EventType; avro: avro.Type },
-  value: Buffer,
-  timestamp: number,
-): Event | Unreadable {
-  let record: unknown;
-  try {
-    record = reader.avro.fromBuffer(value.subarray(HEADER_BYTES));
-  } catch (error) {
-    return {
-      problem: "not_avro",
-      detail: `the bytes do not fit the schema of ${reader.type}: ${messageOf(error)}`,
-    };
-  }
-  try {
-    return parseLogged(reader.type, record, timestamp);
-  } catch (error) {
-    return { problem: "invalid_event", detail: messageOf(error) };
-  }
+function recordIn(value: Buffer, type: avro.Type): Fields {
+  const { value: record, offset } = type.decode(value, HEADER_BYTES);
+  if (offset !== value.length) throw new Error(offset < 0 ? "truncated buffer" : "trailing data");
+  return record;
 }

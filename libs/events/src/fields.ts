@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
+import { memoized } from "./memo.js";
 import { scrub } from "./scrub.js";
 import { readTime } from "./time.js";
 
@@ -55,9 +56,13 @@ export const code = z.preprocess((value) => foldCase(toName(value)), boundedName
 /** Braces would end the hash tag in a Redis key, and let one project's key pass for another's. */
 export const projectName = z.preprocess(toName, boundedName.regex(/^[^{}]*$/, "holds a brace"));
 
+const textLimits = new Map<z.ZodType, number>();
+
 /** Free text: scrubbed, then cut to `limit` characters. */
 export function text(limit: number): z.ZodType<string> {
-  return z.preprocess((value) => toText(value, limit), z.string().max(limit));
+  const field = z.preprocess((value) => toText(value, limit), z.string().max(limit));
+  textLimits.set(field, limit);
+  return field;
 }
 
 /** A code where the producer has one, else a sentence. */
@@ -101,15 +106,23 @@ export const time = z.preprocess(
   z.int().meta({ format: "timestamp-millis" }),
 );
 
-const PLAIN_NAME = /^[\w./:@-]{1,200}$/;
-const PLAIN_CODE = /^[a-z\d_.:-]{1,200}$/;
+const PLAIN_NAME = /^[\w./:@-]+$/;
+const PLAIN_CODE = /^[a-z\d_.:-]+$/;
+/** A UUID or a digest. It holds nothing to scrub, and would only crowd the memo. */
+const HEX_ID = /^[\da-f-]{32,200}$/;
 
-const isCode = (value: unknown): boolean =>
-  typeof value === "string" && PLAIN_CODE.test(value) && scrub(value) === value;
+function cleanWord(pattern: RegExp): (value: unknown) => boolean {
+  const isClean = memoized((word) => pattern.test(word) && scrub(word) === word);
+  return (value) =>
+    typeof value === "string" &&
+    value.length <= MAX_NAME_LENGTH &&
+    ((value.length >= 32 && HEX_ID.test(value)) || isClean(value));
+}
+
+const isName = cleanWord(PLAIN_NAME);
+const isCode = cleanWord(PLAIN_CODE);
 const isCount = (value: unknown): boolean =>
   Number.isInteger(value) && (value as number) >= 0 && (value as number) <= 1e15;
-const isName = (value: unknown): boolean =>
-  typeof value === "string" && PLAIN_NAME.test(value) && scrub(value) === value;
 
 const QUICK_CHECKS = new Map<z.ZodType, (value: unknown) => boolean>([
   [name, isName],
@@ -125,6 +138,11 @@ const QUICK_CHECKS = new Map<z.ZodType, (value: unknown) => boolean>([
 /** A test that passes only values which the field would leave as they are, at a fraction of its cost. */
 export function quickCheckOf(field: z.ZodType): (value: unknown) => boolean {
   const inner = field instanceof z.ZodOptional ? (field.unwrap() as z.ZodType) : field;
+  const limit = textLimits.get(inner);
+  if (limit !== undefined) {
+    return (value) =>
+      typeof value === "string" && value.length <= limit && value.trim() !== "" && scrub(value) === value;
+  }
   const choices = inner instanceof z.ZodPipe && inner.out instanceof z.ZodEnum ? inner.out.options : [];
   return QUICK_CHECKS.get(inner) ?? ((value) => choices.includes(value as string));
 }

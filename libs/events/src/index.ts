@@ -12,7 +12,8 @@ export {
 export { Codec, type SchemaRegistry, type Unreadable } from "./codec.js";
 export { AfterloopError, type ErrorCode, messageOf } from "./errors.js";
 export { CUT_MARK, digest, name as storedName, projectName, time as timeField } from "./fields.js";
+export { memoized } from "./memo.js";
 export { type ParseContext, parseImported, parseLive } from "./parse.js";
 export { REDACTED, scrub } from "./scrub.js";
-export { byEventTime, compareText, DAY_MS, dayOf, readTime } from "./time.js";
+export { byEventTime, compareText, DAY_MS, dayOf, readTime, shortId } from "./time.js";
 export { counted, percent } from "./wording.js";

@@ -13,7 +13,7 @@ export interface ParseContext {
   now: number;
 }
 
-type Fields = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
 const schemas = new Map<EventType, z.ZodObject>();
 
@@ -53,11 +53,6 @@ export function parseImported(input: unknown, context: ParseContext): Event {
   return event;
 }
 
-/** Reads a decoded record. Anyone may have written it, so it gets the checks and scrubbing of a publish. */
-export function parseLogged(type: EventType, record: unknown, appendedAt: number): Event {
-  return validate(type, record as Fields, appendedAt);
-}
-
 function invalid(message: string): AfterloopError {
   return new AfterloopError("INVALID_EVENT", message);
 }
@@ -87,9 +82,13 @@ function typeNamed(value: unknown): EventType {
   throw invalid(`unknown event type ${quote(value)}; did you mean "${closest(type, EVENT_TYPES)}"?`);
 }
 
-function validate(type: EventType, fields: Fields, now: number): Event {
+export function isFarAhead(time: number, now: number): boolean {
+  return time > now + DAY_MS;
+}
+
+export function validate(type: EventType, fields: Fields, now: number): Event {
   const event = (readQuickly(type, fields) ?? readStrictly(type, fields)) as Event;
-  if (event.time > now + DAY_MS) {
+  if (isFarAhead(event.time, now)) {
     throw invalid(`${type}: "time" ${new Date(event.time).toISOString()} is more than a day in the future`);
   }
   return event;
@@ -107,13 +106,17 @@ function readStrictly(type: EventType, fields: Fields): unknown {
   );
 }
 
-const plans = new Map<
-  EventType,
-  { name: string; field: z.ZodType; isOptional: boolean; isClean(value: unknown): boolean }[]
->();
+interface FieldPlan {
+  name: string;
+  field: z.ZodType;
+  isOptional: boolean;
+  isClean(value: unknown): boolean;
+}
 
-/** The same result as the whole schema, which is needed only to say what is wrong. Nearly all values are clean. */
-function readQuickly(type: EventType, fields: Fields): unknown {
+const plans = new Map<EventType, FieldPlan[]>();
+
+/** Every field but `type`, in the order of the schema. */
+export function planOf(type: EventType): FieldPlan[] {
   let plan = plans.get(type);
   if (!plan) {
     plan = Object.entries(schemaOf(type).shape)
@@ -126,8 +129,13 @@ function readQuickly(type: EventType, fields: Fields): unknown {
       }));
     plans.set(type, plan);
   }
+  return plan;
+}
+
+/** The same result as the whole schema, which is needed only to say what is wrong. Nearly all values are clean. */
+function readQuickly(type: EventType, fields: Fields): unknown {
   const event: Fields = { type };
-  for (const { name, field, isOptional, isClean } of plan) {
+  for (const { name, field, isOptional, isClean } of planOf(type)) {
     const value = fields[name];
     if (isClean(value)) {
       event[name] = value;

@@ -169,19 +169,18 @@ function redact(text: string): string {
   return result;
 }
 
-/** Most fields repeat a few short values, and every consumer checks every record again. */
+/** Agents repeat their commands, and every consumer checks every record again. */
 const knownClean = new Set<string>();
 const MAX_KNOWN_CLEAN = 10_000;
 const MAX_KNOWN_LENGTH = 200;
-const HEX_ID = /^[\da-f][\da-f-]*$/;
 
 /**
  * Replaces secrets with `[redacted]`, in time linear in the text. Quotes are kept, so a shell
  * command or JSON document parses as before, and scrubbing the result again changes nothing.
  */
 export function scrub(text: string): string {
-  if (HEX_ID.test(text) || knownClean.has(text)) return text;
-  const scrubbed = SUSPECT.test(text) ? redactAll(text) : text;
+  if (knownClean.has(text) || !SUSPECT.test(text)) return text;
+  const scrubbed = redactAll(text);
   if (scrubbed === text && text.length <= MAX_KNOWN_LENGTH) {
     if (knownClean.size === MAX_KNOWN_CLEAN) knownClean.clear();
     knownClean.add(text);

@@ -40,6 +40,13 @@ export function byEventTime(a: { time: number; id: string }, b: { time: number; 
   return a.time - b.time || compareText(a.id, b.id);
 }
 
+const RANDOM_UUID = /^[\da-f]{8}-[\da-f]{4}-4[\da-f-]{21}$/;
+
+/** As much of an event's id as state needs to break a tie. Two random ids change order once in 2^32. */
+export function shortId(id: string): string {
+  return RANDOM_UUID.test(id) ? id.slice(0, 9) + id.slice(-3) : id;
+}
+
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }

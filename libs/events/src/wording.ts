@@ -1,5 +1,7 @@
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  // Formatting for a locale is slow, and leaves a small whole number as it is.
+  const isPlain = Number.isInteger(count) && count >= 0 && count < 1000;
+  return `${isPlain ? count : count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function percent(share: number): string {
