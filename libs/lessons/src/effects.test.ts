@@ -45,6 +45,15 @@ describe("a unit", () => {
     );
   });
 
+  it("takes the signals of any number of runs", async () => {
+    const runs = Array.from({ length: 250 }, (_, run) => [
+      load({ run, item: "i" }),
+      hit({ run, axes: [run < 249 ? "robustness" : "types"] }),
+    ]);
+    const effect = await effectOf(timed([...runs.flat(), { type: "item.closed", item: "i" }]));
+    expect(effect.deliver).toEqual({ units: 1, hits: 1 });
+  });
+
   it("is the session for session lessons", async () => {
     const events = timed([
       { type: "session.started", lessons: ["tool:unmatched_glob"], held_out: ["tool:missing_path"] },
@@ -56,6 +65,49 @@ describe("a unit", () => {
       { holdout: { units: 1, hits: 1 } },
       { deliver: { units: 1, hits: 0 } },
     ]);
+  });
+});
+
+describe("a run that serves two items", () => {
+  const given = (run) => load({ run, item: "given" });
+  const withheld = (run) => load({ run, item: "withheld", ids: [], held_out: [ID] });
+  const closes = ["given", "withheld"].map((item) => ({ type: "item.closed", item }));
+  const signal = (item) => hit({ run: "r", item });
+
+  it.each([
+    ["gives a signal to the item that it names", [given("r"), withheld("r"), signal("given")], 1, 0],
+    ["gives neither a signal that names a third", [given("r"), withheld("r"), signal("other")], 0, 0],
+    ["gives any other signal to the item that it last read for", [given("r"), withheld("r"), signal()], 0, 1],
+    [
+      "does not pass a signal on to the next item",
+      [withheld("q"), given("r"), signal(), withheld("r")],
+      1,
+      0,
+    ],
+    ["gives each item the signal of its turn", [given("r"), signal(), withheld("r"), signal()], 1, 1],
+    ["can come back to an item", [given("r"), withheld("r"), given("r"), signal()], 1, 0],
+    ["leaves an item its other signals", [given("r"), signal("given"), withheld("r"), signal()], 1, 1],
+    ["gives its first item what came before", [given("q"), signal(), given("r"), withheld("r")], 1, 0],
+  ])("%s, in any order of arrival", async (_, story, withLesson, without) => {
+    const events = timed([...story, ...closes]);
+    await fc.assert(
+      fc.asyncProperty(fc.shuffledSubarray(events, { minLength: events.length }), async (shuffled) => {
+        expect(await effectOf(shuffled)).toMatchObject({
+          deliver: { units: 1, hits: withLesson },
+          holdout: { units: 1, hits: without },
+        });
+      }),
+      { seed: 6, numRuns: 40, examples: [[events]] },
+    );
+  });
+
+  it("can go on to serve more items than it remembers", async () => {
+    const turns = Array.from({ length: 300 }, (_, item) => [
+      load({ run: "r", item }),
+      ...(item % 2 ? [signal()] : []),
+      { type: "item.closed", item },
+    ]);
+    expect((await effectOf(timed(turns.flat()))).deliver).toEqual({ units: 300, hits: 150 });
   });
 });
 

@@ -1,4 +1,5 @@
 import { defineProjection, type Projection } from "@afterloop/projection";
+import { inherit, itemAt, noteRead, noteUnnamed } from "./attribution.js";
 import { pipelineSignals, sessionSignals } from "./projection.js";
 import { end, renderEffects, serve, signal, type Unit, unitKey, update } from "./trials.js";
 
@@ -7,7 +8,7 @@ export const EFFECTS_VIEWS = ["effects:pipeline", "effects:session"] as const;
 export function effectsProjection(): Projection {
   return defineProjection({
     name: "effects",
-    version: 1,
+    version: 2,
     settings: null,
     topic: "pipeline",
     handles: ["lessons.loaded", "guardrail.skipped", "review.signal", "run.finished", "item.closed"],
@@ -25,19 +26,23 @@ export function effectsProjection(): Projection {
       } else if (event.type === "lessons.loaded") {
         const { ids, held_out, item, time } = event;
         if (!held_out) return;
-        const run = change("run", event.run, (unit) =>
-          item ? Object.assign(unit, { item }) : serve(unit, ids, held_out, time),
-        );
-        change("item", item, (unit) => {
-          serve(unit, ids, held_out, time);
-          signal(unit, run?.signals ?? []);
+        let moved: string[] = [];
+        const run = change("run", event.run, (unit) => {
+          if (item) moved = noteRead(unit, item, time);
+          else serve(unit, ids, held_out, time);
         });
+        change("item", item, (unit) => serve(unit, ids, held_out, time));
+        for (const id of moved)
+          change("item", id, (unit) => inherit(unit, id, run as Unit, event.run as string));
       } else {
         const signals = pipelineSignals(event).map((id): [string, number] => [id, event.time]);
         if (signals.length === 0) return;
-        const run = change("run", event.run, (unit) => signal(unit, signals));
-        for (const item of new Set([event.item, run?.item]))
-          change("item", item, (unit) => signal(unit, signals));
+        const run = change("run", event.run, (unit) => {
+          signal(unit, signals);
+          if (!event.item) noteUnnamed(unit, signals);
+        });
+        if (event.item) change("item", event.item, (unit) => signal(unit, signals));
+        else change("item", itemAt(run as Unit, event.time), (unit) => signal(unit, signals, event.run));
       }
     },
     render: renderEffects,

@@ -13,7 +13,7 @@ export function pipelineSignals(event: Event<"guardrail.skipped" | "review.signa
 export function lessonsProjection(settings: LessonsSettings): Projection {
   return defineProjection({
     name: "lessons",
-    version: 1,
+    version: 2,
     settings: windowSettings(settings),
     topic: "pipeline",
     handles: ["guardrail.skipped", "review.signal"],
@@ -35,7 +35,7 @@ export function sessionSignals(event: Event<"tool.failed">): string[] {
 export function sessionLessonsProjection(settings: LessonsSettings): Projection {
   return defineProjection({
     name: "session-lessons",
-    version: 1,
+    version: 2,
     settings: windowSettings(settings),
     topic: "tools",
     handles: ["tool.failed"],

@@ -1,3 +1,5 @@
+import { memoized } from "@afterloop/events";
+
 interface Failure {
   exit_code?: number;
   error?: string;
@@ -36,9 +38,16 @@ const STOPPED =
 const VERDICT =
   /\b[1-9]\d{0,5} (fail(ed|ing|ures?)?|errors?|problems?)\b|^(FAIL|FAILED|not ok|\(fail\)|--- FAIL)\s|AssertionError|test result: FAILED/m;
 
+/** Three projections ask about each failure. */
+const readError = memoized((error) => ({
+  isStopped: STOPPED.test(error),
+  isVerdict: isVerdict(error),
+  kind: CLASSES.find(([, line]) => line.test(error))?.[0],
+}));
+
 /** A refusal, a cancellation or an interrupt: the call never had its say. */
 export function isInterrupt({ exit_code = 0, error = "" }: Failure): boolean {
-  return exit_code < 0 || INTERRUPT_CODES.includes(exit_code) || STOPPED.test(error);
+  return exit_code < 0 || INTERRUPT_CODES.includes(exit_code) || readError(error).isStopped;
 }
 
 /** Whether tests or a linter ran and found fault. Their output may quote any error at all. */
@@ -49,10 +58,9 @@ export function isVerdict(error: string): boolean {
 /** The kind of mistake that a failed call shows, if it shows one. */
 export function errorClassOf(failure: Failure): string | undefined {
   const { exit_code, error = "" } = failure;
-  if (isInterrupt(failure) || isVerdict(error)) return undefined;
-  return (
-    CLASSES.find(([, line]) => line.test(error))?.[0] ?? (exit_code === 127 ? "command_not_found" : undefined)
-  );
+  const { isVerdict, kind } = readError(error);
+  if (isVerdict || isInterrupt(failure)) return undefined;
+  return kind ?? (exit_code === 127 ? "command_not_found" : undefined);
 }
 
 /** Whether a line of output would decide a class, and so belongs in an excerpt. */

@@ -4,19 +4,24 @@ import { type Arm, differenceInterval, type Verdict, verdictOf } from "./interva
 
 /** Ids come from producers, so both lists are bounded. */
 const MAX_LESSONS = 200;
-const MAX_PER_UNIT = 100;
+export const MAX_PER_UNIT = 100;
 
 type ArmName = "deliver" | "holdout";
+
+/** `run` marks a signal that named no item, and that this run has passed on to one. */
+export type Signal = [lesson: string, time: number, run?: string];
 
 /** An item, a run or a session. Its events may arrive in any order. */
 export interface Unit {
   /** The first time that each lesson was loaded or withheld. */
   served?: [lesson: string, arm: ArmName, time: number][];
   /** The last time that each signal occurred. */
-  signals?: [lesson: string, time: number][];
+  signals?: Signal[];
   ended?: number;
-  /** Of a run: the item that it was served for, to which its signals also belong. */
-  item?: string;
+  /** Of a run: its latest reads for an item, oldest first. */
+  reads?: [time: number, item: string][];
+  /** Of a run: its latest signals that named no item, oldest first. */
+  unnamed?: Signal[];
 }
 
 interface Totals extends Record<ArmName, Arm> {
@@ -56,17 +61,18 @@ function count(state: State, { served, signals = [], ended }: Unit, sign: 1 | -1
   if (ended === undefined || !served) return false;
   const all = state.get(TOTALS) ?? [];
   for (const [id, arm, since] of served) {
-    if (!all.some((one) => one.id === id) && all.length < MAX_LESSONS) {
-      all.push({
+    let totals = all.find((one) => one.id === id);
+    if (!totals) {
+      if (all.length === MAX_LESSONS) continue;
+      totals = {
         id,
         deliver: { units: 0, hits: 0 },
         holdout: { units: 0, hits: 0 },
         first_seen: ended,
         last_seen: ended,
-      });
+      };
+      all.push(totals);
     }
-    const totals = all.find((one) => one.id === id);
-    if (!totals) continue;
     totals[arm].units += sign;
     if (signals.some(([lesson, time]) => lesson === id && time >= since)) totals[arm].hits += sign;
     totals.first_seen = Math.min(totals.first_seen, ended);
@@ -87,10 +93,15 @@ export function serve(unit: Unit, delivered: string[], heldOut: string[], time: 
   if (served.length > 0) unit.served = served;
 }
 
-export function signal(unit: Unit, signals: NonNullable<Unit["signals"]>): void {
-  const latest = new Map(unit.signals);
-  for (const [id, time] of signals) latest.set(id, Math.max(time, latest.get(id) ?? 0));
-  unit.signals = [...latest].slice(0, MAX_PER_UNIT);
+/** A unit with many signals no longer notes which run passed one on, so that each lesson still has room. */
+export function signal(unit: Unit, signals: Signal[], run?: string): void {
+  for (const [id, time] of signals) {
+    unit.signals ??= [];
+    const from = unit.signals.length < MAX_PER_UNIT ? run : undefined;
+    const known = unit.signals.find((one) => one[0] === id && one[2] === from);
+    if (known) known[1] = Math.max(known[1], time);
+    else if (unit.signals.length < 2 * MAX_PER_UNIT) unit.signals.push(from ? [id, time, from] : [id, time]);
+  }
 }
 
 export function end(unit: Unit, time: number): void {

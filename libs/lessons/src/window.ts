@@ -1,4 +1,4 @@
-import { compareText, type Event } from "@afterloop/events";
+import { compareText, type Event, shortId } from "@afterloop/events";
 import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
 import type { LessonsSettings } from "./settings.js";
 import type { LessonsView } from "./view.js";
@@ -28,12 +28,13 @@ function insert(state: State, slot: Key<Signal[]>, signal: Signal, size: number)
 }
 
 export function addSignals(state: State, event: Event, ids: string[], settings: LessonsSettings): void {
+  const eventId = shortId(event.id);
   [...new Set(ids)].forEach((id, position) => {
     if (settings.catalogue.has(id)) {
-      insert(state, LISTED, [event.time, event.id, position, id], settings.window);
+      insert(state, LISTED, [event.time, eventId, position, id], settings.window);
     } else {
       const shown = PLAIN_ID.test(id) ? id : `${id.slice(0, id.indexOf(":"))}:other`;
-      insert(state, UNLISTED, [event.time, event.id, position, shown], UNLISTED_WINDOW);
+      insert(state, UNLISTED, [event.time, eventId, position, shown], UNLISTED_WINDOW);
     }
   });
 }
