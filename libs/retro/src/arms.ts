@@ -1,6 +1,6 @@
 import { key, type ReadableState, type State } from "@afterloop/projection";
 import { ARMS, type ArmName, armOf } from "./record.js";
-import type { Timeline } from "./timeline.js";
+import type { Summary } from "./summary.js";
 
 const MEASURES = ["fix_attempts", "ci_failures", "kicks"] as const;
 type Measure = (typeof MEASURES)[number];
@@ -17,15 +17,18 @@ export interface ArmsSummary {
 
 const SUMS = key<Partial<Record<ArmName, Sums>>>("arms");
 
-export function addToArm(state: State, timeline: Timeline, sign: 1 | -1): void {
+export function addToArm(state: State, summary: Summary, sign: 1 | -1): void {
   const all = state.get(SUMS) ?? {};
-  const sums = all[armOf(timeline)] ?? { items: 0, fix_attempts: [0, 0], ci_failures: [0, 0], kicks: [0, 0] };
+  const arm = armOf(summary);
+  const sums = all[arm] ?? { items: 0, fix_attempts: [0, 0], ci_failures: [0, 0], kicks: [0, 0] };
   sums.items += sign;
   for (const measure of MEASURES) {
-    const value = timeline[measure] ?? 0;
-    sums[measure] = [sums[measure][0] + sign * value, sums[measure][1] + sign * value ** 2];
+    const value = summary[measure] ?? 0;
+    sums[measure][0] += sign * value;
+    sums[measure][1] += sign * value ** 2;
   }
-  state.set(SUMS, { ...all, [armOf(timeline)]: sums });
+  all[arm] = sums;
+  state.set(SUMS, all);
 }
 
 const rounded = (value: number): number => Math.round(value * 1000) / 1000;

@@ -80,17 +80,20 @@ const CHECKS: Check[] = [
 
 export function findingsOf(record: RetroRecord, settings: RetroSettings): RetroFinding[] {
   const scope = (["user", "repo", "change_class", "actor"] as const).find((type) => record[type]) ?? "item";
-  return CHECKS.flatMap(([id, severity, check, direction]): RetroFinding[] => {
+  const findings: RetroFinding[] = [];
+  for (const [id, severity, check, direction] of CHECKS) {
     const detail = check(record, settings);
-    if (!detail) return [];
-    const autonomy = direction && {
-      autonomy_scope_type: scope,
-      autonomy_scope_value: record[scope],
-      autonomy_level: record.autonomy_level ?? "unknown",
-      autonomy_direction: direction,
-    };
-    return [{ id, kind: "advisory", actor: "retro", severity, detail, ...autonomy }];
-  });
+    if (!detail) continue;
+    const finding: RetroFinding = { id, kind: "advisory", actor: "retro", severity, detail };
+    if (direction) {
+      finding.autonomy_scope_type = scope;
+      finding.autonomy_scope_value = record[scope];
+      finding.autonomy_level = record.autonomy_level ?? "unknown";
+      finding.autonomy_direction = direction;
+    }
+    findings.push(finding);
+  }
+  return findings;
 }
 
 /** Says which findings an analysis was of. */

@@ -1,6 +1,5 @@
 import { compareText } from "@afterloop/events";
-import type { RetroSettings } from "./settings.js";
-import type { Counter, Timeline } from "./timeline.js";
+import type { Counter, Summary } from "./summary.js";
 
 export const ARMS = ["deliver", "holdout", "shadow", "mixed", "none"] as const;
 export type ArmName = (typeof ARMS)[number];
@@ -23,28 +22,29 @@ export interface RetroRecord extends Record<Counter, number> {
   advisor: { decisions: number; delivered: number; held_out: number };
 }
 
-export function qualifies({ closed, prs }: Timeline, settings: RetroSettings): boolean {
-  return closed !== undefined && (prs ? prs.some((pr) => pr.closed) : settings.include_abandoned);
-}
-
-export function armOf({ advisor }: Timeline): ArmName {
-  const arms = (["deliver", "holdout", "shadow"] as const).filter((arm) => advisor?.[arm]);
+export function armOf({ advisor }: Summary): ArmName {
+  if (!advisor) return "none";
+  const arms = (["deliver", "holdout", "shadow"] as const).filter((arm) => advisor[arm]);
   return arms.length > 1 ? "mixed" : (arms[0] ?? "none");
 }
 
-export function recordOf(item: string, timeline: Timeline): RetroRecord {
+export function recordOf(item: string, summary: Summary): RetroRecord {
   const {
     claim,
     closed = 0,
     prs = [],
     advisor = { deliver: 0, holdout: 0, shadow: 0, delivered: 0 },
-  } = timeline;
-  const claimed = claim?.time ?? timeline.firstKick;
-  const reworks = prs.flatMap((pr) => pr.closed?.rework_commits ?? []);
-  const { id: _id, time: _time, ...about } = claim ?? {};
+  } = summary;
+  const claimed = claim?.time ?? summary.firstKick;
+  const reworks = prs.map((pr) => pr.closed?.rework_commits).filter((count) => count !== undefined);
   return {
     item,
-    ...about,
+    title: claim?.title,
+    actor: claim?.actor,
+    user: claim?.user,
+    repo: claim?.repo,
+    change_class: claim?.change_class,
+    autonomy_level: claim?.autonomy_level,
     closed_at: closed,
     claim_to_close_ms: claimed === undefined || claimed > closed ? null : closed - claimed,
     prs: prs
@@ -54,14 +54,14 @@ export function recordOf(item: string, timeline: Timeline): RetroRecord {
         state: (closed?.merged && "merged") || (closed ? "closed" : "open"),
         rework_commits: closed?.rework_commits ?? null,
       })),
-    kicks: timeline.kicks ?? 0,
-    ci_failures: timeline.ci_failures ?? 0,
-    fix_attempts: timeline.fix_attempts ?? 0,
-    drift_pauses: timeline.drift_pauses ?? 0,
-    rollbacks: timeline.rollbacks ?? 0,
-    plan_revisions: timeline.revisions ?? null,
+    kicks: summary.kicks ?? 0,
+    ci_failures: summary.ci_failures ?? 0,
+    fix_attempts: summary.fix_attempts ?? 0,
+    drift_pauses: summary.drift_pauses ?? 0,
+    rollbacks: summary.rollbacks ?? 0,
+    plan_revisions: summary.revisions ?? null,
     rework_commits: reworks.length > 0 ? reworks.reduce((sum, count) => sum + count) : null,
-    arm: armOf(timeline),
+    arm: armOf(summary),
     advisor: {
       decisions: advisor.deliver + advisor.holdout + advisor.shadow,
       delivered: advisor.delivered,

@@ -3,6 +3,7 @@ import { scenario } from "@afterloop/projection/testing";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { retroProjection, retroSettings, searchFacts } from "./index.js";
+import { ITEM_EVENTS } from "./timeline.js";
 
 const CLOSED = Date.parse("2026-03-01T00:00:00Z");
 const step = (type, more) => ({
@@ -83,6 +84,88 @@ describe("a retro", () => {
         },
       ),
       { seed: 6, numRuns: 40 },
+    );
+  });
+});
+
+describe("the order of arrival", () => {
+  const day = (count) => ({ time: CLOSED + count * DAY_MS });
+  const numbered = (events) => events.map((event, index) => ({ ...event, id: `e${index}` }));
+  const anyOrderOf = (events) => fc.shuffledSubarray(events, { minLength: events.length });
+
+  /** The view, which must be the same text in every order. */
+  async function viewInAnyOrder(story, settings) {
+    const events = numbered(story);
+    const { views, view } = await fold([events], settings);
+    await fc.assert(
+      fc.asyncProperty(anyOrderOf(events), async (shuffled) => {
+        expect((await fold([shuffled], settings)).views).toEqual(views);
+      }),
+      { seed: 6, numRuns: 15, examples: [[events.toReversed()]], endOnFailure: true },
+    );
+    return view("retro");
+  }
+
+  it("does not let in an event that is too late", async () => {
+    const { items } = await viewInAnyOrder([merged(), closed(), step("rolled_back", day(91))]);
+    expect(items).toMatchObject([{ rollbacks: 0 }]);
+  });
+
+  it("does not decide which of several closes stands", async () => {
+    const closes = [0, 80, 140, 231].map((count) => closed(day(count)));
+    const { items } = await viewInAnyOrder([merged(), ...closes, step("rolled_back", day(230))]);
+    expect(items).toMatchObject([{ closed_at: day(140).time, rollbacks: 1 }]);
+  });
+
+  it("does not decide which pull requests are kept", async () => {
+    const opened = Array.from({ length: 30 }, (_, pr) => step("pr_opened", { pr }));
+    const [{ prs }] = (await viewInAnyOrder([...opened, merged({ pr: 99 }), closed()])).items;
+    expect(prs).toHaveLength(20);
+    expect(prs.at(-1)).toMatchObject({ pr: "99", state: "merged" });
+  });
+
+  it("does not matter to an item with more steps than it keeps", async () => {
+    const kicks = Array.from({ length: 300 }, (_, index) => step("kicked", day(index / 10 - 30)));
+    const { items } = await viewInAnyOrder([...kicks, merged(), closed(), step("kicked", day(91))]);
+    expect(items).toMatchObject([{ kicks: 300, claim_to_close_ms: 30 * DAY_MS }]);
+  });
+
+  it("leaves no trace of an item that stopped qualifying", async () => {
+    const settings = { include_abandoned: true, max_items: 1 };
+    const withdrawn = [closed({ item: "b", ...day(1) }), step("pr_opened", { item: "b", pr: 1 })];
+    expect(await viewInAnyOrder(withdrawn, settings)).toBeUndefined();
+    expect((await viewInAnyOrder([closed(), ...withdrawn], settings)).items).toMatchObject([{ item: "a" }]);
+  });
+
+  it("changes no byte of the retro of any items", async () => {
+    const some = (...values) => fc.constantFrom(...values);
+    const analysis = { findings: "f", root_cause_hypothesis: "r", process_improvement: "p" };
+    const event = fc
+      .record({
+        type: some(...ITEM_EVENTS, "item.closed", "item.closed", "item.pr_closed"),
+        item: some("a", "a", "b", "c"),
+        time: some(-1, 0, 0, 60, 90, 91, 150, 200, 400).map((count) => day(count - 400).time),
+        title: some(undefined, "one", "two"),
+        user: some(undefined, "ann"),
+        pr: some(1, 2),
+        merged: fc.boolean(),
+        rework_commits: some(undefined, 0, 2),
+        revisions: fc.nat(2),
+        mode: some("shadow", "rank"),
+        outcome: some("delivered", "held_out"),
+        model: some("m", "n"),
+      })
+      .map((fields) => ({ ...fields, ...analysis, generalizable: false }));
+    const orders = fc
+      .array(event, { maxLength: 40, size: "max" })
+      .map(numbered)
+      .chain((events) => fc.tuple(fc.constant(events), anyOrderOf(events)));
+    const anySettings = fc.record({ include_abandoned: fc.boolean(), max_items: some(1, 500) });
+    await fc.assert(
+      fc.asyncProperty(orders, anySettings, async ([events, shuffled], settings) => {
+        expect((await fold([shuffled], settings)).views).toEqual((await fold([events], settings)).views);
+      }),
+      { seed: 6, numRuns: 200, endOnFailure: true },
     );
   });
 });

@@ -1,0 +1,39 @@
+import { compareText, DAY_MS } from "@afterloop/events";
+import { key, type ReadableState, type State } from "@afterloop/projection";
+import type { RetroSettings } from "./settings.js";
+
+/** Items beyond the view's, which move up when one of those stops qualifying or turns out to be older. */
+const RESERVE = 500;
+
+/** The items that closed last, oldest first. */
+const LATEST = key<[closed: number, item: string][]>("latest");
+
+/** `from` and `to` are the item's time of closing, before and after. Undefined is no place in the list. */
+export function relist(
+  state: State,
+  item: string,
+  from: number | undefined,
+  to: number | undefined,
+  settings: RetroSettings,
+): void {
+  const latest = state.get(LATEST) ?? [];
+  const at = from === undefined ? -1 : latest.findLastIndex((entry) => entry[1] === item);
+  if (at !== -1) latest.splice(at, 1);
+  if (to !== undefined) {
+    const older = latest.findLastIndex((entry) => (entry[0] - to || compareText(item, entry[1])) < 0);
+    latest.splice(older + 1, 0, [to, item]);
+  }
+  if (latest.length > settings.max_items + RESERVE) latest.shift();
+  state.set(LATEST, latest);
+}
+
+/** The view's items, the latest to close first. */
+export function latestItems(state: ReadableState, settings: RetroSettings): string[] {
+  const latest = state.get(LATEST) ?? [];
+  const oldest = (latest.at(-1)?.[0] ?? 0) - settings.late_days * DAY_MS;
+  return latest
+    .slice(-settings.max_items)
+    .filter((entry) => entry[0] >= oldest)
+    .map((entry) => entry[1])
+    .reverse();
+}

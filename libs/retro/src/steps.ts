@@ -1,0 +1,54 @@
+import { type Event, shortId } from "@afterloop/events";
+
+export const COUNTERS = {
+  "item.kicked": "kicks",
+  "item.ci_failed": "ci_failures",
+  "item.fix_attempted": "fix_attempts",
+  "item.drift_paused": "drift_pauses",
+  "item.rolled_back": "rollbacks",
+} as const;
+
+export const STEP_EVENTS = [
+  ...(Object.keys(COUNTERS) as (keyof typeof COUNTERS)[]),
+  "item.claimed",
+  "item.closed",
+  "item.plan_approved",
+  "item.pr_opened",
+  "item.pr_closed",
+  "advisor.decided",
+] as const;
+
+export type Claim = Omit<Event<"item.claimed">, "project" | "item">;
+export type PullRequestClose = Omit<Event<"item.pr_closed">, "project" | "item">;
+
+/** What a retro reads of one event. Nothing of an advisor's text is kept, so it can reach no model. */
+export type Step =
+  | Claim
+  | PullRequestClose
+  | Pick<Event<"item.pr_opened">, "type" | "time" | "pr">
+  | Pick<Event<"item.plan_approved">, "type" | "time" | "revisions">
+  | Pick<Event<"advisor.decided">, "type" | "time" | "mode" | "outcome">
+  | { type: "item.closed"; time: number }
+  | { type: keyof typeof COUNTERS; time: number };
+
+export function stepOf(event: Event<(typeof STEP_EVENTS)[number]>): Step {
+  const { type, time } = event;
+  switch (type) {
+    case "item.claimed": {
+      const { title, actor, user, repo, change_class, autonomy_level } = event;
+      return { type, time, id: shortId(event.id), title, actor, user, repo, change_class, autonomy_level };
+    }
+    case "item.pr_closed": {
+      const { pr, merged, rework_commits } = event;
+      return { type, time, id: shortId(event.id), pr, merged, rework_commits };
+    }
+    case "item.pr_opened":
+      return { type, time, pr: event.pr };
+    case "item.plan_approved":
+      return { type, time, revisions: event.revisions };
+    case "advisor.decided":
+      return { type, time, mode: event.mode, outcome: event.outcome };
+    default:
+      return { type, time };
+  }
+}

@@ -1,0 +1,60 @@
+import { byEventTime, compareText } from "@afterloop/events";
+import { type Claim, COUNTERS, type PullRequestClose, type Step } from "./steps.js";
+
+const MAX_PULL_REQUESTS = 20;
+
+export type Counter = (typeof COUNTERS)[keyof typeof COUNTERS];
+
+interface PullRequest {
+  pr: string;
+  closed?: PullRequestClose;
+}
+
+/** What some steps of an item come to, whatever order they are added in. */
+export interface Summary extends Partial<Record<Counter, number>> {
+  claim?: Claim;
+  firstKick?: number;
+  closed?: number;
+  revisions?: number;
+  prs?: PullRequest[];
+  advisor?: { deliver: number; holdout: number; shadow: number; delivered: number };
+}
+
+export function addStep(summary: Summary, step: Step): void {
+  switch (step.type) {
+    case "item.claimed":
+      if (!summary.claim || byEventTime(step, summary.claim) < 0) summary.claim = step;
+      break;
+    case "item.closed":
+      summary.closed = Math.max(step.time, summary.closed ?? 0);
+      break;
+    case "item.plan_approved":
+      summary.revisions = Math.max(step.revisions, summary.revisions ?? 0);
+      break;
+    case "item.pr_opened":
+    case "item.pr_closed":
+      summary.prs ??= [];
+      addPullRequest(summary.prs, step.pr, step.type === "item.pr_closed" ? step : undefined);
+      break;
+    case "advisor.decided": {
+      summary.advisor ??= { deliver: 0, holdout: 0, shadow: 0, delivered: 0 };
+      const served = step.mode === "shadow" ? "shadow" : "deliver";
+      summary.advisor[step.outcome === "held_out" ? "holdout" : served]++;
+      if (step.outcome === "delivered") summary.advisor.delivered++;
+      break;
+    }
+    default:
+      summary[COUNTERS[step.type]] = (summary[COUNTERS[step.type]] ?? 0) + 1;
+      if (step.type === "item.kicked")
+        summary.firstKick = Math.min(step.time, summary.firstKick ?? step.time);
+  }
+}
+
+/** Closed ones are kept first, then by name. A closed one that is dropped can therefore never return. */
+function addPullRequest(prs: PullRequest[], pr: string, closed: PullRequestClose | undefined): void {
+  const known = prs.find((one) => one.pr === pr);
+  if (!known) prs.push({ pr, closed });
+  else if (closed && !(known.closed && byEventTime(closed, known.closed) < 0)) known.closed = closed;
+  if (prs.length > MAX_PULL_REQUESTS)
+    prs.sort((a, b) => Number(!a.closed) - Number(!b.closed) || compareText(a.pr, b.pr)).pop();
+}
