@@ -1,9 +1,8 @@
 import { CUT_MARK, type Event } from "@afterloop/events";
 import { isInterrupt } from "@afterloop/lessons";
-import { type Segment, segmentsOf } from "@afterloop/shell";
 import { explains } from "./blame.js";
+import { type Command, commandsOf } from "./commands.js";
 import { type Edit, editBetween, idOf, same, unwrapped } from "./edits.js";
-import { FILTER, SCENERY } from "./vocabulary.js";
 
 /** A longer command, such as a commit with its message, is never repeated with one edit. */
 const MAX_COMMAND_LENGTH = 500;
@@ -46,13 +45,17 @@ export function callOf(event: ToolEvent): Call {
 export function arcsThrough(call: Call, calls: Call[], within: number): Arc[] {
   if (call.command === undefined || !calls.some(({ failure }) => failure)) return [];
   // Calls of one millisecond stay in the order that they arrived in, since their ids say nothing.
-  const ordered = calls.toSorted((a, b) => a.time - b.time);
-  const at = ordered.indexOf(call);
+  const isInOrder = calls.every((one, index) => index === 0 || (calls[index - 1] as Call).time <= one.time);
+  const ordered = isInOrder ? calls : calls.toSorted((a, b) => a.time - b.time);
+  const at = ordered.lastIndexOf(call);
+  const reach = Math.min(within, call.failure ? ordered.length - 1 - at : at);
   const arcs: Arc[] = [];
-  for (let distance = 1; distance <= within; distance++) {
-    const [first, last] = call.failure ? [at, at + distance] : [at - distance, at];
-    const [failed, fix] = [ordered[first], ordered[last]];
-    if (!failed?.failure || fix?.command === undefined || fix.failure) continue;
+  for (let distance = 1; distance <= reach; distance++) {
+    const first = call.failure ? at : at - distance;
+    const last = first + distance;
+    const failed = ordered[first] as Call;
+    const fix = ordered[last] as Call;
+    if (!failed.failure || fix.command === undefined || fix.failure) continue;
     const arc = arcBetween(failed as Required<Call>, fix.command);
     if (!arc || failed.failure.fixes.includes(idOf(arc.edit))) continue;
     if (
@@ -69,30 +72,27 @@ export function arcsThrough(call: Call, calls: Call[], within: number): Arc[] {
   return arcs;
 }
 
-export function textsOf({ words }: Pick<Segment, "words">): string[] {
-  return words.map(({ text }) => text);
-}
-
-export function isDecoration({ words: [program], piped }: Segment): boolean {
-  return SCENERY.test(program?.text ?? "") || (piped && FILTER.test(program?.text ?? ""));
+function changed(from: Command[], to: Command[]): Command[] {
+  return from.filter((one) => !one.isDecoration && !to.some((other) => same(one.words, other.words)));
 }
 
 function arcBetween({ command, failure, time }: Required<Call>, fixCommand: string): Arc | undefined {
-  const [failed = [], fixed = []] = [command, fixCommand].map((text) => segmentsOf(text)?.segments);
-  const changed = (from: Segment[], to: Segment[]): Segment[] =>
-    from.filter((one) => !isDecoration(one) && !to.some((other) => same(textsOf(one), textsOf(other))));
-  const [suspects, replacements] = [changed(failed, fixed), changed(fixed, failed)];
+  const failed = commandsOf(command);
+  const fixed = commandsOf(fixCommand);
+  const suspects = changed(failed, fixed);
+  const replacements = changed(fixed, failed);
   const isOnlyChange = suspects.length === 1 && replacements.length === 1 && failed.length === fixed.length;
 
-  const arcs = suspects.flatMap((suspect) =>
-    replacements.flatMap((replacement) => {
+  const arcs: Arc[] = [];
+  for (const suspect of suspects) {
+    for (const replacement of replacements) {
       // A hidden exit code proves nothing, unless it was hidden just as well when the line failed.
-      if (!replacement.proven && !(isOnlyChange && !suspect.proven)) return [];
-      const [before, after] = unwrapped(textsOf(suspect), textsOf(replacement));
+      if (!replacement.proven && !(isOnlyChange && !suspect.proven)) continue;
+      const [before, after] = unwrapped(suspect.words, replacement.words);
       const edit = editBetween(before, after, failure.exitCode === 127);
-      return edit ? [{ edit, before, after, time }] : [];
-    }),
-  );
+      if (edit) arcs.push({ edit, before: [...before], after: [...after], time });
+    }
+  }
   // Of several commands that were not run again, any may have been the one that failed.
   const blamed = arcs.filter(
     ({ edit }) => suspects.length === 1 || failure.error.includes(edit.flag ?? edit.match[0] ?? ""),

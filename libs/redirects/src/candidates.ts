@@ -55,7 +55,7 @@ export function addEvidence(state: State, { edit, before, after, time }: Arc, is
     all.push(evidence);
   }
   evidence.count++;
-  if (isNewSession) evidence.sessions++;
+  if (isNewSession || evidence.sessions === 0) evidence.sessions++;
   evidence.lastSeen = Math.max(evidence.lastSeen, time);
   const differs = evidence.shared.findIndex((word, index) => word !== before[index] || !isPlain(word));
   if (differs !== -1) evidence.shared.length = differs;

@@ -1,8 +1,8 @@
 import { AfterloopError, byEventTime, type Event, type EventInput } from "@afterloop/events";
 import { key, type ReadableState, type State } from "@afterloop/projection";
 import { segmentsOf } from "@afterloop/shell";
-import { textsOf } from "./arcs.js";
 import type { Rule } from "./candidates.js";
+import { textsOf } from "./commands.js";
 import { editBetween, idOf, type Shape } from "./edits.js";
 
 export const DECISIONS = ["rule.approved", "rule.added", "rule.rejected", "rule.revoked"] as const;

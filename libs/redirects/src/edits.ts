@@ -41,6 +41,7 @@ export function editBetween(before: string[], after: string[], anyProgram: boole
 
 /** Takes off the wrappers that both commands have, such as `timeout 60`. */
 export function unwrapped(before: string[], after: string[]): [string[], string[]] {
+  if (before[0] !== after[0]) return [before, after];
   const [, inner] = layersOf(before.map((text) => ({ text })));
   const length = before.length - (inner?.length ?? before.length);
   const isShared = length > 0 && same(before.slice(0, length), after.slice(0, length));

@@ -1,8 +1,7 @@
 import { compareText, type Event } from "@afterloop/events";
 import { errorClassOf, isInterrupt } from "@afterloop/lessons";
 import { key, type ReadableState, type State } from "@afterloop/projection";
-import { segmentsOf } from "@afterloop/shell";
-import { isDecoration } from "./arcs.js";
+import { commandsOf } from "./commands.js";
 
 const MAX_KINDS = 200;
 const KINDS_SHOWN = 20;
@@ -23,8 +22,8 @@ function byFrequency(errors: ToolErrorsView["errors"]): ToolErrorsView["errors"]
 
 export function countError(state: State, event: Event<"tool.failed">): void {
   if (isInterrupt(event)) return;
-  const segment = segmentsOf(event.command ?? "")?.segments.find((one) => !isDecoration(one));
-  const source = segment?.words[0]?.text.slice(0, 60) ?? event.tool;
+  const command = commandsOf(event.command ?? "").find((one) => !one.isDecoration);
+  const source = command?.words[0]?.slice(0, 60) ?? event.tool;
   const kind = errorClassOf(event) ?? null;
   let errors = state.get(ERRORS) ?? [];
   let entry = errors.find((one) => one.source === source && one.class === kind);

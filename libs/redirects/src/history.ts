@@ -1,6 +1,7 @@
+import { memoized } from "@afterloop/events";
 import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
-import { layersOf, segmentsOf } from "@afterloop/shell";
-import { isDecoration, textsOf } from "./arcs.js";
+import { layersOf } from "@afterloop/shell";
+import { commandsOf, textsOf } from "./commands.js";
 import { isPlain, type Pattern, spliceFor } from "./pattern.js";
 
 /** The most leading words that a learned rule can match on. */
@@ -29,21 +30,24 @@ function formOf(words: string[]): string {
   return [...words.slice(0, end), "…", ...flags.slice(0, MAX_FLAGS)].join(" ");
 }
 
-/** Notes each command that the line's exit code speaks for. */
+/** Each command that the line's exit code speaks for. */
+const provenForms = memoized((line) =>
+  commandsOf(line)
+    .filter(({ proven, isDecoration }) => proven && !isDecoration)
+    .flatMap(({ words }) => layersOf(words.map((text) => ({ text }))))
+    .map((layer) => textsOf({ words: layer }))
+    .filter(([program = ""]) => isPlain(program))
+    .map((words) => ({ slot: historyKey(words[0] as string), form: formOf(words) })),
+);
+
 export function recordOutcome(state: State, line: string, failed: boolean): void {
-  for (const segment of segmentsOf(line)?.segments ?? []) {
-    if (!segment.proven || isDecoration(segment)) continue;
-    for (const words of layersOf(segment.words).map((layer) => textsOf({ words: layer }))) {
-      const program = words[0] as string;
-      if (!isPlain(program)) continue;
-      const history = state.get(historyKey(program)) ?? [];
-      const form = formOf(words);
-      const at = history.findLastIndex((known) => known[0] === form);
-      const [entry = [form, 0, 0]] = at === -1 ? [] : history.splice(at, 1);
-      entry[failed ? 1 : 2]++;
-      if (history.push(entry) > MAX_FORMS) history.shift();
-      state.set(historyKey(program), history);
-    }
+  for (const { slot, form } of provenForms(line)) {
+    const history = state.get(slot) ?? [];
+    const at = history.findLastIndex((known) => known[0] === form);
+    const [entry = [form, 0, 0]] = at === -1 ? [] : history.splice(at, 1);
+    entry[failed ? 1 : 2]++;
+    if (history.push(entry) > MAX_FORMS) history.shift();
+    state.set(slot, history);
   }
 }
 

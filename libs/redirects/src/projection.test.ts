@@ -150,3 +150,36 @@ describe("a candidate", () => {
     });
   });
 });
+
+describe("a session with ever more edits", () => {
+  const edits = (count) =>
+    Array.from({ length: count }, (_, n) => [fail(`p${n} --stats`), ok(`p${n}`)]).flat();
+
+  it("stops growing", async () => {
+    async function sizeAfter(count) {
+      const projection = redirectsProjection(redirectsSettings.parse({ within_calls: 1 }));
+      let size = 0;
+      const measuring = (state) => ({
+        get: (key) => state.get(key),
+        touch: (view) => state.touch(view),
+        set(key, value, ...rest) {
+          if (key.includes("endless")) size = JSON.stringify(value).length;
+          state.set(key, value, ...rest);
+        },
+      });
+      const apply = (state, ...rest) => projection.apply(measuring(state), ...rest);
+      await scenario({ ...projection, apply })
+        .given(inSession("endless", ...edits(count)))
+        .run();
+      return size;
+    }
+    const size = await sizeAfter(400);
+    expect(size).toBeGreaterThan(0);
+    expect(await sizeAfter(800)).toBe(size);
+  });
+
+  it("counts once for an edit, however many came between", async () => {
+    const calls = inSession("a", ...PYTHON, ...PYTHON, ...edits(400), ...PYTHON);
+    expect(await candidates(calls)).toMatchObject([{ evidence: { count: 3, sessions: 1 } }]);
+  });
+});

@@ -17,11 +17,12 @@ import type { RedirectsSettings } from "./settings.js";
 import { type Candidate, RULES_VIEW, type RulesView, TOOL_ERRORS_VIEW } from "./view.js";
 
 const MAX_REWRITE_RULES = 500;
+const MAX_SESSION_EDITS = 300;
 
 interface Session {
   /** The latest to arrive, which need not be the latest by time: a backfill finds its own neighbours here. */
   calls: Call[];
-  /** The edits that this session has given evidence for. */
+  /** The first edits that this session has given evidence for. Past them, it never counts as another session. */
   edits: string[];
 }
 
@@ -33,7 +34,7 @@ export function redirectsProjection(settings: RedirectsSettings): Projection {
   const { min_failures, min_sessions, within_calls } = settings;
   return defineProjection({
     name: "redirects",
-    version: 1,
+    version: 2,
     settings: { min_failures, min_sessions, within_calls },
     topic: "tools",
     handles: ["tool.failed", "tool.succeeded", "gate.fired", ...DECISIONS],
@@ -59,7 +60,7 @@ function learn(state: State, event: ToolEvent, within: number): void {
   const call = callOf(event);
   if (session.calls.push(call) > 2 * within) session.calls.shift();
   for (const arc of arcsThrough(call, session.calls, within)) {
-    const isNew = !session.edits.includes(idOf(arc.edit));
+    const isNew = session.edits.length < MAX_SESSION_EDITS && !session.edits.includes(idOf(arc.edit));
     if (isNew) session.edits.push(idOf(arc.edit));
     addEvidence(state, arc, isNew);
   }
@@ -69,8 +70,11 @@ function learn(state: State, event: ToolEvent, within: number): void {
 function countFiring(state: State, rule: string, mode: string): void {
   state.set(stoppedKey(rule), (state.get(stoppedKey(rule)) ?? 0) + 1);
   if (mode !== "rewrite") return;
-  const counts = new Map(state.get(REWRITTEN));
-  state.set(REWRITTEN, [...counts.set(rule, (counts.get(rule) ?? 0) + 1)].slice(-MAX_REWRITE_RULES));
+  const counts = state.get(REWRITTEN) ?? [];
+  const known = counts.find((entry) => entry[0] === rule);
+  if (known) known[1]++;
+  else if (counts.push([rule, 1]) > MAX_REWRITE_RULES) counts.shift();
+  state.set(REWRITTEN, counts);
 }
 
 function renderRules(state: ReadableState, settings: RedirectsSettings): RulesView | undefined {

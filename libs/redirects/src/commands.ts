@@ -1,0 +1,26 @@
+import { memoized } from "@afterloop/events";
+import { segmentsOf } from "@afterloop/shell";
+import { FILTER, SCENERY } from "./vocabulary.js";
+
+/** One simple command of a line. */
+export interface Command {
+  words: string[];
+  /** Whether the whole line succeeding proves that this command did. */
+  proven: boolean;
+  /** Whether it only sets the scene or trims the output. */
+  isDecoration: boolean;
+}
+
+export function textsOf({ words }: { words: { text: string }[] }): string[] {
+  return words.map(({ text }) => text);
+}
+
+/** None if the line cannot be parsed. A line is compared with each failure near it, so it is read once. */
+export const commandsOf = memoized((line): Command[] =>
+  (segmentsOf(line)?.segments ?? []).map((segment) => {
+    const words = textsOf(segment);
+    const program = words[0] ?? "";
+    const isDecoration = SCENERY.test(program) || (segment.piped && FILTER.test(program));
+    return { words, proven: segment.proven, isDecoration };
+  }),
+);
