@@ -40,10 +40,8 @@ function withheldAsUnseen(verdict: Verdict): boolean {
 }
 
 export function describeStop({ reason = "no reason given", rules = [], source, hidden_files }: Stop): string {
-  const details = [
-    ...rules,
-    ...(source ? [source] : []),
-    ...(hidden_files ? [`${hidden_files} hidden`] : []),
-  ];
+  const details = [...rules];
+  if (source) details.push(source);
+  if (hidden_files) details.push(`${hidden_files} hidden`);
   return details.length > 0 ? `${reason} (${details.join(", ")})` : reason;
 }

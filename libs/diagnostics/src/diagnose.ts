@@ -10,13 +10,15 @@ const MAX_STAGES = 50;
 
 export function diagnose(window: Window, levers: LeverOverrides): FindingsView {
   const { runs } = window;
-  const stages = stagesOf(runs);
+  const stages = runsByStage(runs);
   const findings: Finding[] = [];
   const unjudged: string[] = [];
   for (const rule of RULES) {
-    for (const stage of isPerStage(rule) ? stages.slice(0, MAX_STAGES) : [""]) {
+    for (const { stage, runs: own } of isPerStage(rule)
+      ? stages.slice(0, MAX_STAGES)
+      : [{ stage: "", runs }]) {
       const id = stage ? `${rule.id}-${stage}` : rule.id;
-      const outcome = rule.observe(window, stage);
+      const outcome = rule.observe({ ...window, runs: own }, stage);
       if (outcome === "too_few_runs") unjudged.push(id);
       if (typeof outcome !== "object") continue;
       const { occurrences, ...observed } = outcome;
@@ -44,11 +46,17 @@ export function diagnose(window: Window, levers: LeverOverrides): FindingsView {
   };
 }
 
-function stagesOf(runs: Run[]): string[] {
-  const uses = new Map<string, number>();
-  for (const { stages = [] } of runs)
-    for (const { stage } of stages) uses.set(stage, (uses.get(stage) ?? 0) + 1);
-  return [...uses].sort((a, b) => b[1] - a[1]).map(([stage]) => stage);
+/** The most used stage first. */
+function runsByStage(runs: Run[]): { stage: string; runs: Run[] }[] {
+  const groups = new Map<string, { stage: string; runs: Run[]; uses: number }>();
+  for (const run of runs) {
+    for (const { stage } of run.stages ?? []) {
+      const group = groups.get(stage) ?? { stage, runs: [], uses: 0 };
+      if (group.uses++ === 0) groups.set(stage, group);
+      if (group.runs.at(-1) !== run) group.runs.push(run);
+    }
+  }
+  return [...groups.values()].sort((a, b) => b.uses - a.uses);
 }
 
 function* gapsIn(runs: Run[], unjudged: string[], stages: number): Iterable<Gap> {

@@ -29,14 +29,11 @@ interface Test {
 }
 
 /** `hitsIn` gives undefined for a run in which the rule could not have fired. */
-export function populationOf(
-  { runs }: Window,
-  hitsIn: (run: Run) => Omit<Occurrence, "run">[] | undefined,
-): Trial[] {
+export function populationOf({ runs }: Window, hitsIn: (run: Run) => Occurrence[] | undefined): Trial[] {
   const trials: Trial[] = [];
   for (const run of runs) {
     const hits = hitsIn(run);
-    if (hits) trials.push({ run, hits: hits.map((hit) => ({ ...hit, run })) });
+    if (hits) trials.push({ run, hits });
   }
   return trials;
 }
@@ -47,7 +44,7 @@ export function observeRuns({ settings }: Window, trials: Trial[], test: Test): 
   let openings = 0;
   let active = false;
   trials.forEach(({ hits }, index) => {
-    const leaving = trials[index - settings.tail]?.hits.length ?? 0;
+    const leaving = index < settings.tail ? 0 : (trials[index - settings.tail] as Trial).hits.length;
     tally.total += hits.length;
     tally.inTail += hits.length - leaving;
     tally.runsHitInTail += Math.sign(hits.length) - Math.sign(leaving);
@@ -59,7 +56,7 @@ export function observeRuns({ settings }: Window, trials: Trial[], test: Test): 
   if (openings === 0) return trials.length < (test.minRuns ?? 0) ? "too_few_runs" : undefined;
 
   const tail = trials.slice(-settings.tail);
-  const runsHit = trials.filter(({ hits }) => hits.length > 0).length;
+  const hit = trials.filter(({ hits }) => hits.length > 0);
   const guardrails = tail.filter((trial) => markOf(trial) === "guardrail").length;
   const ofTail = `of the last ${tail.length} ${test.population}`;
   return {
@@ -70,11 +67,11 @@ export function observeRuns({ settings }: Window, trials: Trial[], test: Test): 
       : (trials[trials.findLastIndex(({ hits }) => hits.length > 0) + 1]?.run.time ?? null),
     fact: active
       ? `${tally.runsHitInTail} ${ofTail} ${test.verb}${guardrails > 0 ? `; in ${guardrails} a guardrail was doing its job` : ""}.`
-      : `None ${ofTail} ${test.verb}. Before them, ${runsHit} did.`,
+      : `None ${ofTail} ${test.verb}. Before them, ${hit.length} did.`,
     frequency: `${counted(tally.total, "time")} in ${counted(trials.length, "run")}`,
     counts: { occurrences: tally.total, population: trials.length, reopened: openings - 1 },
     recent: trials.slice(-PLOTTED_RUNS).map(markOf),
-    occurrences: trials.flatMap(({ hits }) => hits),
+    occurrences: hit.flatMap(({ hits }) => hits),
   };
 }
 

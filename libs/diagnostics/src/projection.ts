@@ -24,7 +24,7 @@ const closedKey = (item: string): Key<number> => key("closed", item);
 export function diagnosticsProjection(settings: DiagnosticsSettings, levers: LeverOverrides): Projection {
   return defineProjection({
     name: "diagnostics",
-    version: 1,
+    version: 2,
     settings: { settings, levers },
     topic: "pipeline",
     handles: [...RUN_EVENTS, "item.closed"],

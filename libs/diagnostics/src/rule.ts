@@ -43,6 +43,7 @@ export interface Rule {
   /** For the page that lists the rules. */
   fires(settings: DiagnosticsSettings): string;
   severity: string;
+  /** A per-stage rule is shown only the runs that have its stage. */
   observe(window: Window, stage: string): Outcome;
 }
 

@@ -1,4 +1,4 @@
-import { byEventTime, type Event } from "@afterloop/events";
+import { byEventTime, type Event, shortId } from "@afterloop/events";
 
 /** Bounds a run's entry, however many events name it. The earliest of each kind are kept. */
 const MAX_OF_A_KIND = 50;
@@ -31,8 +31,8 @@ export interface Run {
   skips?: Skip[];
   verdicts?: Verdict[];
   escalations?: Escalation[];
-  fallbacks?: Kept<"llm.called">[];
-  rateLimits?: Kept<"llm.waited">[];
+  fallbacks?: Omit<Kept<"llm.called">, "model">[];
+  rateLimits?: Omit<Kept<"llm.waited">, "status">[];
   /** Cost is in billionths of a dollar, so that the sum does not depend on the order of its terms. */
   usage?: { tokens: number; cost: number };
   signalled?: true;
@@ -42,44 +42,75 @@ function add<Entry extends { time: number; id: string }>(
   entries: Entry[] | undefined,
   entry: Entry,
 ): Entry[] {
-  return entries ? [...entries, entry].sort(byEventTime).slice(0, MAX_OF_A_KIND) : [entry];
-}
-
-function kept<One extends Event<RunEventType>>(event: One): Omit<One, "type" | "project" | "run"> {
-  // JSON leaves these out, and copying is several times quicker than omitting.
-  return { ...event, type: undefined, project: undefined, run: undefined };
+  if (!entries) return [entry];
+  entries.splice(entries.findLastIndex((other) => byEventTime(other, entry) <= 0) + 1, 0, entry);
+  if (entries.length > MAX_OF_A_KIND) entries.pop();
+  return entries;
 }
 
 export function record(run: Run, event: Event<RunEventType>): void {
-  run.time = Math.max(run.time, event.time);
+  const { time } = event;
+  run.time = Math.max(run.time, time);
   switch (event.type) {
-    case "run.finished":
-      if (!run.end || byEventTime(run.end, event) < 0) run.end = kept(event);
+    case "run.finished": {
+      const { outcome, workflow, item, url } = event;
+      const end = { id: shortId(event.id), time, outcome, workflow, item, url };
+      if (!run.end || byEventTime(run.end, end) < 0) run.end = end;
       break;
-    case "stage.finished":
-      run.stages = add(run.stages, kept(event));
+    }
+    case "stage.finished": {
+      const { stage, outcome, duration_ms, item, reason, delivered } = event;
+      const id = shortId(event.id);
+      run.stages = add(run.stages, { id, time, stage, outcome, duration_ms, item, reason, delivered });
       break;
-    case "guardrail.skipped":
-      run.skips = add(run.skips, kept(event));
+    }
+    case "guardrail.skipped": {
+      const { stage, reason, rules, item, source, hidden_files } = event;
+      const id = shortId(event.id);
+      run.skips = add(run.skips, { id, time, stage, reason, rules, item, source, hidden_files });
       break;
+    }
     case "review.verdict":
-      run.verdicts = add(run.verdicts, kept(event));
+      run.verdicts = add(run.verdicts, verdictOf(event));
       break;
-    case "escalation.raised":
-      run.escalations = add(run.escalations, kept(event));
+    case "escalation.raised": {
+      const { item, stage, reason, rules } = event;
+      run.escalations = add(run.escalations, { id: shortId(event.id), time, item, stage, reason, rules });
       break;
+    }
     case "review.signal":
       run.signalled = true;
       break;
     case "llm.waited":
-      if (event.status === 429) run.rateLimits = add(run.rateLimits, kept(event));
+      if (event.status === 429)
+        run.rateLimits = add(run.rateLimits, { id: shortId(event.id), time, wait_ms: event.wait_ms });
       break;
-    case "llm.called":
+    case "llm.called": {
+      const { stage, provider, fallback_from, fallback_reason } = event;
       run.usage ??= { tokens: 0, cost: 0 };
       run.usage.tokens += (event.input_tokens ?? 0) + (event.output_tokens ?? 0);
       run.usage.cost += Math.round((event.cost_usd ?? 0) * 1e9);
-      if (event.fallback_from) run.fallbacks = add(run.fallbacks, kept(event));
+      if (!fallback_from) break;
+      const id = shortId(event.id);
+      run.fallbacks = add(run.fallbacks, { id, time, stage, provider, fallback_from, fallback_reason });
+    }
   }
+}
+
+function verdictOf(event: Event<"review.verdict">): Verdict {
+  return {
+    id: shortId(event.id),
+    time: event.time,
+    item: event.item,
+    verdict: event.verdict,
+    head_sha: event.head_sha,
+    attempt: event.attempt,
+    withheld_from: event.withheld_from,
+    withheld_for: event.withheld_for,
+    evidence_state: event.evidence_state,
+    diff_truncated: event.diff_truncated,
+    unreviewed_files: event.unreviewed_files,
+  };
 }
 
 export function stagesNamed(run: Run, stage: string): Stage[] {
@@ -87,16 +118,25 @@ export function stagesNamed(run: Run, stage: string): Stage[] {
 }
 
 /** Two sources may report one skip, each with a part of the detail. */
-export function skipOf(run: Run, stage: string): Skip | undefined {
-  const skips = run.skips?.filter((one) => one.stage === stage) ?? [];
-  const reason = skips.at(-1)?.reason;
-  return reason === undefined
-    ? undefined
-    : Object.assign({}, ...skips.filter((one) => one.reason === reason));
+export function skipOf({ skips }: Run, stage: string): Skip | undefined {
+  const last = skips?.findLast((one) => one.stage === stage);
+  return last && skips?.filter((one) => one.stage === stage && one.reason === last.reason).reduce(overlaid);
+}
+
+/** The later report, with the earlier one's detail where it has none of its own. */
+export function overlaid<Later extends Skip>(earlier: Skip, later: Later): Later {
+  return {
+    ...later,
+    rules: later.rules ?? earlier.rules,
+    item: later.item ?? earlier.item,
+    source: later.source ?? earlier.source,
+    hidden_files: later.hidden_files ?? earlier.hidden_files,
+  };
 }
 
 /** A verdict that names no commit is dropped where the run has the same one in full. */
 export function verdictsOf({ verdicts = [] }: Run): Verdict[] {
+  if (verdicts.length < 2) return verdicts;
   return verdicts.filter(
     (one) =>
       one.head_sha ||

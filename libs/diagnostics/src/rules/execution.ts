@@ -13,9 +13,10 @@ export const runsFailed: Rule = {
   fires: (settings) => `${counted(settings["runs-failed"].count, "run")} failed`,
   severity: "critical",
   observe(window) {
-    const trials = populationOf(window, ({ end, stages, skips, verdicts }) => {
+    const trials = populationOf(window, (run) => {
+      const { end, stages, skips, verdicts } = run;
       if (end?.outcome !== "failed") return (stages ?? skips ?? verdicts) && [];
-      return [{ time: end.time, event: "run.finished", summary: `${end.workflow ?? "The run"} failed` }];
+      return [{ run, time: end.time, event: "run.finished", summary: `${end.workflow ?? "The run"} failed` }];
     });
     return observeRuns(window, trials, {
       population: "runs",
@@ -35,13 +36,11 @@ export const stageFailures: Rule = {
   fires: (settings) => `a stage failed ${counted(settings["stage-failures"].count, "time")} with no reason`,
   severity: "critical",
   observe(window, stage) {
-    const trials = populationOf(window, (run) => {
-      const stages = stagesNamed(run, stage);
-      if (stages.length === 0) return undefined;
-      return stages
+    const trials = populationOf(window, (run) =>
+      stagesNamed(run, stage)
         .filter(({ outcome, reason }) => outcome === "failed" && !reason)
-        .map(({ time, item }) => ({ time, item, event: "stage.finished", summary: `${stage} failed` }));
-    });
+        .map(({ time, item }) => ({ run, time, item, event: "stage.finished", summary: `${stage} failed` })),
+    );
     return observeRuns(window, trials, {
       population: `runs with ${stage}`,
       verb: "failed in it with no reason",
@@ -52,19 +51,17 @@ export const stageFailures: Rule = {
 };
 
 /** Whichever of the stage's own result and a skip came to nothing; a delivery outranks both. */
-function fruitless(
-  run: Run,
-  stage: string,
-  failed: (result: Stage) => boolean,
-): Omit<Occurrence, "run">[] | undefined {
-  const result = stagesNamed(run, stage).at(-1);
+function fruitless(run: Run, stage: string, failed: (result: Stage) => boolean): Occurrence[] | undefined {
+  const result = run.stages?.findLast((one) => one.stage === stage);
   const skip = skipOf(run, stage);
   const stop = skip ?? result;
   // A pull request that is already approved needs no fix, so this was no attempt at one.
   if (!stop || stop.reason === "approved") return undefined;
   if (result?.delivered || (result && !skip && !failed(result))) return [];
   const event = skip ? "guardrail.skipped" : "stage.finished";
-  return [{ time: stop.time, item: stop.item, event, summary: describeStop(stop), nature: classify(stop) }];
+  return [
+    { run, time: stop.time, item: stop.item, event, summary: describeStop(stop), nature: classify(stop) },
+  ];
 }
 
 export const autofixIneffective: Rule = {

@@ -1,7 +1,7 @@
 import { classify, describeStop } from "../classify.js";
 import { type Episode, observeItems } from "../lifecycle.js";
 import type { Occurrence, Rule, Window } from "../rule.js";
-import { type Run, skipOf, verdictsOf } from "../run.js";
+import { overlaid, type Run, skipOf, verdictsOf } from "../run.js";
 
 /** Trouble this soon after an item was closed comes from a run that was under way. Later, it reopens the item. */
 const IN_FLIGHT_MS = 3_600_000;
@@ -65,7 +65,7 @@ export const escalations: Rule = {
       (run.escalations ?? []).flatMap((escalation) => {
         const { time, item, stage, reason } = escalation;
         const skip = skipOf(run, stage);
-        const stop = { ...(skip?.reason === reason && skip), ...escalation };
+        const stop = skip?.reason === reason ? overlaid(skip, escalation) : escalation;
         if (classify(stop) === "guardrail") return [];
         return [{ run, time, item, event: "escalation.raised", summary: `${stage}: ${describeStop(stop)}` }];
       }),

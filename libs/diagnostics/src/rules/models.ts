@@ -15,9 +15,10 @@ export const llmFallbacks: Rule = {
   observe(window) {
     const trials = populationOf(
       window,
-      ({ usage, fallbacks = [] }) =>
-        usage &&
-        fallbacks.map(({ time, stage, provider, fallback_from, fallback_reason }) => ({
+      (run) =>
+        run.usage &&
+        (run.fallbacks ?? []).map(({ time, stage, provider, fallback_from, fallback_reason }) => ({
+          run,
           time,
           event: "llm.called",
           summary: `${stage}: ${fallback_from} to ${provider}${fallback_reason ? ` (${fallback_reason})` : ""}`,
@@ -43,13 +44,14 @@ export const rateLimitWaits: Rule = {
   observe(window) {
     const trials = populationOf(
       window,
-      ({ usage, rateLimits }) =>
-        rateLimits?.map(({ time, wait_ms }) => ({
+      (run) =>
+        run.rateLimits?.map(({ time, wait_ms }) => ({
+          run,
           time,
           event: "llm.waited",
           summary: `waited ${(wait_ms / 1000).toFixed(1)} s after a 429`,
         })) ??
-        (usage && []),
+        (run.usage && []),
     );
     return observeRuns(window, trials, {
       population: POPULATION,

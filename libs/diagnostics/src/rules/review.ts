@@ -2,23 +2,24 @@ import { percent } from "@afterloop/events";
 import { classify, sawCutDiff } from "../classify.js";
 import { byShare, observeRuns, populationOf, type Trial, worstOf } from "../lifecycle.js";
 import type { Occurrence, Rule, Window } from "../rule.js";
-import { type Run, type Verdict, verdictsOf } from "../run.js";
+import { type Verdict, verdictsOf } from "../run.js";
 
 const POPULATION = "runs with a verdict";
 const CUT_DIFF_SEVERITY = { approve: "critical", request_changes: "warning", withheld: "info" } as const;
 
 type Detail = Pick<Occurrence, "summary" | "nature" | "severity">;
 
-function reviews(window: Window, examine: (verdict: Verdict, run: Run) => Detail | undefined): Trial[] {
-  return populationOf(
-    window,
-    (run) =>
-      run.verdicts &&
-      verdictsOf(run).flatMap((verdict) => {
-        const detail = examine(verdict, run);
-        return detail ? [{ ...detail, time: verdict.time, item: verdict.item, event: "review.verdict" }] : [];
-      }),
-  );
+function reviews(window: Window, examine: (verdict: Verdict) => Detail | undefined): Trial[] {
+  return populationOf(window, (run) => {
+    if (!run.verdicts) return undefined;
+    const hits: Occurrence[] = [];
+    for (const verdict of verdictsOf(run)) {
+      const detail = examine(verdict);
+      if (detail)
+        hits.push({ run, time: verdict.time, item: verdict.item, event: "review.verdict", ...detail });
+    }
+    return hits;
+  });
 }
 
 export const reviewWithheld: Rule = {
@@ -78,7 +79,8 @@ export const reviewDuplicates: Rule = {
     const seen = new Map<string, { count: number; last: Verdict }>();
     const trials = reviews(window, (verdict) => {
       if (!verdict.head_sha) return undefined;
-      const commit = JSON.stringify([verdict.item, verdict.head_sha]);
+      // A name holds no control character.
+      const commit = `${verdict.item}\n${verdict.head_sha}`;
       const earlier = seen.get(commit);
       const count = (earlier?.count ?? 0) + 1;
       seen.set(commit, { count, last: verdict });

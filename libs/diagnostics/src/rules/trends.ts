@@ -3,6 +3,7 @@ import { observeRuns, type Trial } from "../lifecycle.js";
 import type { Outcome, Rule, Window } from "../rule.js";
 import { type Run, stagesNamed } from "../run.js";
 import type { DiagnosticsSettings } from "../settings.js";
+import { Period } from "./period.js";
 
 type Threshold = DiagnosticsSettings["duration"];
 
@@ -20,46 +21,28 @@ interface Trend {
   measures: Measure[];
 }
 
-/** The samples of a period that slides forward, kept in order of size. */
-class Period {
-  readonly #samples: { time: number; value: number }[];
-  readonly #sorted: number[] = [];
-  #first = 0;
-  #next = 0;
-
-  constructor(samples: { time: number; value: number }[]) {
-    this.#samples = samples;
-  }
-
-  /** The median of `after < time <= until`, if that holds enough samples. */
-  median(after: number, until: number, atLeast: number): number | undefined {
-    const sorted = this.#sorted;
-    for (let one = this.#samples[this.#next]; one && one.time <= until; one = this.#samples[++this.#next]) {
-      const { value } = one;
-      sorted.splice(sorted.findLastIndex((other) => other <= value) + 1, 0, value);
-    }
-    for (let one = this.#samples[this.#first]; one && one.time <= after; one = this.#samples[++this.#first]) {
-      sorted.splice(sorted.indexOf(one.value), 1);
-    }
-    if (sorted.length < atLeast) return undefined;
-    return ((sorted[(sorted.length - 1) >> 1] as number) + (sorted[sorted.length >> 1] as number)) / 2;
-  }
+interface Medians {
+  now: number;
+  before: number;
+  measure: Measure;
 }
 
-/** Call the result with each run in turn. It gives the two medians as of that run, if both exist. */
+/** Call the result with runs in order. It gives the medians as of one that has the measure, if both exist. */
 function comparer(
   runs: Run[],
   measure: Measure,
   { days, min_runs }: Threshold,
-): (time: number) => { now: number; before: number; measure: Measure } | undefined {
+): (run: Run) => Medians | undefined {
   const samples = runs
     .map((run) => ({ time: run.time, value: measure.of(run) }))
     .filter(({ value }) => value > 0);
   const [latest, earlier] = [new Period(samples), new Period(samples)];
-  return (time) => {
-    const now = latest.median(time - days * DAY_MS, time, min_runs);
+  return (run) => {
+    const { time } = run;
     const before = earlier.median(time - 2 * days * DAY_MS, time - days * DAY_MS, min_runs);
-    return now === undefined || before === undefined ? undefined : { now, before, measure };
+    if (before === undefined || !measure.of(run)) return undefined;
+    const now = latest.median(time - days * DAY_MS, time, min_runs);
+    return now === undefined ? undefined : { now, before, measure };
   };
 }
 
@@ -71,7 +54,8 @@ function observeTrend(window: Window, { threshold, event, population, measures }
   let comparable = false;
   let rise: { before: number; measure: Measure } | undefined;
   const trials = runs.map((run): Trial => {
-    const medians = comparers.map((compare) => compare(run.time)).find((found) => found?.measure.of(run));
+    let medians: Medians | undefined;
+    for (const compare of comparers) medians ??= compare(run);
     comparable = medians !== undefined;
     // After a pause there is nothing to compare, so a run is held to the level from before the last rise.
     const compared = medians ?? (rise && { ...rise, now: rise.measure.of(run) });

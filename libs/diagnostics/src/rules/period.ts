@@ -1,0 +1,50 @@
+interface Sample {
+  time: number;
+  value: number;
+}
+
+/** The samples of a period that slides forward, kept in order of size. */
+export class Period {
+  readonly #samples: Sample[];
+  readonly #sorted: Float64Array;
+  #first = 0;
+  #next = 0;
+
+  constructor(samples: Sample[]) {
+    this.#samples = samples;
+    this.#sorted = new Float64Array(samples.length);
+  }
+
+  /** The median of `after < time <= until`, if that holds enough samples. */
+  median(after: number, until: number, atLeast: number): number | undefined {
+    const samples = this.#samples;
+    const sorted = this.#sorted;
+    for (; this.#next < samples.length && (samples[this.#next] as Sample).time <= until; this.#next++) {
+      const { value } = samples[this.#next] as Sample;
+      const at = this.#placeOf(value);
+      sorted.copyWithin(at + 1, at, this.#size)[at] = value;
+    }
+    for (; this.#size > 0 && (samples[this.#first] as Sample).time <= after; this.#first++) {
+      const at = this.#placeOf((samples[this.#first] as Sample).value);
+      sorted.copyWithin(at, at + 1, this.#size);
+    }
+    const size = this.#size;
+    if (size < atLeast) return undefined;
+    return ((sorted[(size - 1) >> 1] as number) + (sorted[size >> 1] as number)) / 2;
+  }
+
+  get #size(): number {
+    return this.#next - this.#first;
+  }
+
+  /** How many samples are smaller. */
+  #placeOf(value: number): number {
+    let low = 0;
+    for (let high = this.#size; low < high; ) {
+      const middle = (low + high) >> 1;
+      if ((this.#sorted[middle] as number) < value) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
