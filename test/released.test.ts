@@ -13,6 +13,7 @@ import {
   lessonCounts,
   need,
   PROJECT,
+  realData,
   redisOf,
   rejection,
   serve,
@@ -252,3 +253,34 @@ describe.for(BACKENDS)("a store that the release wrote (%s)", (backend) => {
     expect(await surveyOf(BINARY, fresh)).toEqual({ ...survey, letters: [] });
   });
 });
+
+it.for(BACKENDS)(
+  "real records and transcripts give the release's lessons, findings and candidates in every project (%s)",
+  SLOW,
+  async (backend, context) => {
+    const [pipeline, transcripts] = [realData(context, "pipeline"), realData(context, "transcripts")];
+    const adviceOf = async (binary) => {
+      // With no project set, each transcript goes to the project that its session ran in.
+      const commands = commandsOf(binary, { ...deployment(context, backend), AFTERLOOP_PROJECT: undefined });
+      await commands.ask(["import", pipeline, "--project", PROJECT]);
+      await commands.ask(["import", transcripts]);
+      const events = await commands.dump();
+      const advice = {};
+      for (const project of new Set(events.map((event) => event.project))) {
+        const times = events.filter((event) => event.project === project).map(({ time }) => time);
+        const names = ["lessons", "sessionLessons", "findings", "rules"];
+        advice[project] = await commands.answers(project, names, Math.max(...times));
+      }
+      return advice;
+    };
+    const released = await adviceOf((await need(context, releasedBuild)).binary);
+    const { [PROJECT]: records, ...sessions } = released;
+    expect(records.lessons.lessons).not.toEqual([]);
+    expect(records.findings.findings).not.toEqual([]);
+    expect(Object.keys(sessions).length).toBeGreaterThanOrEqual(4);
+    expect(Object.values(sessions).flatMap(({ sessionLessons }) => sessionLessons.lessons)).not.toEqual([]);
+    expect(Object.values(sessions).flatMap(({ rules }) => rules.candidates)).not.toEqual([]);
+
+    expect(await adviceOf(BINARY)).toEqual(released);
+  },
+);
