@@ -181,10 +181,7 @@ export async function idle({ tiny }) {
 }
 
 export async function gate({ large }) {
-  for (const [backend, target] of [
-    ["embedded", "≤ 2"],
-    ["streaming", "≤ 3"],
-  ]) {
+  for (const backend of ["embedded", "streaming"]) {
     const env = { ...(await large[backend]()), AFTERLOOP_PROJECT: BUSIEST };
     const rules = Array.from({ length: 100 }, (_, number) => ({
       type: "rule.added",
@@ -219,7 +216,7 @@ export async function gate({ large }) {
     ]) {
       row(
         `Gate hook, a ${kind}, to node -e 0 (${backend})`,
-        target,
+        "≤ 1.5",
         seconds / bare.seconds,
         `${short(1000 * seconds)} ms against ${short(1000 * bare.seconds)} ms`,
       );

@@ -1,60 +1,7 @@
-import { DAY_MS, parseLive } from "@afterloop/events";
-import { Runner } from "@afterloop/projection";
-import { allProjections } from "@afterloop/projector";
 import { selectTier } from "@afterloop/tiers";
 import { seeded } from "../support/random.js";
 import { shareEver } from "../support/simulation.js";
-import { load } from "./mix.js";
-import { backendOf, race, row, short, usedMemory } from "./support.js";
-
-const SESSIONS = 1_000_000;
-const DAYS = 310;
-
-/** A million one-turn sessions come and go. Memory should level off once the first month's ids are forgotten. */
-export async function sessions({ empty, redis }) {
-  const backend = await backendOf(await empty("sessions"));
-  const ports = await backend.ports();
-  const runner = new Runner(
-    allProjections(backend.settings).find(({ name }) => name === "tiers"),
-    ports,
-  );
-  const now = Date.now();
-  await redis.flushall();
-  const samples = [];
-  for (let from = 0; from < SESSIONS; from += SESSIONS / 5) {
-    await load(
-      ports.log,
-      Array.from({ length: SESSIONS / 5 }, (_, index) => {
-        const [session, time] = [
-          from + index,
-          Math.round(now - DAYS * DAY_MS * (1 - (from + index) / SESSIONS)),
-        ];
-        return parseLive(
-          {
-            type: "turn.routed",
-            session,
-            time,
-            turn: 1,
-            tier: "low",
-            intrinsic_tier: "low",
-            rule: "score-band",
-          },
-          { project: "p", now },
-        );
-      }),
-    );
-    await runner.catchUp();
-    samples.push({ megabytes: await usedMemory(redis), keys: await redis.dbsize() });
-  }
-  const list = (figure) => samples.map((sample) => short(sample[figure])).join(", ");
-  row(
-    "Redis memory at 1,000,000 sessions, to 200,000",
-    "flat",
-    samples[4].megabytes / samples[0].megabytes,
-    `${list("megabytes")} MB; ${list("keys")} keys`,
-  );
-  await backend.close();
-}
+import { race, row, short } from "./support.js";
 
 export async function scoring({ repeats }) {
   const ratios = [];

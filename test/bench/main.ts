@@ -6,12 +6,27 @@ import { parseArgs } from "node:util";
 import { startLocalServers } from "@afterloop/infra";
 import { Redis } from "ioredis";
 import { gate, idle, latency, publishing, reads } from "./client.js";
-import { scoring, sessions, statistics } from "./features.js";
+import { scoring, statistics } from "./features.js";
+import { growth, sessions } from "./growth.js";
 import { load, mix } from "./mix.js";
+import { rebuild } from "./rebuild.js";
 import { replay, scaling } from "./replay.js";
 import { backendOf } from "./support.js";
 
-const SECTIONS = { replay, reads, publishing, latency, idle, scaling, gate, sessions, scoring, statistics };
+const SECTIONS = {
+  rebuild,
+  replay,
+  reads,
+  publishing,
+  latency,
+  idle,
+  scaling,
+  gate,
+  growth,
+  sessions,
+  scoring,
+  statistics,
+};
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -124,16 +124,16 @@ function* agentSession(id, random, pick) {
   yield { type: "session.ended", session };
 }
 
-/** Sixty days of work items and agent sessions, a fifth of them in one project. One event in a hundred is sent twice. */
-export function* mix(count) {
+/** Work items and agent sessions until now, a fifth of them in one project. One event in a hundred is sent twice. */
+export function* mix(count, { days = 60, projects = PROJECTS } = {}) {
   const random = seeded(8);
   const pick = (list) => list[Math.floor(random() * list.length)];
   const now = Date.now();
   for (let made = 0, id = 0; made < count; id++) {
-    const project = random() < 0.2 ? BUSIEST : `org/repo-${1 + Math.floor(random() * (PROJECTS - 1))}`;
+    const project = random() < 0.2 ? BUSIEST : `org/repo-${1 + Math.floor(random() * (projects - 1))}`;
     for (const input of random() < 0.72 ? workItem(id, random, pick) : agentSession(id, random, pick)) {
       const event = parseLive(
-        { ...input, time: Math.round(now - 60 * DAY_MS * (1 - made++ / count)) },
+        { ...input, time: Math.round(now - days * DAY_MS * (1 - made++ / count)) },
         { project, now },
       );
       yield event;
