@@ -2,7 +2,7 @@ import net from "node:net";
 import tls from "node:tls";
 import type { Logger } from "@afterloop/projection";
 import kafkajs, { type ISocketFactory, type Kafka, type SASLOptions } from "kafkajs";
-import { CLIENT_ID, patchKafkajs } from "./patches.js";
+import { mendIdleTimer } from "./kafkajs-internals.js";
 import type { KafkaSettings } from "./settings.js";
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -12,15 +12,16 @@ export interface Client {
   kafka: Kafka;
   /** Drops every connection and refuses new ones. kafkajs's own disconnect waits on a frozen broker. */
   destroy(): void;
+  destroyed: AbortSignal;
 }
 
 export function createClient(settings: KafkaSettings, logger: Logger): Client {
-  patchKafkajs();
+  mendIdleTimer();
   const sockets = new Set<net.Socket>();
-  let destroyed = false;
+  const life = new AbortController();
 
   const socketFactory: ISocketFactory = ({ host, port, ssl, onConnect }) => {
-    if (destroyed) throw new Error("the client is closed");
+    if (life.signal.aborted) throw new Error("the client is closed");
     const socket = ssl
       ? tls.connect({ host, port, ...(net.isIP(host) ? {} : { servername: host }), ...ssl }, onConnect)
       : net.connect({ host, port }, onConnect);
@@ -32,7 +33,7 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
   };
 
   const kafka = new kafkajs.Kafka({
-    clientId: CLIENT_ID,
+    clientId: "afterloop",
     brokers: settings.brokers,
     ssl: settings.tls,
     sasl: settings.sasl as SASLOptions | undefined,
@@ -50,8 +51,9 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
 
   return {
     kafka,
+    destroyed: life.signal,
     destroy() {
-      destroyed = true;
+      life.abort();
       for (const socket of sockets) socket.destroy(new Error("the client is closed"));
     },
   };

@@ -1,172 +1,170 @@
-import { type Batch, type LogReader, type LogRecord, withDeadline } from "@afterloop/projection";
-import type { Consumer, Batch as KafkaBatch, KafkaMessage } from "kafkajs";
-import { type Envelope, recordsIn } from "./record-batch.js";
+import type { LogReader } from "@afterloop/projection";
+import type { Attempt } from "./attempt.js";
+import { type Cluster, FETCH_BYTES, type Fetched, leaderOf } from "./cluster.js";
+import type { Membership } from "./membership.js";
 
 const POSITION_CHECK_MS = 3000;
-const HEARTBEAT_MS = 1000;
-/** One folds while the other waits for the store. More are no faster, and each holds a decoded batch. */
-const CONCURRENT_PARTITIONS = 2;
-const LEAVE_TIMEOUT_MS = 3000;
 
 interface Options {
   topic: string;
-  signal: AbortSignal;
-  /** Whether to copy positions to the group, where lag monitors look. They are never read back as truth. */
-  reportsOffsets: boolean;
+  membership: Membership;
+  /** Of this follower alone, since its fetches wait. */
+  cluster: Cluster;
+  attempt: Attempt;
+  /** A fetch returns as soon as there is a record. This is how long a changed position may wait for one. */
+  waitMs: number;
 }
 
-/**
- * Drives a reader from a kafkajs consumer, once. A seek races the fetch in flight, so no batch is
- * trusted to start where it should: the reader says after each one where to go on from.
- */
+/** It is replaced when the reader wants to go on elsewhere, and what was fetched for it is then dropped. */
+interface Cursor {
+  /** The reader's last answer. */
+  offset: number;
+  /** Runs ahead of `offset`: the next fetch is under way while the reader receives. */
+  fetchFrom: number;
+}
+
+/** Feeds a reader its share of a topic, once, with one loop of fetches for each leader. */
 export class Follower {
-  readonly #consumer: Consumer;
   readonly #reader: LogReader;
   readonly #options: Options;
-  /** For each assigned partition, where the next fetch starts, once that is known. */
-  #cursors = new Map<number, number | undefined>();
-  #reported = "";
+  /** For each assigned partition. Nothing is fetched until the reader has given a position. */
+  #cursors = new Map<number, Cursor | undefined>();
   /** Each partition's latest work. */
   readonly #turns = new Map<number, Promise<unknown>>();
-  #checking = false;
+  readonly #awaitingPosition = new Set<number>();
+  readonly #polledLeaders = new Set<number>();
   #stopped = false;
   #fail: (error: unknown) => void = () => {};
 
-  constructor(consumer: Consumer, reader: LogReader, options: Options) {
-    this.#consumer = consumer;
+  constructor(reader: LogReader, options: Options) {
     this.#reader = reader;
     this.#options = options;
   }
 
-  async run(): Promise<void> {
-    const { signal } = this.#options;
+  async run(signal: AbortSignal): Promise<void> {
+    const { membership } = this.#options;
     if (signal.aborted) return;
     const timer = setInterval(() => this.#checkPositions(), POSITION_CHECK_MS);
     let stop = (): void => {};
     try {
       await new Promise<void>((resolve, reject) => {
-        stop = resolve;
-        this.#fail = reject;
+        stop = () => {
+          this.#stop();
+          resolve();
+        };
+        this.#fail = (error) => {
+          this.#stop();
+          reject(error);
+        };
         signal.addEventListener("abort", stop);
-        this.#start().catch(reject);
+        membership.join((partitions) => this.#assign(partitions), this.#fail).catch(this.#fail);
       });
     } finally {
-      this.#stopped = true;
       clearInterval(timer);
       signal.removeEventListener("abort", stop);
-      await withDeadline(
-        Promise.all(this.#turns.values()).then(() => this.#consumer.disconnect()),
-        LEAVE_TIMEOUT_MS,
-        () => {},
-      ).catch(() => {});
+      await membership.leaveAfter(Promise.all(this.#turns.values()));
     }
   }
 
-  async #start(): Promise<void> {
-    const consumer = this.#consumer;
-    const { topic } = this.#options;
-    consumer.on(consumer.events.CRASH, ({ payload }) => this.#fail(payload.error));
-    consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
-      this.#cursors = new Map(
-        (payload.memberAssignment[topic] ?? []).map((partition) => [partition, undefined]),
-      );
-      this.#checkPositions();
-    });
-    // A batch of nothing but transaction markers never reaches eachBatch, yet the reader must pass it.
-    consumer.on(
-      consumer.events.END_BATCH_PROCESS,
-      ({ payload: { batchSize, partition, firstOffset, lastOffset } }) => {
-        if (batchSize > 0) return;
-        void this.#deliver({
-          partition,
-          from: Number(firstOffset ?? lastOffset),
-          to: Number(lastOffset) + 1,
-          records: [],
-        });
-      },
-    );
-    await consumer.connect();
-    await consumer.subscribe({ topics: [topic], fromBeginning: true });
-    if (this.#stopped) return;
-    await consumer.run({
-      autoCommit: false,
-      partitionsConsumedConcurrently: CONCURRENT_PARTITIONS,
-      eachBatch: async ({ batch, heartbeat }) => {
-        // kafkajs has no background heartbeat. It meets any error again in its own, after the batch.
-        const timer = setInterval(() => heartbeat().catch(() => {}), HEARTBEAT_MS);
-        await this.#deliver(toBatch(batch));
-        clearInterval(timer);
-      },
-    });
+  #stop(): void {
+    this.#stopped = true;
+    this.#cursors.clear();
   }
 
-  #deliver(batch: Batch): Promise<void> {
-    return this.#inTurn(batch.partition, async () => {
-      this.#cursors.set(batch.partition, batch.to);
-      this.#moveTo(batch.partition, await this.#reader.receive(batch));
-    });
+  #assign(partitions: number[]): void {
+    if (this.#stopped) return;
+    this.#cursors = new Map(partitions.map((partition) => [partition, undefined]));
+    this.#checkPositions();
   }
 
   /** Without this, a quiet partition would never notice that its state was reset or lost. */
   #checkPositions(): void {
-    if (this.#checking) return;
-    this.#checking = true;
-    const checks = [...this.#cursors.keys()].map((partition) =>
-      this.#inTurn(partition, async () => this.#moveTo(partition, await this.#reader.position(partition))),
-    );
-    void Promise.all(checks).then(() => {
-      this.#checking = false;
-      if (this.#options.reportsOffsets) this.#reportOffsets();
+    const due = [...this.#cursors.keys()].filter((partition) => !this.#awaitingPosition.has(partition));
+    if (due.length === 0) return;
+    const checks = due.map((partition) => {
+      this.#awaitingPosition.add(partition);
+      return this.#inTurn(partition, async () => {
+        if (this.#cursors.has(partition)) this.#moveTo(partition, await this.#reader.position(partition));
+        this.#awaitingPosition.delete(partition);
+      });
     });
+    // Together, so that no partition is left out of a fetch that then waits.
+    Promise.all(checks)
+      .then(() => {
+        this.#options.membership.report(
+          this.#placed().map(([partition, { offset }]) => ({ partition, offset })),
+        );
+        return this.#options.attempt(() => this.#pollLeaders());
+      })
+      .catch(this.#fail);
   }
 
   #moveTo(partition: number, offset: number): void {
-    if (this.#stopped || !this.#cursors.has(partition) || this.#cursors.get(partition) === offset) return;
-    this.#cursors.set(partition, offset);
-    this.#consumer.seek({ topic: this.#options.topic, partition, offset: String(offset) });
+    if (this.#cursors.has(partition) && this.#cursors.get(partition)?.offset !== offset)
+      this.#cursors.set(partition, { offset, fetchFrom: offset });
   }
 
-  #reportOffsets(): void {
-    const offsets = [...this.#cursors].flatMap(([partition, offset]) =>
-      offset === undefined ? [] : [{ topic: this.#options.topic, partition, offset: String(offset) }],
-    );
-    const summary = JSON.stringify(offsets);
-    if (this.#stopped || offsets.length === 0 || summary === this.#reported) return;
-    this.#reported = summary;
-    this.#consumer.commitOffsets(offsets).catch(() => {
-      this.#reported = "";
+  #placed(): [number, Cursor][] {
+    return [...this.#cursors].filter((entry): entry is [number, Cursor] => entry[1] !== undefined);
+  }
+
+  /** Starts a loop for each leader that needs one. Resolves to the leader of each partition. */
+  async #pollLeaders(): Promise<number[]> {
+    const { cluster, topic } = this.#options;
+    const leaders = this.#stopped ? [] : await cluster.leaders(topic);
+    for (const [partition] of this.#placed()) {
+      const leader = leaderOf(leaders, topic, partition);
+      if (this.#polledLeaders.has(leader)) continue;
+      this.#polledLeaders.add(leader);
+      this.#poll(leader).catch(this.#fail);
+    }
+    return leaders;
+  }
+
+  /** Ends once the broker leads none of the partitions. At most two fetches are held at a time. */
+  async #poll(leader: number): Promise<void> {
+    const { cluster, topic, attempt, waitMs } = this.#options;
+    let received: Promise<unknown> | undefined;
+    for (let round = 0; ; round++) {
+      const deliveries = await attempt(async () => {
+        const leaders = await this.#pollLeaders();
+        const cursors = new Map(this.#placed().filter(([partition]) => leaders[partition] === leader));
+        if (cursors.size === 0) {
+          this.#polledLeaders.delete(leader);
+          return undefined;
+        }
+        const partitions = [...cursors].map(([partition, { fetchFrom }]) => ({ partition, from: fetchFrom }));
+        // Only the first is sure to get a record batch that is over the limit, so they take turns.
+        partitions.push(...partitions.splice(0, round % partitions.length));
+        const answers = await cluster.fetch(leader, { topic, partitions, maxBytes: FETCH_BYTES, waitMs });
+        return answers.map((answer) => this.#deliver(answer, cursors.get(answer.batch.partition) as Cursor));
+      });
+      if (!deliveries) return;
+      await received;
+      received = Promise.all(deliveries);
+    }
+  }
+
+  async #deliver({ batch, outOfRange }: Fetched, cursor: Cursor): Promise<void> {
+    const { partition, from, to } = batch;
+    const isCurrent = (): boolean => this.#cursors.get(partition) === cursor;
+    if (!isCurrent()) return;
+    // Past the log's end, there is nothing to wait for until the reader is next asked.
+    if (outOfRange && from === cursor.fetchFrom) this.#cursors.set(partition, undefined);
+    cursor.fetchFrom = to;
+    if (to === from) return;
+    await this.#inTurn(partition, async () => {
+      if (!isCurrent()) return;
+      const next = await this.#reader.receive(batch);
+      cursor.offset = to;
+      if (isCurrent()) this.#moveTo(partition, next);
     });
   }
 
   /** Never rejects: a failure ends the run instead. */
   #inTurn(partition: number, work: () => Promise<void>): Promise<void> {
-    const turn = (this.#turns.get(partition) ?? Promise.resolve())
-      .then(() => (this.#stopped ? undefined : work()))
-      .catch((error) => {
-        this.#stopped = true;
-        this.#fail(error);
-      });
+    const turn = (this.#turns.get(partition) ?? Promise.resolve()).then(work).catch(this.#fail);
     this.#turns.set(partition, turn);
     return turn;
   }
-}
-
-function toBatch(batch: KafkaBatch): Batch {
-  // Not in kafkajs's types. The first record's offset would make every gap look like a missed seek.
-  const from = Number((batch as KafkaBatch & { fetchedOffset: string }).fetchedOffset);
-  const records: LogRecord[] = [];
-  for (const message of batch.messages as (KafkaMessage | Envelope)[]) {
-    if ("body" in message) {
-      recordsIn(message, from, records);
-    } else {
-      const { offset, key, value, timestamp } = message;
-      records.push({
-        offset: Number(offset),
-        key: key?.toString() ?? null,
-        value,
-        timestamp: Number(timestamp),
-      });
-    }
-  }
-  return { partition: batch.partition, from, to: Number(batch.lastOffset()) + 1, records };
 }

@@ -1,28 +1,27 @@
-import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { AfterloopError, Codec, EVENT_TYPES, messageOf, TOPICS, type Topic } from "@afterloop/events";
-import {
-  type Extent,
-  type FollowOptions,
-  type Log,
-  type Logger,
-  type LogReader,
-  type NewRecord,
-  withDeadline,
+import { Codec, EVENT_TYPES, TOPICS, type Topic } from "@afterloop/events";
+import type {
+  Batch,
+  Extent,
+  FollowOptions,
+  Log,
+  Logger,
+  LogReader,
+  LogTopic,
+  NewRecord,
 } from "@afterloop/projection";
-import type { Admin } from "kafkajs";
+import { type Attempt, attemptsOn, isRefusal, RETRY_PAUSE_MS, unavailable } from "./attempt.js";
 import { type Client, createClient } from "./client.js";
-import { registerDecompressors } from "./compression.js";
+import { Cluster, FETCH_BYTES, leaderOf } from "./cluster.js";
 import { Follower } from "./follower.js";
+import { Membership } from "./membership.js";
 import { partitionOf } from "./partitioner.js";
 import { ConfluentRegistry } from "./registry.js";
 import type { KafkaLogSettings } from "./settings.js";
-import { createMissingTopics, fetchExtents } from "./topics.js";
+import { Topics } from "./topics.js";
 import { Writer } from "./writer.js";
 
-const RETRY_PAUSE_MS = 100;
-/** Waiting cannot cure these. */
-const REFUSED = /SASL|authoriz|certificate|TOO_LARGE|larger than|replication.factor/i;
+const FOLLOW_WAIT_MS = 500;
 
 export class KafkaLog implements Log {
   readonly codec: Codec;
@@ -30,131 +29,117 @@ export class KafkaLog implements Log {
   readonly #settings: KafkaLogSettings;
   readonly #logger: Logger;
   readonly #client: Client;
-  readonly #admin: Admin;
+  readonly #cluster: Cluster;
+  readonly #topics: Topics;
+  readonly #attempt: Attempt;
   readonly #writer: Writer;
-  #topicsExist = false;
-  #closed = false;
 
   constructor(settings: KafkaLogSettings, logger: Logger) {
     this.#settings = settings;
     this.#logger = logger;
     this.#client = createClient(settings.kafka, logger);
-    this.#admin = this.#client.kafka.admin();
-    this.#writer = new Writer(this.#client.kafka, (work, since) => this.#attempt(work, since));
+    this.#cluster = new Cluster(this.#client.kafka);
+    this.#topics = new Topics(this.#client.kafka, this.#cluster, settings);
+    this.#attempt = attemptsOn(this.#cluster, settings, this.#client.destroyed);
+    this.#writer = new Writer(this.#cluster.brokers, this.#topics, this.#attempt);
     this.codec = new Codec(
       new ConfluentRegistry({
         ...settings.registry,
         timeoutMs: settings.timeoutMs,
-        topicName: (topic) => this.#named(topic),
+        topicName: (topic) => this.#topics.nameOf(topic),
         checkHealth: () => this.codec.register("run.finished"),
       }),
     );
   }
 
   async setUp(): Promise<void> {
+    await this.inspect();
+    // A new topic's leaders take requests a moment after they are named.
     for (const topic of TOPICS) await this.extents(topic);
     for (const type of EVENT_TYPES) await this.codec.register(type);
   }
 
-  append(records: readonly NewRecord[]): Promise<void> {
-    return this.#writer.write(records.map((record) => ({ ...record, topic: this.#named(record.topic) })));
+  async inspect(): Promise<string[]> {
+    const warnings: string[] = [];
+    for (const topic of [...TOPICS, "erasures"] as const) {
+      const found = await this.#attempt(async () => {
+        const [broker] = (await this.#topics.leadersToRead(topic, 0)) ?? [];
+        return broker === undefined ? [] : this.#topics.inspect(topic, broker);
+      });
+      warnings.push(...found);
+    }
+    return warnings;
   }
 
-  extents(topic: Topic): Promise<Extent[]> {
+  append(records: readonly NewRecord[]): Promise<void> {
+    return this.#writer.write(records);
+  }
+
+  extents(topic: LogTopic): Promise<Extent[]> {
     return this.#attempt(async () => {
-      await this.#admin.connect();
-      return fetchExtents(this.#admin, this.#named(topic));
+      const leaders = await this.#topics.leadersToRead(topic, 0);
+      return leaders ? this.#cluster.extents(this.#topics.nameOf(topic), leaders) : [{ start: 0, end: 0 }];
     });
+  }
+
+  read(topic: LogTopic, partition: number, from: number, maxBytes = FETCH_BYTES): Promise<Batch> {
+    const name = this.#topics.nameOf(topic);
+    const readFrom = async (from: number): Promise<Batch> => {
+      const leaders = await this.#topics.leadersToRead(topic);
+      if (!leaders) return { partition, from, to: from, records: [] };
+      const leader = leaderOf(leaders, name, partition);
+      const [[answer]] = await Promise.all([
+        this.#cluster.fetch(leader, { topic: name, partitions: [{ partition, from }], maxBytes, waitMs: 0 }),
+        this.#topics.checkReadable(topic, leader),
+      ]);
+      if (answer && (answer.batch.to > answer.batch.from || answer.batch.to >= answer.end))
+        return answer.batch;
+      if (answer?.outOfRange) return readFrom(answer.batch.from);
+      throw new Error(`the broker holds back the records of ${name}, as it does over a quota`);
+    };
+    return this.#attempt(() => readFrom(from));
   }
 
   /** A broker's first consumer finds the group coordinator still loading, so an early failure is retried. */
   async follow(topic: Topic, reader: LogReader, options: FollowOptions): Promise<void> {
-    registerDecompressors();
-    await this.extents(topic);
+    await this.#attempt(async () => {
+      const [broker] = await this.#topics.leadersToWrite(topic);
+      await this.#topics.checkReadable(topic, broker as number);
+    });
     for (const deadline = Date.now() + this.#settings.timeoutMs; ; await sleep(RETRY_PAUSE_MS)) {
       try {
-        return await this.#consume(topic, reader, options);
+        return await this.#followOnce(this.#topics.nameOf(topic), reader, options);
       } catch (error) {
         if (!(error instanceof Error && error.name.startsWith("KafkaJS"))) throw error;
-        if (Date.now() > deadline || REFUSED.test(reasonOf(error))) throw this.#unavailable(error);
+        if (Date.now() > deadline || isRefusal(error)) throw unavailable(this.#settings, error);
       }
     }
   }
 
-  async #consume(topic: Topic, reader: LogReader, { signal, group }: FollowOptions): Promise<void> {
-    const { sessionTimeoutMs } = this.#settings.kafka;
+  async #followOnce(topic: string, reader: LogReader, { signal, group }: FollowOptions): Promise<void> {
+    const { kafka, namespace, timeoutMs } = this.#settings;
     // A client of its own, so that no connection of a crashed consumer outlives this call.
-    const client = createClient(this.#settings.kafka, this.#logger);
-    const consumer = client.kafka.consumer({
-      // kafkajs cannot read without a group, so a lone reader makes one up. It commits nothing to it.
-      groupId: this.#named(group ?? `scan.${randomUUID()}`),
-      allowAutoTopicCreation: false,
-      sessionTimeout: sessionTimeoutMs,
-      rebalanceTimeout: sessionTimeoutMs,
-      heartbeatInterval: Math.min(3000, sessionTimeoutMs / 3),
-      // A fetch returns as soon as there is data. This is how long a seek or a stop may wait for one.
-      maxWaitTimeInMs: group ? Math.min(2000, sessionTimeoutMs / 4) : 100,
-      retry: { retries: 8, initialRetryTime: 100, maxRetryTime: 1000, restartOnFailure: async () => false },
-    });
+    const client = createClient(kafka, this.#logger);
+    const cluster = new Cluster(client.kafka);
+    const groupId = `${namespace}.${group}`;
     try {
-      await new Follower(consumer, reader, {
-        topic: this.#named(topic),
-        signal,
-        reportsOffsets: group !== undefined,
-      }).run();
+      await new Follower(reader, {
+        topic,
+        membership: new Membership(client.kafka, {
+          topic,
+          groupId,
+          sessionTimeoutMs: kafka.sessionTimeoutMs,
+        }),
+        cluster,
+        attempt: attemptsOn(cluster, this.#settings, client.destroyed),
+        waitMs: Math.min(FOLLOW_WAIT_MS, Math.ceil(timeoutMs / 4)),
+      }).run(signal);
     } finally {
       client.destroy();
     }
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
     this.#client.destroy();
   }
-
-  #named(name: string): string {
-    return `${this.#settings.namespace}.${name}`;
-  }
-
-  /** Retries until the deadline, which rides out a leader election and a new topic's first moments. */
-  async #attempt<Result>(work: () => Promise<Result>, since = Date.now()): Promise<Result> {
-    const { timeoutMs, kafka } = this.#settings;
-    const timeLeft = (): number => since + timeoutMs - Date.now();
-    let failure: unknown = new Error(`no answer within ${timeoutMs} ms`);
-    const once = async (): Promise<Result> => {
-      if (!this.#topicsExist) {
-        await this.#admin.connect();
-        await createMissingTopics(
-          this.#admin,
-          TOPICS.map((topic) => this.#named(topic)),
-          kafka,
-        );
-        this.#topicsExist = true;
-      }
-      return work();
-    };
-    while (!this.#closed && timeLeft() > 0 && !REFUSED.test(reasonOf(failure))) {
-      try {
-        return await withDeadline(once(), timeLeft(), () => {
-          throw failure;
-        });
-      } catch (error) {
-        failure = error;
-      }
-      await sleep(RETRY_PAUSE_MS);
-    }
-    throw this.#unavailable(failure);
-  }
-
-  #unavailable(cause: unknown): AfterloopError {
-    const brokers = this.#settings.kafka.brokers.join(", ");
-    return new AfterloopError("LOG_UNAVAILABLE", `cannot use Kafka at ${brokers}: ${reasonOf(cause)}`, {
-      cause,
-    });
-  }
-}
-
-/** A failed topic creation says only "Topic creation errors" itself. */
-function reasonOf(error: unknown): string {
-  return messageOf((error as { errors?: unknown[] }).errors?.[0] ?? error);
 }

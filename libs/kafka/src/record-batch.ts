@@ -1,5 +1,7 @@
-import type { LogRecord } from "@afterloop/projection";
-import kafkajs from "kafkajs";
+import { AfterloopError } from "@afterloop/events";
+import type { Batch, LogRecord } from "@afterloop/projection";
+import { decompress } from "./compression.js";
+import type { FetchedPartition } from "./fetch-response.js";
 
 /** Byte positions in a record batch, by https://kafka.apache.org/documentation/#recordbatch. */
 const AT = {
@@ -15,100 +17,105 @@ const AT = {
 };
 const FLAGS = { compression: 0x07, appendTime: 0x08, transactional: 0x10, control: 0x20 };
 
-/** A whole record batch, in the shape of the one message that kafkajs needs to track offsets and transactions. */
-export interface Envelope {
-  offset: string;
-  /** Of a transaction marker only. */
-  key: Buffer | null;
-  isControlRecord: boolean;
-  batchContext: { producerId: string; inTransaction: boolean };
-  header: Buffer;
-  /** The records, decompressed. */
-  body: Buffer;
+/** What the records of one record batch share. */
+interface Source {
+  bytes: Buffer;
+  firstOffset: number;
+  baseTime: number;
+  usesAppendTime: boolean;
 }
 
-/** Undefined for the message format from before Kafka 0.11. A fetch may end in part of a batch, which is left out. */
-export async function envelopesIn(bytes: Buffer): Promise<Envelope[] | undefined> {
-  const envelopes: Envelope[] = [];
-  for (let start = 0; start + AT.magic < bytes.length; ) {
-    if (bytes[start + AT.magic] !== 2) return undefined;
-    const end = start + AT.length + 4 + bytes.readInt32BE(start + AT.length);
+/** The committed records from `from` on. `to` also passes aborted records and transaction markers. */
+export async function batchOf({ partition, aborted, bytes }: FetchedPartition, from: number): Promise<Batch> {
+  const batch: Batch = { partition, from, to: from, records: [] };
+  const abortsAhead = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);
+  const aborting = new Set<bigint>();
+
+  for (let start = 0, end = 0; start + AT.magic < bytes.length; start = end) {
+    if (bytes[start + AT.magic] !== 2) {
+      const cure = "publish to a topic whose message.format.version is 0.11 or later";
+      throw new AfterloopError("UNSUPPORTED_DATA", `a record has the format from before Kafka 0.11; ${cure}`);
+    }
+    end = start + AT.length + 4 + bytes.readInt32BE(start + AT.length);
     if (end > bytes.length) break;
-    const [header, stored] = [
-      bytes.subarray(start, start + AT.records),
-      bytes.subarray(start + AT.records, end),
-    ];
-    const attributes = header.readInt16BE(AT.attributes);
-    const compression = (attributes & FLAGS.compression) as kafkajs.CompressionTypes.GZIP;
-    const envelope: Envelope = {
-      offset: String(header.readBigInt64BE(0) + BigInt(header.readInt32BE(AT.lastOffsetDelta))),
-      key: null,
-      isControlRecord: (attributes & FLAGS.control) !== 0,
-      batchContext: {
-        producerId: String(header.readBigInt64BE(AT.producerId)),
-        inTransaction: (attributes & FLAGS.transactional) !== 0,
-      },
-      header,
-      body:
-        compression && stored.length > 0
-          ? await kafkajs.CompressionCodecs[compression]().decompress(stored)
-          : stored,
-    };
-    if (envelope.isControlRecord) envelope.key = Buffer.from(recordsIn(envelope, 0)[0]?.key ?? "");
-    envelopes.push(envelope);
-    start = end;
+    const attributes = bytes.readInt16BE(start + AT.attributes);
+    const firstOffset = longAt(bytes, start);
+    batch.to = Math.max(batch.to, firstOffset + bytes.readInt32BE(start + AT.lastOffsetDelta) + 1);
+
+    if (attributes & FLAGS.transactional) {
+      for (let next = abortsAhead.at(-1); next && next.firstOffset < batch.to; next = abortsAhead.at(-1)) {
+        aborting.add(next.producerId);
+        abortsAhead.pop();
+      }
+      const producerId = bytes.readBigInt64BE(start + AT.producerId);
+      if (attributes & FLAGS.control) aborting.delete(producerId);
+      if (aborting.has(producerId)) continue;
+    }
+    const count = bytes.readInt32BE(start + AT.count);
+    if (attributes & FLAGS.control || count === 0) continue;
+
+    const usesAppendTime = (attributes & FLAGS.appendTime) !== 0;
+    const baseTime = longAt(bytes, start + (usesAppendTime ? AT.maxTimestamp : AT.firstTimestamp));
+    const stored = bytes.subarray(start + AT.records, end);
+    const compression = attributes & FLAGS.compression;
+    const body = compression ? await decompress(compression, stored) : stored;
+    addRecords(batch, { bytes: body, firstOffset, baseTime, usesAppendTime }, count);
   }
-  return envelopes;
+  return batch;
+}
+
+function longAt(bytes: Buffer, at: number): number {
+  return bytes.readInt32BE(at) * 2 ** 32 + bytes.readUInt32BE(at + 4);
 }
 
 /** Makes no string or buffer until it is asked for one: most records are of types that a projection skips. */
 class LazyRecord implements LogRecord {
   offset = 0;
-  timestamp = 0;
+  timeDelta = 0;
   keyStart = 0;
   keyLength = -1;
   valueStart = 0;
   valueLength = -1;
-  readonly body: Buffer;
+  readonly source: Source;
 
-  constructor(body: Buffer) {
-    this.body = body;
+  constructor(source: Source) {
+    this.source = source;
+  }
+
+  get timestamp(): number {
+    return this.source.baseTime + (this.source.usesAppendTime ? 0 : this.timeDelta);
   }
 
   get key(): string | null {
-    return this.keyLength < 0
-      ? null
-      : this.body.toString("utf8", this.keyStart, this.keyStart + this.keyLength);
+    const { source, keyStart, keyLength } = this;
+    return keyLength < 0 ? null : source.bytes.toString("utf8", keyStart, keyStart + keyLength);
   }
 
   get value(): Buffer | null {
-    return this.valueLength < 0
-      ? null
-      : this.body.subarray(this.valueStart, this.valueStart + this.valueLength);
+    const { source, valueStart, valueLength } = this;
+    return valueLength < 0 ? null : source.bytes.subarray(valueStart, valueStart + valueLength);
   }
 }
 
-/** Appends the records at `from` and after to `records`. */
-export function recordsIn({ header, body }: Envelope, from: number, records: LogRecord[] = []): LogRecord[] {
-  const firstOffset = Number(header.readBigInt64BE(0));
-  const usesAppendTime = (header.readInt16BE(AT.attributes) & FLAGS.appendTime) !== 0;
-  const baseTime = Number(header.readBigInt64BE(usesAppendTime ? AT.maxTimestamp : AT.firstTimestamp));
+function addRecords({ from, records }: Batch, source: Source, count: number): void {
+  const { bytes, firstOffset } = source;
   let at = 0;
   const zigzag = (): number => {
-    let value = 0;
-    for (let scale = 1, byte = 0x80; byte >= 0x80; scale *= 0x80) {
-      byte = body[at++] ?? 0;
-      value += (byte & 0x7f) * scale;
+    const first = bytes[at++] ?? 0;
+    if (first < 0x80) return (first >>> 1) ^ -(first & 1);
+    let half = (first & 0x7f) >>> 1;
+    for (let scale = 0x40, byte = first; byte >= 0x80; scale *= 0x80) {
+      byte = bytes[at++] ?? 0;
+      half += (byte & 0x7f) * scale;
     }
-    return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
+    return first & 1 ? -half - 1 : half;
   };
-  for (let left = header.readInt32BE(AT.count); left > 0 && at < body.length; left--) {
+  for (let left = count; left > 0 && at < bytes.length; left--) {
     const length = zigzag();
     const end = at + length;
     at++;
-    const record = new LazyRecord(body);
-    const timeDelta = zigzag();
-    record.timestamp = baseTime + (usesAppendTime ? 0 : timeDelta);
+    const record = new LazyRecord(source);
+    record.timeDelta = zigzag();
     record.offset = firstOffset + zigzag();
     record.keyLength = zigzag();
     record.keyStart = at;
@@ -118,5 +125,4 @@ export function recordsIn({ header, body }: Envelope, from: number, records: Log
     at = end;
     if (record.offset >= from) records.push(record);
   }
-  return records;
 }

@@ -1,38 +1,121 @@
-import type { Extent } from "@afterloop/projection";
-import type { Admin } from "kafkajs";
-import type { KafkaSettings } from "./settings.js";
+import { AfterloopError, TOPICS } from "@afterloop/events";
+import type { LogTopic } from "@afterloop/projection";
+import type { Kafka } from "kafkajs";
+import type { Cluster } from "./cluster.js";
+import type { KafkaLogSettings } from "./settings.js";
 
+const RETENTION_LIMITS = ["retention.ms", "retention.bytes"];
 const TOPIC_CONFIG = [
   { name: "cleanup.policy", value: "delete" },
-  { name: "retention.ms", value: "-1" },
-  { name: "retention.bytes", value: "-1" },
+  ...RETENTION_LIMITS.map((name) => ({ name, value: "-1" })),
   // The broker's clock, not the producer's, is what a far-future event time is judged by.
   { name: "message.timestamp.type", value: "LogAppendTime" },
 ];
+const MISSING = "UNKNOWN_TOPIC_OR_PARTITION";
+const FORBIDDEN = "TOPIC_AUTHORIZATION_FAILED";
 
-/** Leaves an existing topic as it is. A new one may have no leader for a moment: callers retry. */
-export async function createMissingTopics(
-  admin: Admin,
-  topics: string[],
-  settings: KafkaSettings,
-): Promise<void> {
-  const existing = await admin.listTopics();
-  const missing = topics.filter((topic) => !existing.includes(topic));
-  if (missing.length === 0) return;
-  await admin.createTopics({
-    waitForLeaders: false,
-    topics: missing.map((topic) => ({
-      topic,
-      numPartitions: settings.partitions,
-      replicationFactor: settings.replicationFactor,
-      configEntries: TOPIC_CONFIG,
-    })),
-  });
+/** Names, creates and checks the topics. One that exists is left as it is. */
+export class Topics {
+  readonly #kafka: Kafka;
+  readonly #cluster: Cluster;
+  readonly #settings: KafkaLogSettings;
+  readonly #seen = new Set<LogTopic>();
+  readonly #readable = new Map<LogTopic, Promise<unknown>>();
+
+  constructor(kafka: Kafka, cluster: Cluster, settings: KafkaLogSettings) {
+    this.#kafka = kafka;
+    this.#cluster = cluster;
+    this.#settings = settings;
+  }
+
+  nameOf(topic: LogTopic): string {
+    return `${this.#settings.namespace}.${topic}`;
+  }
+
+  /**
+   * Creates a topic that is missing, but not one that was deleted under this process. A new one may have
+   * no leader for a moment: callers retry.
+   */
+  async leadersToWrite(topic: LogTopic, maxAgeMs?: number): Promise<number[]> {
+    try {
+      const leaders = await this.#cluster.leaders(this.nameOf(topic), maxAgeMs);
+      this.#seen.add(topic);
+      return leaders;
+    } catch (error) {
+      if (typeOf(error) !== MISSING || this.#seen.has(topic)) throw error;
+      if (topic === "erasures") await this.#create([topic], 1);
+      else await this.#create(TOPICS, this.#settings.kafka.partitions);
+      return this.#cluster.leaders(this.nameOf(topic));
+    }
+  }
+
+  /** Undefined while `erasures` does not exist, or is hidden from this client. */
+  async leadersToRead(topic: LogTopic, maxAgeMs?: number): Promise<number[] | undefined> {
+    if (topic !== "erasures") return this.leadersToWrite(topic, maxAgeMs);
+    return this.#cluster.leaders(this.nameOf(topic), maxAgeMs).catch((error) => {
+      if (typeOf(error) !== MISSING && typeOf(error) !== FORBIDDEN) throw error;
+      return undefined;
+    });
+  }
+
+  /** Rejects if the topic is compacted, and warns if it drops records. Says nothing where it may not look. */
+  async inspect(topic: LogTopic, broker: number): Promise<string[]> {
+    const name = this.nameOf(topic);
+    const config = await this.#cluster.brokers
+      .config(broker, name, ["cleanup.policy", ...RETENTION_LIMITS])
+      .catch((error) => {
+        if (!typeOf(error)?.endsWith("AUTHORIZATION_FAILED")) throw error;
+        return new Map<string, string>();
+      });
+    if (config.get("cleanup.policy")?.includes("compact")) {
+      throw new AfterloopError(
+        "UNSUPPORTED_DATA",
+        `the topic ${name} is compacted, so Kafka keeps only the last record of each project; set its cleanup.policy to delete`,
+      );
+    }
+    const limits = RETENTION_LIMITS.filter((limit) => Number(config.get(limit)) >= 0);
+    if (limits.length === 0) return [];
+    const found = limits.map((limit) => `${limit}=${config.get(limit)}`).join(" and ");
+    return [
+      `the topic ${name} has ${found}, so a rebuild misses the records that Kafka has dropped; set ${limits.join(" and ")} to -1`,
+    ];
+  }
+
+  /** A topic that has passed is not checked again. */
+  checkReadable(topic: LogTopic, broker: number): Promise<unknown> {
+    const check =
+      this.#readable.get(topic) ??
+      this.inspect(topic, broker).catch((error) => {
+        this.#readable.delete(topic);
+        throw error;
+      });
+    this.#readable.set(topic, check);
+    return check;
+  }
+
+  async #create(topics: readonly LogTopic[], numPartitions: number): Promise<void> {
+    const admin = this.#kafka.admin();
+    try {
+      await admin.connect();
+      const existing = await admin.listTopics();
+      const missing = topics.map((topic) => this.nameOf(topic)).filter((name) => !existing.includes(name));
+      if (missing.length === 0) return;
+      const { replicationFactor } = this.#settings.kafka;
+      await admin.createTopics({
+        waitForLeaders: false,
+        topics: missing.map((topic) => ({
+          topic,
+          numPartitions,
+          replicationFactor,
+          configEntries: TOPIC_CONFIG,
+        })),
+      });
+    } finally {
+      await admin.disconnect();
+    }
+  }
 }
 
-export async function fetchExtents(admin: Admin, topic: string): Promise<Extent[]> {
-  const offsets = await admin.fetchTopicOffsets(topic);
-  return offsets
-    .sort((a, b) => a.partition - b.partition)
-    .map(({ low, high }) => ({ start: Number(low), end: Number(high) }));
+function typeOf(error: unknown): string | undefined {
+  return (error as { type?: string }).type;
 }

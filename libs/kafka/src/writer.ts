@@ -1,49 +1,49 @@
-import type { Kafka, Message, Producer } from "kafkajs";
+import type { NewRecord } from "@afterloop/projection";
+import type { Attempt } from "./attempt.js";
+import { leaderOf } from "./cluster.js";
+import type { Brokers } from "./kafkajs-internals.js";
 import { partitionOf } from "./partitioner.js";
+import type { Topics } from "./topics.js";
 
 /** Under a broker's default limit of 1 MiB for one partition's batch. */
 const BYTES_PER_REQUEST = 800_000;
 const RECORD_OVERHEAD_BYTES = 30;
+/** How long a process that only writes may miss that partitions were added. */
+const LEADERS_MAX_AGE_MS = 5000;
 
-export interface Outgoing extends Message {
+/** One partition's part of a request. */
+interface Share {
   topic: string;
-  key: string;
-  value: Buffer | null;
+  partition: number;
+  leader: number;
+  messages: NewRecord[];
 }
 
 interface Waiting {
-  records: Outgoing[];
+  records: NewRecord[];
   bytes: number;
   resolve(): void;
   reject(error: unknown): void;
 }
 
-/** Runs `work` with retries, under a deadline that started at `since`. */
-type Attempt = (work: () => Promise<unknown>, since: number) => Promise<unknown>;
-
 /**
  * Sends one request at a time, which keeps the order, and merges what arrives meanwhile. The producer
- * is not idempotent: a retry may write a record twice, and consumers count its id once.
+ * is not idempotent: a retry after a lost answer may write a record twice, and consumers count its id once.
  */
 export class Writer {
-  readonly #producer: Producer;
+  readonly #brokers: Brokers;
+  readonly #topics: Topics;
   readonly #attempt: Attempt;
   readonly #waiting: (Waiting & { since: number })[] = [];
   #draining = false;
-  #connected = false;
 
-  constructor(kafka: Kafka, attempt: Attempt) {
+  constructor(brokers: Brokers, topics: Topics, attempt: Attempt) {
+    this.#brokers = brokers;
+    this.#topics = topics;
     this.#attempt = attempt;
-    this.#producer = kafka.producer({
-      allowAutoTopicCreation: false,
-      createPartitioner:
-        () =>
-        ({ message, partitionMetadata }) =>
-          message.partition ?? partitionOf(message.key as string, partitionMetadata.length),
-    });
   }
 
-  async write(records: Outgoing[]): Promise<void> {
+  async write(records: readonly NewRecord[]): Promise<void> {
     for (const request of splitBySize(records)) {
       await new Promise<void>((resolve, reject) => {
         this.#waiting.push({ ...request, resolve, reject, since: Date.now() });
@@ -61,8 +61,9 @@ export class Writer {
         return index > 0 && bytes > BYTES_PER_REQUEST;
       });
       const merged = this.#waiting.splice(0, overflow === -1 ? this.#waiting.length : overflow);
+      const unsent = { records: merged.flatMap((entry) => entry.records) };
       try {
-        await this.#attempt(() => this.#send(merged.flatMap((entry) => entry.records)), first.since);
+        await this.#attempt(() => this.#send(unsent), first.since);
         for (const entry of merged) entry.resolve();
       } catch (error) {
         for (const entry of merged) entry.reject(error);
@@ -71,25 +72,51 @@ export class Writer {
     this.#draining = false;
   }
 
-  async #send(records: Outgoing[]): Promise<void> {
-    const topics = new Set(records.map((record) => record.topic));
-    const topicMessages = [...topics].map((topic) => ({
-      topic,
-      messages: records.filter((record) => record.topic === topic),
-    }));
-    try {
-      if (!this.#connected) await this.#producer.connect();
-      this.#connected = true;
-      await this.#producer.sendBatch({ acks: -1, topicMessages });
-    } catch (error) {
-      this.#connected = false;
-      throw error;
+  /** Leaves in `unsent` the records of the partitions that failed, once every broker has answered. */
+  async #send(unsent: { records: NewRecord[] }): Promise<void> {
+    const pending = new Set(await this.#share(unsent.records));
+    const requests = [...groupBy(pending, ({ leader }) => leader)].map(async ([leader, shares]) => {
+      const topicData = [...groupBy(shares, ({ topic }) => topic)].map(([topic, partitions]) => ({
+        topic,
+        partitions,
+      }));
+      const refusals = await this.#brokers.produce(leader, topicData);
+      for (const share of shares)
+        if (!refusals.some(({ topic, partition }) => topic === share.topic && partition === share.partition))
+          pending.delete(share);
+      if (refusals[0]) throw refusals[0].error;
+    });
+    await Promise.allSettled(requests);
+    unsent.records = [...pending].flatMap(({ messages }) => messages);
+    await Promise.all(requests);
+  }
+
+  async #share(records: NewRecord[]): Promise<Share[]> {
+    const shares: Share[] = [];
+    for (const [logTopic, ofTopic] of groupBy(records, (record) => record.topic)) {
+      const topic = this.#topics.nameOf(logTopic);
+      const leaders = await this.#topics.leadersToWrite(logTopic, LEADERS_MAX_AGE_MS);
+      const place = ({ partition, key }: NewRecord): number => partition ?? partitionOf(key, leaders.length);
+      for (const [partition, messages] of groupBy(ofTopic, place))
+        shares.push({ topic, partition, messages, leader: leaderOf(leaders, topic, partition) });
     }
+    return shares;
   }
 }
 
-function splitBySize(records: Outgoing[]): { records: Outgoing[]; bytes: number }[] {
-  const requests: { records: Outgoing[]; bytes: number }[] = [];
+function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+function splitBySize(records: readonly NewRecord[]): { records: NewRecord[]; bytes: number }[] {
+  const requests: { records: NewRecord[]; bytes: number }[] = [];
   for (const record of records) {
     const bytes = RECORD_OVERHEAD_BYTES + Buffer.byteLength(record.key) + (record.value?.length ?? 0);
     const last = requests.at(-1);

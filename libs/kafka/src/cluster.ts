@@ -1,0 +1,76 @@
+import type { Batch, Extent } from "@afterloop/projection";
+import type { Kafka } from "kafkajs";
+import { OFFSET_OUT_OF_RANGE } from "./fetch-response.js";
+import { Brokers, type FetchRequest } from "./kafkajs-internals.js";
+import { batchOf } from "./record-batch.js";
+
+export const FETCH_BYTES = 1024 * 1024;
+
+export interface Fetched {
+  batch: Batch;
+  /** Where the partition ends, short of a transaction that is still open. */
+  end: number;
+  /** The broker gives such an answer at once, without waiting for records. */
+  outOfRange?: true;
+}
+
+/** Knows which broker leads each partition. Nothing here retries: after a failure, `forget` and call again. */
+export class Cluster {
+  readonly brokers: Brokers;
+  readonly #leaders = new Map<string, { answer: Promise<number[]>; at: number }>();
+
+  constructor(kafka: Kafka) {
+    this.brokers = new Brokers(kafka);
+  }
+
+  /** One for each partition. Callers share a request that is under way. */
+  leaders(topic: string, maxAgeMs = Number.POSITIVE_INFINITY): Promise<number[]> {
+    const known = this.#leaders.get(topic);
+    if (known && performance.now() - known.at < maxAgeMs) return known.answer;
+    const entry = { answer: this.brokers.leaders(topic), at: Number.POSITIVE_INFINITY };
+    this.#leaders.set(topic, entry);
+    entry.answer.then(
+      () => Object.assign(entry, { at: performance.now() }),
+      () => this.#leaders.delete(topic),
+    );
+    return entry.answer;
+  }
+
+  forget(): void {
+    for (const [topic, { at }] of this.#leaders) if (Number.isFinite(at)) this.#leaders.delete(topic);
+  }
+
+  async extents(topic: string, leaders: number[]): Promise<Extent[]> {
+    const answers = await Promise.all(
+      [...new Set(leaders)].map((leader) => {
+        const led = [...leaders.keys()].filter((partition) => leaders[partition] === leader);
+        return this.brokers.extents(leader, topic, led);
+      }),
+    );
+    const extents = new Map(answers.flatMap((answer) => [...answer]));
+    return leaders.map((_, partition) => extents.get(partition) as Extent);
+  }
+
+  /** For an offset below a partition's start, the batch is empty and stands at the start. */
+  async fetch(leader: number, request: FetchRequest): Promise<Fetched[]> {
+    const { topic } = request;
+    const offsets = new Map(request.partitions.map(({ partition, from }) => [partition, from]));
+    const answers = await this.brokers.fetch(leader, request);
+    return Promise.all(
+      answers.map(async (answer): Promise<Fetched> => {
+        const { partition, errorCode, end } = answer;
+        const from = offsets.get(partition) as number;
+        if (errorCode !== OFFSET_OUT_OF_RANGE) return { batch: await batchOf(answer, from), end };
+        const extent = (await this.brokers.extents(leader, topic, [partition])).get(partition) as Extent;
+        const at = Math.max(from, extent.start);
+        return { batch: { partition, from: at, to: at, records: [] }, end: extent.end, outOfRange: true };
+      }),
+    );
+  }
+}
+
+export function leaderOf(leaders: number[], topic: string, partition: number): number {
+  const leader = leaders[partition];
+  if (leader === undefined) throw new Error(`the topic ${topic} has no partition ${partition}`);
+  return leader;
+}

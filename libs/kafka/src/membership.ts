@@ -1,0 +1,71 @@
+import { withDeadline } from "@afterloop/projection";
+import type { Consumer, Kafka } from "kafkajs";
+
+/** How often the idle consumer looks whether a heartbeat is due, and so how long leaving may wait. */
+const TICK_MS = 500;
+const LEAVE_TIMEOUT_MS = 3000;
+
+interface Options {
+  topic: string;
+  groupId: string;
+  sessionTimeoutMs: number;
+}
+
+/**
+ * A place in a consumer group. Its kafkajs consumer stays paused: it fetches nothing, and so sends its
+ * heartbeats however long the reader takes.
+ */
+export class Membership {
+  readonly #consumer: Consumer;
+  readonly #topic: string;
+  #reported = "";
+  #left = false;
+
+  constructor(kafka: Kafka, { topic, groupId, sessionTimeoutMs }: Options) {
+    this.#topic = topic;
+    this.#consumer = kafka.consumer({
+      groupId,
+      allowAutoTopicCreation: false,
+      sessionTimeout: sessionTimeoutMs,
+      rebalanceTimeout: sessionTimeoutMs,
+      heartbeatInterval: Math.min(3000, sessionTimeoutMs / 3),
+      maxWaitTimeInMs: Math.min(TICK_MS, sessionTimeoutMs / 4),
+      retry: { retries: 8, initialRetryTime: 100, maxRetryTime: 1000, restartOnFailure: async () => false },
+    });
+  }
+
+  /** `onAssign` gets this member's whole share each time, which is nothing while the group rebalances. */
+  async join(onAssign: (partitions: number[]) => void, onFailure: (error: unknown) => void): Promise<void> {
+    const [consumer, topic] = [this.#consumer, this.#topic];
+    consumer.on(consumer.events.CRASH, ({ payload }) => onFailure(payload.error));
+    consumer.on(consumer.events.REBALANCING, () => onAssign([]));
+    consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
+      consumer.pause([{ topic }]);
+      onAssign(payload.memberAssignment[topic] ?? []);
+    });
+    await consumer.connect();
+    await consumer.subscribe({ topics: [topic] });
+    if (!this.#left) await consumer.run({ autoCommit: false });
+  }
+
+  /** Copies positions to the group, where lag monitors look. They are never read back as truth. */
+  report(positions: { partition: number; offset: number }[]): void {
+    const summary = JSON.stringify(positions);
+    if (this.#left || positions.length === 0 || summary === this.#reported) return;
+    this.#reported = summary;
+    this.#consumer
+      .commitOffsets(
+        positions.map(({ partition, offset }) => ({ topic: this.#topic, partition, offset: String(offset) })),
+      )
+      .catch(() => {
+        this.#reported = "";
+      });
+  }
+
+  /** Hands the partitions on once `work` has ended. Never rejects, and waits for neither for long. */
+  async leaveAfter(work: Promise<unknown>): Promise<void> {
+    this.#left = true;
+    const leaving = work.then(() => this.#consumer.disconnect()).catch(() => {});
+    await withDeadline(leaving, LEAVE_TIMEOUT_MS, () => {});
+  }
+}
