@@ -3,6 +3,7 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import net from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { KafkaLog } from "@afterloop/kafka";
 import { silentLogger } from "@afterloop/projection/testing";
 import kafkajs from "kafkajs";
@@ -78,7 +79,7 @@ function world(context, { brokers, partitions = 1, ...security } = {}) {
 }
 
 /** A reader that takes whatever covers its position, unless `onBatch` answers otherwise. */
-function follow(log, { from = 0, onBatch, group = "readers" } = {}) {
+function follow(log, { from = 0, onBatch, onPosition } = {}) {
   const stop = new AbortController();
   const reader = {
     positions: {},
@@ -86,6 +87,7 @@ function follow(log, { from = 0, onBatch, group = "readers" } = {}) {
     batches: [],
     texts: [],
     async position(partition) {
+      await onPosition?.();
       reader.asked.push(partition);
       reader.positions[partition] ??= from;
       return reader.positions[partition];
@@ -93,13 +95,15 @@ function follow(log, { from = 0, onBatch, group = "readers" } = {}) {
     async receive(batch) {
       reader.batches.push(batch);
       const position = reader.positions[batch.partition];
-      if (batch.to <= position) return position;
+      const skipsRecords =
+        batch.from > position && batch.from > (await log.extents("pipeline"))[batch.partition].start;
+      if (skipsRecords || batch.to <= position) return position;
       reader.texts.push(...textsOf(batch.records.filter(({ offset }) => offset >= position)));
       reader.positions[batch.partition] = (await onBatch?.(batch)) ?? batch.to;
       return reader.positions[batch.partition];
     },
   };
-  const ended = log.follow("pipeline", reader, { signal: stop.signal, group });
+  const ended = log.follow("pipeline", reader, { signal: stop.signal, group: "readers" });
   ended.catch(() => {});
   const leave = () => {
     stop.abort();
@@ -319,7 +323,7 @@ describe("follow", () => {
   it("delivers nothing from before the reader's first position", async (context) => {
     const { log, append } = world(context);
     await append(numbered(5));
-    const reader = follow(log, { from: 5 });
+    const reader = follow(log, { from: 5, onPosition: () => sleep(500) });
     await expect.poll(() => reader.asked.length).toBeGreaterThan(1);
     await append(["live"]);
     await expect.poll(() => reader.texts).toEqual(["live"]);
@@ -387,6 +391,24 @@ describe("follow", () => {
     await append(["a"]);
     const failure = new Error("the store is gone");
     await expect(follow(log, { onBatch: () => Promise.reject(failure) }).ended).rejects.toBe(failure);
+  });
+});
+
+describe("append", () => {
+  it("sends again only what a partition has refused", async (context) => {
+    const { log, open, admin, namespace, append, ends } = world(context);
+    await append(["a"]);
+    await log.extents("tools");
+    const answers = vi.spyOn(inside("protocol/requests/produce/v7/response"), "decode");
+    onTestFinished(() => vi.restoreAllMocks());
+    // The broker refuses a topic that is gone, while it takes the rest of the request.
+    await admin.deleteTopics({ topics: [`${namespace}.tools`] });
+    await expect.poll(() => admin.listTopics()).not.toContain(`${namespace}.tools`);
+    const writing = log.append(["pipeline", "tools"].map((topic) => ({ topic, key: "k", value: null })));
+    await expect.poll(() => answers.mock.calls.length).toBeGreaterThan(0);
+    await open().extents("tools");
+    await writing;
+    expect([await ends(), await log.extents("tools")]).toEqual([[2], [{ start: 0, end: 1 }]]);
   });
 });
 
