@@ -2,3 +2,4 @@
 export { type Backend, openBackend } from "./backend.js";
 export { createLoop, createLoops, type Loops } from "./loop.js";
 export { Reports } from "./reports.js";
+export { allProjections, knownProjections, listProjects } from "./projections.js";

@@ -1,14 +1,14 @@
-import { type Ports, type Projection, Runner } from "@afterloop/projection";
+import type { Engine } from "@afterloop/projection";
 
-/** Keeps a projection current where no server does. Calls that overlap share one fold. */
+/** Keeps some projections current where no server does. Calls that overlap share one fold. */
 export class LocalFold {
-  readonly #runner: Runner;
+  readonly #engine: Engine;
   readonly #signal: AbortSignal;
   #running: Promise<unknown> = Promise.resolve();
   #queued: Promise<void> | undefined;
 
-  constructor(projection: Projection, ports: Ports, signal: AbortSignal) {
-    this.#runner = new Runner(projection, ports);
+  constructor(engine: Engine, signal: AbortSignal) {
+    this.#engine = engine;
     this.#signal = signal;
   }
 
@@ -17,7 +17,7 @@ export class LocalFold {
     if (!this.#queued) {
       this.#queued = this.#running.then(() => {
         this.#queued = undefined;
-        return this.#runner.catchUp({ signal: this.#signal });
+        return this.#engine.catchUp({ signal: this.#signal });
       });
       this.#running = this.#queued.catch(() => {});
     }

@@ -41,8 +41,8 @@ export function createLoops(backend: Backend, foldBudgetMs = backend.settings.re
   };
   const retro = retroProjection(settings.retro);
   const rewrites = rewriteRules(settings.redirects.rewrite);
-  const views = new Views(backend, foldBudgetMs);
-  const publisher = new Publisher(backend, (topics) => views.refresh(Object.values(urgent), topics));
+  const views = new Views(backend, foldBudgetMs, Object.values(urgent));
+  const publisher = new Publisher(backend, (topics) => views.refresh(topics));
   const routerOf = createRouter(backend, views, publisher, urgent.tiers);
 
   async function lessons(project: string, request: LessonsRequest): Promise<Served> {

@@ -16,7 +16,7 @@ import {
   PIPELINE_VIEW,
   SESSION_VIEW,
 } from "@afterloop/lessons";
-import { type DeadLetter, lanesOf, type Store } from "@afterloop/projection";
+import { type DeadLetter, isTrustworthy, servedLanes, type Store } from "@afterloop/projection";
 import {
   NO_RULES,
   RULES_VIEW,
@@ -55,8 +55,8 @@ export class Reports {
   }
 
   async findings(): Promise<FindingsFile> {
-    const [view, deadLetters, effects, ...windows] = await Promise.all([
-      this.#view<FindingsView>(FINDINGS_VIEW),
+    const [{ view, isInDoubt }, deadLetters, effects, ...windows] = await Promise.all([
+      this.#findingsView(),
       this.#deadLetters(),
       this.effects(),
       this.lessons(PIPELINE_VIEW),
@@ -64,7 +64,7 @@ export class Reports {
     ]);
     const unlistedSignals = windows.flatMap(({ unlisted }) => unlisted);
     const findings = effectFindings(effects, (id) => this.settings.lessons.catalogue.has(id));
-    return findingsReport(view, { now: this.now, findings, deadLetters, unlistedSignals });
+    return findingsReport(view, { now: this.now, findings, deadLetters, unlistedSignals, isInDoubt });
   }
 
   async activity(): Promise<ActivityView["days"]> {
@@ -100,6 +100,14 @@ export class Reports {
     return (this.settings.retro.enabled && (await this.#view<KnowledgeView>(KNOWLEDGE_VIEW))?.facts) || [];
   }
 
+  /** A view that is written between the two reads looks lost, so a doubt is checked once more. */
+  async #findingsView(tries = 2): Promise<{ view: FindingsView | undefined; isInDoubt: boolean }> {
+    const view = await this.#view<FindingsView>(FINDINGS_VIEW);
+    const id = { project: this.project, view: FINDINGS_VIEW };
+    const isInDoubt = !(await isTrustworthy(this.#store, "diagnostics", id, view !== undefined));
+    return isInDoubt && tries > 1 ? this.#findingsView(tries - 1) : { view, isInDoubt };
+  }
+
   async #view<View>(name: string): Promise<View | undefined> {
     const json = await this.#store.view(this.project, name);
     return json === undefined ? undefined : JSON.parse(json);
@@ -107,7 +115,7 @@ export class Reports {
 
   /** A record that could not be decoded may be any project's. */
   async #deadLetters(): Promise<number> {
-    const lanes = await lanesOf(this.#store, "diagnostics");
+    const lanes = await servedLanes(this.#store, "diagnostics");
     const lists = await Promise.all(lanes.map((lane) => this.#store.deadLetters(lane, DEAD_LETTERS_READ)));
     return lists
       .flatMap(({ letters }) => letters.map((letter): DeadLetter => JSON.parse(letter)))

@@ -1,5 +1,5 @@
 import { messageOf, type Topic } from "@afterloop/events";
-import { type Projection, withDeadline } from "@afterloop/projection";
+import { type Crew, Engine, type Projection, withDeadline } from "@afterloop/projection";
 import { LRUCache } from "lru-cache";
 import type { Backend } from "./backend.js";
 import { LocalFold } from "./local-fold.js";
@@ -20,13 +20,16 @@ export interface ViewRequest<Value> {
 export class Views {
   readonly #backend: Backend;
   readonly #foldBudgetMs: number;
-  readonly #folds = new Map<Projection, LocalFold>();
+  readonly #folds = new Map<Projection, Promise<LocalFold>>();
+  readonly #urgent: readonly Projection[];
+  #crew: Promise<Crew> | undefined;
   readonly #lastGood = new LRUCache<string, { json: string; value: unknown }>({ max: REMEMBERED_VIEWS });
   readonly #failing = new Set<string>();
   readonly #stop = new AbortController();
 
-  /** On the embedded backend a read first folds new events, for at most `foldBudgetMs`. */
-  constructor(backend: Backend, foldBudgetMs: number) {
+  /** On the embedded backend a read first folds new events, for at most `foldBudgetMs`. The `urgent` projections of a topic are folded together, after each publish too. */
+  constructor(backend: Backend, foldBudgetMs: number, urgent: readonly Projection[]) {
+    this.#urgent = urgent;
     this.#backend = backend;
     this.#foldBudgetMs = backend.kind === "embedded" ? foldBudgetMs : 0;
   }
@@ -53,10 +56,10 @@ export class Views {
   }
 
   /** Folds what was just published, so that no backlog builds up for the next reader. */
-  async refresh(projections: Projection[], topics: Set<Topic>): Promise<void> {
+  async refresh(topics: Set<Topic>): Promise<void> {
     if (this.#foldBudgetMs === 0) return;
     await Promise.all(
-      projections.filter(({ topic }) => topics.has(topic)).map((projection) => this.#fold(projection)),
+      this.#urgent.filter(({ topic }) => topics.has(topic)).map((projection) => this.#fold(projection)),
     );
   }
 
@@ -67,13 +70,23 @@ export class Views {
   /** Resolves to the failure, if any. A fold that outlasts its budget goes on in the background. */
   async #fold(projection: Projection): Promise<unknown> {
     try {
-      const ports = await this.#backend.ports();
-      const fold = this.#folds.get(projection) ?? new LocalFold(projection, ports, this.#stop.signal);
-      this.#folds.set(projection, fold);
+      const fold = await (this.#folds.get(projection) ?? this.#startFold(projection));
       return await withDeadline(fold.catchUp(), this.#foldBudgetMs, () => undefined);
     } catch (error) {
       return error;
     }
+  }
+
+  /** A backlog goes to another thread, since this one is the agent's. */
+  #startFold(projection: Projection): Promise<LocalFold> {
+    const isUrgent = this.#urgent.includes(projection);
+    const group = isUrgent ? this.#urgent.filter(({ topic }) => topic === projection.topic) : [projection];
+    this.#crew ??= this.#backend.crew({ joinsIn: false });
+    const fold = Promise.all([this.#backend.ports(), this.#crew]).then(
+      ([ports, crew]) => new LocalFold(new Engine(group, ports, { crew }), this.#stop.signal),
+    );
+    for (const member of group) this.#folds.set(member, fold);
+    return fold;
   }
 
   #warnOnce({ feature, project }: ViewRequest<unknown>, error: unknown): void {

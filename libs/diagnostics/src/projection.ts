@@ -24,14 +24,17 @@ const closedKey = (item: string): Key<number> => key("closed", item);
 export function diagnosticsProjection(settings: DiagnosticsSettings, levers: LeverOverrides): Projection {
   return defineProjection({
     name: "diagnostics",
-    version: 2,
+    version: [2],
     settings: { settings, levers },
     topic: "pipeline",
     handles: [...RUN_EVENTS, "item.closed"],
-    apply(state, event) {
+    views: [FINDINGS_VIEW, ACTIVITY_VIEW],
+    apply(state, event, { settings }) {
       state.touch(FINDINGS_VIEW);
       if (event.type === "item.closed") {
-        state.set(closedKey(event.item), Math.max(event.time, state.get(closedKey(event.item)) ?? 0));
+        const closed = Math.max(event.time, state.get(closedKey(event.item)) ?? 0);
+        // It outlasts every run that came before it.
+        state.set(closedKey(event.item), closed, (settings.window_days + 1) * DAY_MS);
         return;
       }
       const known = state.get(runKey(event.run));
@@ -42,8 +45,7 @@ export function diagnosticsProjection(settings: DiagnosticsSettings, levers: Lev
       if (moved) place(state, run, known !== undefined, settings);
       state.touch(ACTIVITY_VIEW);
     },
-    render(state, view) {
-      // Every run is asked for before any is used, so that one round trip loads them all.
+    render(state, view, { settings, levers }) {
       const runs = state.get(WINDOW)?.map(([, id]) => state.get(runKey(id)) as Run);
       if (!runs) return undefined;
       if (view === ACTIVITY_VIEW) return activityOf(runs);

@@ -18,6 +18,8 @@ export interface SchemaRegistry {
 export interface Unreadable {
   problem: "not_avro" | "unknown_schema" | "invalid_event";
   detail: string;
+  /** Known if the schema is. */
+  type?: EventType;
 }
 
 interface Encoded {
@@ -36,6 +38,9 @@ interface Reader {
   type: EventType | undefined;
   read(value: Buffer, timestamp: number): Event | Unreadable;
 }
+
+/** Raise it when the same bytes would give another event, as after a change to a field's checks or the scrubber. */
+export const DECODING_VERSION = 1;
 
 const HEADER_BYTES = 5;
 const NOT_AVRO: Unreadable = {
@@ -157,6 +162,7 @@ function readerFor(id: number, schema: unknown): Reader {
       record = recordIn(value, avro);
     } catch (error) {
       return {
+        type,
         problem: "not_avro",
         detail: `the bytes do not fit the schema of ${type}: ${messageOf(error)}`,
       };
@@ -165,7 +171,7 @@ function readerFor(id: number, schema: unknown): Reader {
     try {
       return parse(record, timestamp);
     } catch (error) {
-      return { problem: "invalid_event", detail: messageOf(error) };
+      return { type, problem: "invalid_event", detail: messageOf(error) };
     }
   };
   return { type, read };

@@ -1,6 +1,7 @@
 import { defineProjection, type Projection } from "@afterloop/projection";
 import { inherit, itemAt, noteRead, noteUnnamed } from "./attribution.js";
 import { pipelineSignals, sessionSignals } from "./projection.js";
+import { ERROR_CLASSES_VERSION } from "./tool-errors.js";
 import { end, renderEffects, serve, signal, type Unit, unitKey, update } from "./trials.js";
 
 export const EFFECTS_VIEWS = ["effects:pipeline", "effects:session"] as const;
@@ -8,10 +9,11 @@ export const EFFECTS_VIEWS = ["effects:pipeline", "effects:session"] as const;
 export function effectsProjection(): Projection {
   return defineProjection({
     name: "effects",
-    version: 2,
+    version: [3],
     settings: null,
     topic: "pipeline",
     handles: ["lessons.loaded", "guardrail.skipped", "review.signal", "run.finished", "item.closed"],
+    views: [EFFECTS_VIEWS[0]],
     apply(state, event) {
       const change = (
         kind: "item" | "run",
@@ -52,10 +54,11 @@ export function effectsProjection(): Projection {
 export function sessionEffectsProjection(): Projection {
   return defineProjection({
     name: "session-effects",
-    version: 1,
+    version: [2, ERROR_CLASSES_VERSION],
     settings: null,
     topic: "tools",
     handles: ["session.started", "tool.failed", "session.ended"],
+    views: [EFFECTS_VIEWS[1]],
     apply(state, event) {
       const change = (how: (unit: Unit) => void): Unit =>
         update(state, unitKey("session", event.session), EFFECTS_VIEWS[1], how);

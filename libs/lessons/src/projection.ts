@@ -1,7 +1,7 @@
 import type { Event } from "@afterloop/events";
 import { defineProjection, type Projection } from "@afterloop/projection";
 import type { LessonsSettings } from "./settings.js";
-import { errorClassOf } from "./tool-errors.js";
+import { ERROR_CLASSES_VERSION, errorClassOf } from "./tool-errors.js";
 import { PIPELINE_VIEW, SESSION_VIEW } from "./view.js";
 import { addSignals, renderWindow, windowSettings } from "./window.js";
 
@@ -13,14 +13,15 @@ export function pipelineSignals(event: Event<"guardrail.skipped" | "review.signa
 export function lessonsProjection(settings: LessonsSettings): Projection {
   return defineProjection({
     name: "lessons",
-    version: 2,
+    version: [2],
     settings: windowSettings(settings),
     topic: "pipeline",
     handles: ["guardrail.skipped", "review.signal"],
-    apply(state, event) {
+    views: [PIPELINE_VIEW],
+    apply(state, event, window) {
       const signals = pipelineSignals(event);
       if (signals.length === 0) return;
-      addSignals(state, event, signals, settings);
+      addSignals(state, event, signals, window);
       state.touch(PIPELINE_VIEW);
     },
     render: renderWindow,
@@ -35,14 +36,15 @@ export function sessionSignals(event: Event<"tool.failed">): string[] {
 export function sessionLessonsProjection(settings: LessonsSettings): Projection {
   return defineProjection({
     name: "session-lessons",
-    version: 2,
+    version: [2, ERROR_CLASSES_VERSION],
     settings: windowSettings(settings),
     topic: "tools",
     handles: ["tool.failed"],
-    apply(state, event) {
+    views: [SESSION_VIEW],
+    apply(state, event, window) {
       const signals = sessionSignals(event);
       if (signals.length === 0) return;
-      addSignals(state, event, signals, settings);
+      addSignals(state, event, signals, window);
       state.touch(SESSION_VIEW);
     },
     render: renderWindow,

@@ -1,5 +1,8 @@
 import { memoized } from "@afterloop/events";
 
+/** Raise it when the same failure would be judged otherwise: projections that judge failures are then rebuilt. */
+export const ERROR_CLASSES_VERSION = 1;
+
 interface Failure {
   exit_code?: number;
   error?: string;

@@ -1,10 +1,13 @@
-import { compareText } from "@afterloop/events";
+import { compareText, DAY_MS } from "@afterloop/events";
 import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
 import { type Arm, differenceInterval, type Verdict, verdictOf } from "./interval.js";
 
 /** Ids come from producers, so both lists are bounded. */
 const MAX_LESSONS = 200;
 export const MAX_PER_UNIT = 100;
+
+/** How long after its last event a unit can still be corrected. What it added to the totals stays. */
+const UNIT_LIFETIME_MS = 180 * DAY_MS;
 
 type ArmName = "deliver" | "holdout";
 
@@ -53,7 +56,7 @@ export function update(state: State, at: Key<Unit>, view: string, change: (unit:
   count(state, unit, -1);
   change(unit);
   if (count(state, unit, 1)) state.touch(view);
-  state.set(at, unit);
+  state.set(at, unit, UNIT_LIFETIME_MS);
   return unit;
 }
 

@@ -11,6 +11,12 @@ const PLAIN_ID = /^\w+:[\w.:-]{1,64}$/;
 
 type Signal = [time: number, event: string, position: number, id: string];
 
+/** All that the window's content depends on: rewording a sentence needs no rebuild. */
+interface WindowSettings {
+  window: number;
+  ids: string[];
+}
+
 const LISTED = key<Signal[]>("listed");
 const UNLISTED = key<Signal[]>("unlisted");
 
@@ -27,10 +33,10 @@ function insert(state: State, slot: Key<Signal[]>, signal: Signal, size: number)
   state.set(slot, signals);
 }
 
-export function addSignals(state: State, event: Event, ids: string[], settings: LessonsSettings): void {
+export function addSignals(state: State, event: Event, ids: string[], settings: WindowSettings): void {
   const eventId = shortId(event.id);
   [...new Set(ids)].forEach((id, position) => {
-    if (settings.catalogue.has(id)) {
+    if (settings.ids.includes(id)) {
       insert(state, LISTED, [event.time, eventId, position, id], settings.window);
     } else {
       const shown = PLAIN_ID.test(id) ? id : `${id.slice(0, id.indexOf(":"))}:other`;
@@ -55,7 +61,6 @@ export function renderWindow(state: ReadableState): LessonsView | undefined {
   };
 }
 
-/** All that the window's content depends on: rewording a sentence needs no rebuild. */
-export function windowSettings(settings: LessonsSettings): unknown {
+export function windowSettings(settings: LessonsSettings): WindowSettings {
   return { window: settings.window, ids: [...settings.catalogue.keys()].sort() };
 }

@@ -1,7 +1,8 @@
 import type { Job } from "./pass.js";
+import type { Ports } from "./ports.js";
 
 /** Runs a job as `Pass.run` does, on another thread. */
-export type Helper = (job: Job) => Promise<boolean>;
+export type Helper = (job: Job, listeners: Pick<Ports, "logger" | "onCommit">, signal: AbortSignal) => Promise<boolean>;
 
 const FIRST_STRETCH = 5000;
 const LONGEST_STRETCH = 100_000;

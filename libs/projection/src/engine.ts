@@ -86,12 +86,13 @@ export class Engine {
     const { extents } = await this.#setup.lookout.look();
     const total = sum(extents.map(({ end }) => end));
     const folded = extents.map(() => 0);
-    const failure = new AbortController();
+    const stopper = new AbortController();
+    const stop = stopper.signal;
+    const abort = (): void => stopper.abort();
 
     const fold = async (number: number, goal: number): Promise<void> => {
       const partition = this.#partitions.get(number) ?? new Partition(this.#setup, number, false);
       this.#partitions.set(number, partition);
-      const stop = { get aborted() { return failure.signal.aborted || signal?.aborted === true; } };
       for (let isFirst = true; !stop.aborted; isFirst = false) {
         const { plans, end } = await partition.plan(Number.POSITIVE_INFINITY, renews && isFirst);
         const until = Math.min(goal, end);
@@ -103,8 +104,12 @@ export class Engine {
         await partition.work(plan, until, rank, stop);
       }
     };
-    await Promise.all(extents.map(({ end }, number) => fold(number, end).catch((error) => failure.abort(error))));
-    failure.signal.throwIfAborted();
+    if (signal?.aborted) return;
+    signal?.addEventListener("abort", abort);
+    const folds = extents.map(({ end }, number) => fold(number, end));
+    await Promise.all(folds.map((one) => one.catch(abort)));
+    signal?.removeEventListener("abort", abort);
+    await Promise.all(folds);
   }
 }
 

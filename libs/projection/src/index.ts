@@ -8,11 +8,12 @@ export {
   type State,
   type View,
 } from "./contract.js";
+export { copyLog } from "./copy.js";
 export { Crew, type Helper } from "./crew.js";
 export { closeDeadLetters, listDeadLetters, placeOf, retryDeadLetters } from "./dead-letters.js";
 export { withDeadline } from "./deadline.js";
 export { byTopic, type CatchUpOptions, Engine } from "./engine.js";
-export { publishErasure } from "./erasures.js";
+export { countErasures, publishErasure, readErasures } from "./erasures.js";
 export {
   type Batch,
   type Extent,

@@ -4,7 +4,7 @@ import type { Generations } from "./generations.js";
 import { type Cache, Fenced } from "./lane.js";
 import type { Extent } from "./log.js";
 import type { Lookout } from "./outlook.js";
-import { Pass, type Plan, type Stop } from "./pass.js";
+import { Pass, type Plan } from "./pass.js";
 import { BACKLOG, isDebutant, plansFor, startOf } from "./plans.js";
 import type { Ports } from "./ports.js";
 
@@ -67,7 +67,7 @@ export class Partition {
   }
 
   /** Takes the plan some way towards `until`. */
-  async work(plan: Plan, until: number, rank: number, stop: Stop): Promise<void> {
+  async work(plan: Plan, until: number, rank: number, stop: AbortSignal): Promise<void> {
     const { projections, ports, crew } = this.setup;
     const start = startOf(plan);
     // A debutant renders all that it holds, however little is left to fold.
@@ -79,7 +79,7 @@ export class Partition {
           if (stop.aborted) return true;
           const isLast = until - start <= stretch;
           const step = { until: isLast ? until : start + stretch, isLast };
-          if (helper) return helper({ plan, ...step, batchBytes: LARGE_BATCH_BYTES });
+          if (helper) return helper({ plan, ...step, batchBytes: LARGE_BATCH_BYTES }, ports, stop);
           return afresh().run({ ...step, batchBytes: stretch > BACKLOG ? LARGE_BATCH_BYTES : SMALL_BATCH_BYTES }, stop);
         }));
     if (!isDone) this.#wasFenced = true;

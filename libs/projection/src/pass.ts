@@ -22,8 +22,6 @@ export interface Plan {
   lanes: { stored: StoredLane; claimAt?: number }[];
 }
 
-export type Stop = Pick<AbortSignal, "aborted">;
-
 /** One step of a plan. */
 export interface Job {
   plan: Plan;
@@ -62,7 +60,7 @@ export class Pass {
   }
 
   /** False if another process got in the way. What could be committed is, and the rest needs a new plan. */
-  async run({ until, isLast, batchBytes }: Omit<Job, "plan">, signal?: Stop, inHand?: Batch): Promise<boolean> {
+  async run({ until, isLast, batchBytes }: Omit<Job, "plan">, signal?: AbortSignal, inHand?: Batch): Promise<boolean> {
     const folded = await unlessFenced(this.#foldUntil(until, batchBytes, signal, inHand));
     const committed = await unlessFenced(this.#commit());
     return folded && committed && (!isLast || unlessFenced(this.#publish(batchBytes, signal)));
@@ -72,7 +70,7 @@ export class Pass {
    * A rival stops at the claim, so the log's end just after it is as far as the rival can have got. Views
    * are written from there on, and no reader sees one go back. New events are folded between the commits.
    */
-  async #publish(batchBytes: number, signal?: Stop): Promise<void> {
+  async #publish(batchBytes: number, signal?: AbortSignal): Promise<void> {
     const { topic, partition, lanes } = this.#plan;
     for (const [index, lane] of this.lanes.entries()) {
       const claimAt = lanes[index]?.claimAt;
@@ -89,7 +87,7 @@ export class Pass {
     }
   }
 
-  async #foldUntil(until: number, batchBytes: number, signal?: Stop, inHand?: Batch): Promise<void> {
+  async #foldUntil(until: number, batchBytes: number, signal?: AbortSignal, inHand?: Batch): Promise<void> {
     const { log, logger } = this.#ports;
     const { topic, partition } = this.#plan;
     const read = (from: number): { from: number; batch: Promise<Batch> } => {

@@ -125,7 +125,10 @@ export class ProjectionLane extends Lane<ProjectState> {
     const { name, topic, settings } = projection;
     if (projection.until !== undefined && event.time > projection.until) return true;
     const expired = state.advanceTo(event.time);
-    if (expired) for (const key of expired) if (isEntryView(projection, key)) state.touch(key);
+    if (expired?.length) {
+      const ofEntries = expired.filter((key) => isEntryView(projection, key));
+      for (const view of [...projection.views, ...ofEntries]) state.touch(view);
+    }
     try {
       if (this.#isWary) allOrNothing(state, (trial) => projection.apply(trial, event, settings));
       else projection.apply(state, event, settings);

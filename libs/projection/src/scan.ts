@@ -3,13 +3,15 @@ import { readErasures } from "./erasures.js";
 import type { Log, LogRecord } from "./log.js";
 import { type Screened, screen } from "./screen.js";
 
-/** All that the topic holds now, one partition after the other. */
+/** All that the topic holds now, one partition after the other, or `only` one. */
 export async function* batchesOf(
   log: Log,
   topic: Topic,
+  only?: number,
 ): AsyncIterable<{ partition: number; partitions: number; records: LogRecord[] }> {
   const extents = await log.extents(topic);
   for (const [partition, { start, end }] of extents.entries()) {
+    if (partition !== (only ?? partition)) continue;
     for (let from = start; from < end; ) {
       const { to, records } = await log.read(topic, partition, from);
       yield { partition, partitions: extents.length, records: records.filter(({ offset }) => offset < end) };
@@ -22,8 +24,9 @@ export async function* batchesOf(
 export async function* scan(
   log: Log,
   topic: Topic,
+  only?: number,
 ): AsyncIterable<Screened & { partition: number; records: LogRecord[] }> {
   const erasures = await readErasures(log);
-  for await (const { records, partition, partitions } of batchesOf(log, topic))
+  for await (const { records, partition, partitions } of batchesOf(log, topic, only))
     yield { ...(await screen(log, { topic, partition, partitions, erasures }, records)), partition, records };
 }

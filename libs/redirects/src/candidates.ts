@@ -34,6 +34,8 @@ export interface Proposal extends Rule {
   backtest: Backtest;
 }
 
+export type Thresholds = Pick<RedirectsSettings, "min_failures" | "min_sessions">;
+
 const EVIDENCE = key<Evidence[]>("evidence");
 
 export function addEvidence(state: State, { edit, before, after, time }: Arc, isNewSession: boolean): void {
@@ -66,7 +68,7 @@ export function addEvidence(state: State, { edit, before, after, time }: Arc, is
 }
 
 /** The edits that have enough evidence, no rival, and a scope in which they block nothing that has worked. */
-export function proposals(state: ReadableState, settings: RedirectsSettings): Proposal[] {
+export function proposals(state: ReadableState, settings: Thresholds): Proposal[] {
   const all = state.get(EVIDENCE) ?? [];
   const rivals = (a: Evidence, b: Evidence): boolean =>
     a !== b &&

@@ -1,4 +1,5 @@
 import { memoized } from "@afterloop/events";
+import { DAY_MS } from "@afterloop/events";
 import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
 import { layersOf } from "@afterloop/shell";
 import { commandsOf, textsOf } from "./commands.js";
@@ -8,6 +9,8 @@ import { isPlain, type Pattern, spliceFor } from "./pattern.js";
 export const MAX_MATCH = 5;
 const MAX_FORMS = 300;
 const MAX_FLAGS = 20;
+/** Long, since it is what keeps a rule from blocking a command that has worked. */
+const PROGRAM_LIFETIME_MS = 365 * DAY_MS;
 
 export interface Backtest {
   failures_stopped: number;

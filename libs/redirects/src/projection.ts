@@ -1,3 +1,5 @@
+import { DAY_MS } from "@afterloop/events";
+import { ERROR_CLASSES_VERSION } from "@afterloop/lessons";
 import {
   defineProjection,
   type Key,
@@ -6,8 +8,9 @@ import {
   type ReadableState,
   type State,
 } from "@afterloop/projection";
+import { SHELL_VERSION } from "@afterloop/shell";
 import { arcsThrough, type Call, callOf, finishedCommand, type ToolEvent } from "./arcs.js";
-import { addEvidence, proposals } from "./candidates.js";
+import { addEvidence, proposals, type Thresholds } from "./candidates.js";
 import { DECISIONS, decide, decisionsOf } from "./decisions.js";
 import { idOf } from "./edits.js";
 import { countError, renderErrors } from "./errors.js";
@@ -18,6 +21,10 @@ import { type Candidate, RULES_VIEW, type RulesView, TOOL_ERRORS_VIEW } from "./
 
 const MAX_REWRITE_RULES = 500;
 const MAX_SESSION_EDITS = 300;
+/** A session that is resumed later than this counts as another. */
+const SESSION_LIFETIME_MS = 14 * DAY_MS;
+/** Anyone may name a rule in a firing, so a count stays for good only if a person has decided on its rule. */
+const FIRINGS_LIFETIME_MS = 180 * DAY_MS;
 
 interface Session {
   /** The latest to arrive, which need not be the latest by time: a backfill finds its own neighbours here. */
@@ -30,15 +37,15 @@ const sessionKey = (session: string): Key<Session> => key("session", session);
 const stoppedKey = (rule: string): Key<number> => key("stopped", rule);
 const REWRITTEN = key<[rule: string, count: number][]>("rewritten");
 
-export function redirectsProjection(settings: RedirectsSettings): Projection {
-  const { min_failures, min_sessions, within_calls } = settings;
+export function redirectsProjection({ min_failures, min_sessions, within_calls }: RedirectsSettings): Projection {
   return defineProjection({
     name: "redirects",
-    version: 2,
+    version: [2, SHELL_VERSION, ERROR_CLASSES_VERSION],
     settings: { min_failures, min_sessions, within_calls },
     topic: "tools",
     handles: ["tool.failed", "tool.succeeded", "gate.fired", ...DECISIONS],
-    apply(state, event) {
+    views: [RULES_VIEW, TOOL_ERRORS_VIEW],
+    apply(state, event, { within_calls }) {
       state.touch(RULES_VIEW);
       if (event.type === "tool.failed") {
         countError(state, event);
@@ -48,7 +55,7 @@ export function redirectsProjection(settings: RedirectsSettings): Projection {
       else if (event.type === "gate.fired") countFiring(state, event.rule, event.mode);
       else decide(state, event);
     },
-    render: (state, view) => (view === RULES_VIEW ? renderRules(state, settings) : renderErrors(state)),
+    render: (state, view, thresholds) => (view === RULES_VIEW ? renderRules(state, thresholds) : renderErrors(state)),
   });
 }
 
@@ -64,11 +71,12 @@ function learn(state: State, event: ToolEvent, within: number): void {
     if (isNew) session.edits.push(idOf(arc.edit));
     addEvidence(state, arc, isNew);
   }
-  state.set(sessionKey(event.session), session);
+  state.set(sessionKey(event.session), session, SESSION_LIFETIME_MS);
 }
 
 function countFiring(state: State, rule: string, mode: string): void {
-  state.set(stoppedKey(rule), (state.get(stoppedKey(rule)) ?? 0) + 1);
+  const isDecided = decisionsOf(state).some((decision) => decision.rule.id === rule);
+  state.set(stoppedKey(rule), (state.get(stoppedKey(rule)) ?? 0) + 1, isDecided ? undefined : FIRINGS_LIFETIME_MS);
   if (mode !== "rewrite") return;
   const counts = state.get(REWRITTEN) ?? [];
   const known = counts.find((entry) => entry[0] === rule);
@@ -77,10 +85,10 @@ function countFiring(state: State, rule: string, mode: string): void {
   state.set(REWRITTEN, counts);
 }
 
-function renderRules(state: ReadableState, settings: RedirectsSettings): RulesView | undefined {
+function renderRules(state: ReadableState, thresholds: Thresholds): RulesView | undefined {
   const decisions = decisionsOf(state);
   const candidates = new Map<string, Candidate>(
-    proposals(state, settings).map((one) => [one.id, { ...one, status: "pending", scope: scopeOf(one) }]),
+    proposals(state, thresholds).map((one) => [one.id, { ...one, status: "pending", scope: scopeOf(one) }]),
   );
   for (const { rule, status, time } of decisions) {
     const evidence =

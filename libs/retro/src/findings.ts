@@ -1,6 +1,6 @@
 import { counted, DAY_MS, digest } from "@afterloop/events";
 import type { RetroRecord } from "./record.js";
-import type { RetroSettings } from "./settings.js";
+import type { RetroRules } from "./settings.js";
 
 export interface RetroFinding {
   id: string;
@@ -18,7 +18,7 @@ export interface RetroFinding {
 type Check = [
   id: string,
   severity: RetroFinding["severity"],
-  detail: (record: RetroRecord, settings: RetroSettings) => string | false,
+  detail: (record: RetroRecord, settings: RetroRules) => string | false,
   direction?: RetroFinding["autonomy_direction"],
 ];
 
@@ -78,7 +78,7 @@ const CHECKS: Check[] = [
   ],
 ];
 
-export function findingsOf(record: RetroRecord, settings: RetroSettings): RetroFinding[] {
+export function findingsOf(record: RetroRecord, settings: RetroRules): RetroFinding[] {
   const scope = (["user", "repo", "change_class", "actor"] as const).find((type) => record[type]) ?? "item";
   const findings: RetroFinding[] = [];
   for (const [id, severity, check, direction] of CHECKS) {

@@ -1,6 +1,6 @@
 import { compareText, DAY_MS } from "@afterloop/events";
 import { key, type ReadableState, type State } from "@afterloop/projection";
-import type { RetroSettings } from "./settings.js";
+import type { RetroRules } from "./settings.js";
 
 /** Items beyond the view's, which move up when one of those stops qualifying or turns out to be older. */
 const RESERVE = 500;
@@ -14,7 +14,7 @@ export function relist(
   item: string,
   from: number | undefined,
   to: number | undefined,
-  settings: RetroSettings,
+  settings: RetroRules,
 ): void {
   const latest = state.get(LATEST) ?? [];
   const at = from === undefined ? -1 : latest.findLastIndex((entry) => entry[1] === item);
@@ -28,12 +28,14 @@ export function relist(
 }
 
 /** The view's items, the latest to close first. */
-export function latestItems(state: ReadableState, settings: RetroSettings): string[] {
+export function latestItems(state: ReadableState, settings: RetroRules): string[] {
   const latest = state.get(LATEST) ?? [];
   const oldest = (latest.at(-1)?.[0] ?? 0) - settings.late_days * DAY_MS;
-  return latest
+  const items = latest
     .slice(-settings.max_items)
     .filter((entry) => entry[0] >= oldest)
     .map((entry) => entry[1])
     .reverse();
+  // An item that was forgotten and then closed again is listed twice.
+  return [...new Set(items)];
 }

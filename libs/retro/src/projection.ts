@@ -4,8 +4,8 @@ import { findingsOf, type RetroFinding } from "./findings.js";
 import { KNOWLEDGE_VIEW, learn, renderKnowledge } from "./knowledge.js";
 import { latestItems, relist } from "./latest.js";
 import { type RetroRecord, recordOf } from "./record.js";
-import type { RetroSettings } from "./settings.js";
-import { type Analysis, extend, ITEM_EVENTS, summaryOf, type Timeline } from "./timeline.js";
+import type { RetroRules, RetroSettings } from "./settings.js";
+import { type Analysis, extend, ITEM_EVENTS, lifetimeOf, summaryOf, type Timeline } from "./timeline.js";
 
 export const RETRO_VIEW = "retro";
 
@@ -26,20 +26,20 @@ export const NO_RETROS: RetroView = { schema_version: 1, items: [], arms: [], co
 
 const timelineKey = (item: string): Key<Timeline> => key("item", item);
 
-export function retroProjection(settings: RetroSettings): Projection {
-  const { analyst: _analyst, ...own } = settings;
+export function retroProjection({ analyst: _analyst, ...own }: RetroSettings): Projection {
   return defineProjection({
     name: "retro",
-    version: 2,
+    version: [2],
     settings: own,
     topic: "pipeline",
     handles: ITEM_EVENTS,
-    apply(state, event) {
+    views: [RETRO_VIEW, KNOWLEDGE_VIEW],
+    apply(state, event, settings) {
       if (event.type === "retro.analyzed") learn(state, event);
       const timeline = state.get(timelineKey(event.item)) ?? { steps: [] };
       const before = summaryOf(timeline, settings);
       extend(timeline, event);
-      state.set(timelineKey(event.item), timeline);
+      state.set(timelineKey(event.item), timeline, lifetimeOf(timeline, settings));
       const after = summaryOf(timeline, settings);
       if (before) addToArm(state, before, -1);
       if (after) addToArm(state, after, 1);
@@ -47,12 +47,12 @@ export function retroProjection(settings: RetroSettings): Projection {
         relist(state, event.item, before?.closed, after?.closed, settings);
       if (before || after) state.touch(RETRO_VIEW);
     },
-    render: (state, view) =>
+    render: (state, view, settings) =>
       view === KNOWLEDGE_VIEW ? renderKnowledge(state) : renderRetro(state, settings),
   });
 }
 
-function renderRetro(state: ReadableState, settings: RetroSettings): RetroView | undefined {
+function renderRetro(state: ReadableState, settings: RetroRules): RetroView | undefined {
   const items: RetroItem[] = [];
   for (const item of latestItems(state, settings)) {
     const timeline = state.get(timelineKey(item));

@@ -28,3 +28,6 @@ export const retroSettings = z.strictObject({
 });
 
 export type RetroSettings = z.output<typeof retroSettings>;
+
+/** All that the views depend on. */
+export type RetroRules = Omit<RetroSettings, "analyst">;

@@ -1,9 +1,10 @@
 import { byEventTime, compareText, DAY_MS, type Event } from "@afterloop/events";
-import type { RetroSettings } from "./settings.js";
+import type { RetroRules } from "./settings.js";
 import { STEP_EVENTS, type Step, stepOf } from "./steps.js";
 import { addStep, type Summary } from "./summary.js";
 
 const MAX_STEPS = 100;
+const OPEN_DAYS = 365;
 
 export const ITEM_EVENTS = [...STEP_EVENTS, "retro.analyzed"] as const;
 
@@ -37,9 +38,18 @@ export function extend(timeline: Timeline, event: Event<(typeof ITEM_EVENTS)[num
   }
 }
 
+function isClosed({ steps, earlier }: Timeline): boolean {
+  return earlier?.closed !== undefined || steps.some(({ type }) => type === "item.closed");
+}
+
+/** A closed item is shown until `late_days` after it, counted by other closings, which may be as far apart again. */
+export function lifetimeOf(timeline: Timeline, { late_days }: RetroRules): number {
+  return Math.max(2 * late_days, isClosed(timeline) ? 0 : OPEN_DAYS) * DAY_MS;
+}
+
 /** Undefined unless the item qualifies for a retro. A step over `late_days` after the last close before it is left out. */
-export function summaryOf({ steps, earlier }: Timeline, settings: RetroSettings): Summary | undefined {
-  if (earlier?.closed === undefined && !steps.some(({ type }) => type === "item.closed")) return undefined;
+export function summaryOf({ steps, earlier }: Timeline, settings: RetroRules): Summary | undefined {
+  if (!isClosed({ steps, earlier })) return undefined;
   const summary = earlier ? structuredClone(earlier) : {};
   for (const step of steps) {
     if (summary.closed !== undefined && step.time > summary.closed + settings.late_days * DAY_MS) break;

@@ -1,3 +1,3 @@
 export { shellWord } from "./quote.js";
-export { type Segment, segmentsOf, type Word } from "./segments.js";
+export { SHELL_VERSION, type Segment, segmentsOf, type Word } from "./segments.js";
 export { layersOf } from "./wrappers.js";

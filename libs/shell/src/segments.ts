@@ -1,6 +1,9 @@
 import { type Command, type ParsedScript, parse, type Redirection, type SyntaxNode } from "unbash";
 import { layersOf } from "./wrappers.js";
 
+/** Raise it when the same line would give other segments or layers: projections that read commands are then rebuilt. */
+export const SHELL_VERSION = 1;
+
 const MAX_LENGTH = 100_000;
 /** The parser searches the rest of the text for the partner of each one. */
 const MAX_PARENTHESES = 500;

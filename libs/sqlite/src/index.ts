@@ -1,2 +1,3 @@
 export { openExistingStore } from "./existing.js";
 export { openSqlite } from "./open.js";
+export { isReadOnly } from "./private-copy.js";

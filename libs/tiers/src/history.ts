@@ -31,10 +31,6 @@ export interface TierHistory {
   cleared?: Moment;
 }
 
-export function historyView(session: string): string {
-  return `tiers:${session}`;
-}
-
 /** Applying an event twice changes nothing, so a client can lay its own latest events over a lagging view. */
 export function withEvent(history: TierHistory | undefined, event: TurnEvent): TierHistory {
   const known: TierHistory = history ?? { schema_version: 1, turns: [], subagents: [] };

@@ -1,5 +1,5 @@
-export { contextOf, historyView, parseHistory, type TurnEvent, withEvent } from "./history.js";
-export { tiersProjection } from "./projection.js";
+export { contextOf, parseHistory, type TurnEvent, withEvent } from "./history.js";
+export { historyView, tiersProjection } from "./projection.js";
 export { ROUTING_VIEW, type RoutingView } from "./routing.js";
 export { chooseTier, selectTier, type TierChoice, type TurnContext } from "./select.js";
 export { type TiersSettings, tiersSettings } from "./settings.js";

@@ -1,10 +1,10 @@
 import { byEventTime, compareText, DAY_MS, dayOf, type Event } from "@afterloop/events";
 import { key, type ReadableState, type State } from "@afterloop/projection";
-import { HORIZON_DAYS } from "./forgetting.js";
 import type { Tier } from "./tier.js";
 
 export const ROUTING_VIEW = "routing";
 
+export const HORIZON_DAYS = 31;
 const KEPT_ESCALATIONS = 20;
 const RULES_A_DAY = 20;
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { lanesOf, type Store } from "@afterloop/projection";
+import { type Store, servedLanes } from "@afterloop/projection";
 import type { Analyst } from "./analyst.js";
 
 const POLL_MS = 1000;
@@ -11,11 +11,11 @@ export async function watch(
   signal: AbortSignal,
   onStep: () => void,
 ): Promise<void> {
-  const reviewed = new Map<number, { stamp: string | undefined; due: number }>();
+  const reviewed = new Map<number, { stamp: string; due: number }>();
   while (!signal.aborted) {
     const began = Date.now();
-    for (const lane of await lanesOf(store, "retro")) {
-      const stamp = (await store.checkpoint(lane))?.stamp;
+    for (const lane of await servedLanes(store, "retro")) {
+      const { stamp } = lane;
       const last = reviewed.get(lane.partition);
       if (last && last.stamp === stamp && last.due > Date.now()) continue;
       let due = Number.POSITIVE_INFINITY;

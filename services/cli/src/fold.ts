@@ -9,10 +9,11 @@ import { spooledFiles, unspool } from "./unspool.js";
 export async function tryCatchUp(
   backend: Backend,
   projections = allProjections(backend.settings),
+  signal?: AbortSignal,
 ): Promise<void> {
   try {
     await unspool(backend);
-    await withFoldProgress((onProgress) => catchUp(backend, projections, onProgress));
+    await withFoldProgress((onProgress) => catchUp(backend, projections, { onProgress, signal }));
   } catch (error) {
     tell(`The views are behind the log: ${messageOf(error)}`);
   }

@@ -178,7 +178,7 @@ export function createProgram(): Command {
 
   program
     .command("replay")
-    .description("rebuild the views from the log, while readers keep the old ones")
+    .description("rebuild the views from the log, beside those that readers get")
     .option("--only <projection>", "only these projections", parseNames)
     .addOption(
       new Option("--verify", "change nothing; exit 1 if a stored view differs from a fresh fold").conflicts([
@@ -195,6 +195,20 @@ export function createProgram(): Command {
     .description("write the whole log as JSONL for import to read; with --project, only that project")
     .argument("[file]", "where to write it (default: stdout)")
     .action(lazily(() => import("./commands/dump.js")));
+
+  program
+    .command("erase")
+    .description("remove the events so far of --project, or of one of its sessions, from every view and dump")
+    .option("--session <session>", "only this session")
+    .option("--yes", "do not ask first")
+    .action(lazily(() => import("./commands/erase.js")));
+
+  program
+    .command("migrate")
+    .description("copy the Kafka log into a new namespace, without what was erased")
+    .requiredOption("--to <namespace>", "the new namespace")
+    .option("--partitions <count>", "of each new topic (default: as many as now)", parseCount)
+    .action(lazily(() => import("./commands/migrate.js")));
 
   program
     .command("status")

@@ -1,51 +1,84 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Backend } from "@afterloop/client/internal";
-import { type Projection, Runner, statusOf } from "@afterloop/projection";
+import {
+  byTopic,
+  type CatchUpOptions,
+  Engine,
+  type Ports,
+  type Projection,
+  recipeOf,
+  servedLanes,
+  statusOf,
+} from "@afterloop/projection";
 
 export type OnProgress = (folded: number, total: number) => void;
 
+/** How long to watch views of another version for a sign that someone is folding them. */
+const WATCH_MS = 3000;
+
 /**
- * Brings the views up to date, whether or not `afterloop serve` is also at work. On the streaming
- * backend, state that was built with other settings is the server's, and is left to it.
+ * Brings the views up to date, whether or not `afterloop serve` is also at work. Shared views are the
+ * server's: they keep its settings and, unless this `insists`, are left to it if it is another version.
  */
 export async function catchUp(
   backend: Backend,
   projections: Projection[],
-  onProgress?: OnProgress,
+  { insists = false, ...options }: CatchUpOptions & { insists?: boolean } = {},
 ): Promise<void> {
   const ports = await backend.ports();
-  await each(projections, onProgress, async (projection, onProgress) => {
-    if (backend.kind === "streaming" && (await statusOf(projection, ports)).state === "outdated") return;
-    await new Runner(projection, ports).catchUp({ onProgress });
-  });
-}
-
-export async function rebuild(
-  backend: Backend,
-  projections: Projection[],
-  onProgress?: OnProgress,
-): Promise<void> {
-  const ports = await backend.ports();
-  await each(projections, onProgress, (projection, onProgress) =>
-    new Runner(projection, ports).rebuild({ onProgress }),
+  const isGuest = ports.store.sharesViews;
+  const chosen = isGuest ? await asServed(projections, ports, insists) : projections;
+  const crew = await backend.crew({ joinsIn: true });
+  await each(byTopic(chosen), options.onProgress, (group, onProgress) =>
+    new Engine(group, ports, { crew, isGuest }).catchUp({ ...options, onProgress }),
   );
 }
 
-/** Runs them side by side, and reports their progress as one. */
-export async function each<Result>(
-  projections: Projection[],
+export async function rebuild(backend: Backend, projections: Projection[], onProgress?: OnProgress): Promise<void> {
+  const ports = await backend.ports();
+  const crew = await backend.crew({ joinsIn: true });
+  await each(byTopic(projections), onProgress, (group, onProgress) =>
+    new Engine(group, ports, { crew }).rebuild({ onProgress }),
+  );
+}
+
+/** With the settings that the served views were built with. */
+export async function asServed(projections: Projection[], ports: Ports, insists = false): Promise<Projection[]> {
+  const [own, foreign]: [Projection[], Projection[]] = [[], []];
+  for (const projection of projections) {
+    const served = (await servedLanes(ports.store, projection.name))[0]?.checkpoint;
+    if (served && served.logic !== recipeOf(projection).logic) foreign.push(projection);
+    own.push(served?.logic === recipeOf(projection).logic ? { ...projection, settings: served.settings } : projection);
+  }
+  const takesAll = foreign.length === 0 || insists || (await areUnattended(foreign, ports));
+  return takesAll ? own : own.filter((projection) => !foreign.includes(projection));
+}
+
+async function areUnattended(projections: Projection[], ports: Ports): Promise<boolean> {
+  const look = async (): Promise<{ offset: number; lag: number }[]> =>
+    (await Promise.all(projections.map((one) => statusOf(one, ports)))).flatMap(({ partitions }) => partitions);
+  const before = await look();
+  if (before.every(({ lag }) => lag === 0)) return false;
+  await sleep(WATCH_MS);
+  return (await look()).every(({ offset }, index) => offset === before[index]?.offset);
+}
+
+/** Runs them side by side, and reports their progress as one. None is still running when it settles. */
+export async function each<Item, Result>(
+  items: Item[],
   onProgress: OnProgress | undefined,
-  work: (projection: Projection, onProgress: OnProgress) => Promise<Result>,
+  work: (item: Item, onProgress: OnProgress) => Promise<Result>,
 ): Promise<Result[]> {
   const sums = { folded: 0, total: 0 };
-  return Promise.all(
-    projections.map((projection) => {
-      let last = { folded: 0, total: 0 };
-      return work(projection, (folded, total) => {
-        sums.folded += folded - last.folded;
-        sums.total += total - last.total;
-        last = { folded, total };
-        onProgress?.(sums.folded, sums.total);
-      });
-    }),
-  );
+  const running = items.map((item) => {
+    let last = { folded: 0, total: 0 };
+    return work(item, (folded, total) => {
+      sums.folded += folded - last.folded;
+      sums.total += total - last.total;
+      last = { folded, total };
+      onProgress?.(sums.folded, sums.total);
+    });
+  });
+  await Promise.allSettled(running);
+  return Promise.all(running);
 }

@@ -1,6 +1,6 @@
-export { catchUp, rebuild } from "./catch-up.js";
+export { asServed, catchUp, rebuild } from "./catch-up.js";
 export { checkHealth, type Health } from "./health.js";
-export { allProjections, listProjects } from "./projections.js";
+export { countEvents, erase } from "./erase.js";
 export { type Readiness, readinessProbe } from "./readiness.js";
 export { foldVariants, verifyAll, withScratchStore } from "./scratch.js";
 export { persist, runProjections } from "./supervisor.js";

@@ -1,5 +1,5 @@
 import type { Backend } from "@afterloop/client/internal";
-import { messageOf } from "@afterloop/events";
+import { AfterloopError } from "@afterloop/events";
 import type { Projection } from "@afterloop/projection";
 import { checkHealth, type Health } from "./health.js";
 
@@ -12,7 +12,7 @@ export interface Readiness extends Health {
   problems: string[];
 }
 
-/** Ready means that the servers answer, and that every partition is caught up or moving. Lag alone is no fault. */
+/** Ready means that the servers answer, the views are whole, and every partition is caught up or moving. Lag alone is no fault. */
 export function readinessProbe(backend: Backend, projections: Projection[]): () => Promise<Readiness> {
   const patienceMs = STALL_MS + (backend.settings.streaming?.kafka.sessionTimeoutMs ?? 0);
   const waiting = new Map<string, { offset: number; since: number }>();
@@ -24,17 +24,20 @@ export function readinessProbe(backend: Backend, projections: Projection[]): () 
   }
 
   async function probe(): Promise<Readiness> {
-    const health = await checkHealth(backend, projections).catch(
-      (error): Health => ({
-        ok: false,
-        services: [{ name: "status", ok: false, problem: messageOf(error) }],
-        projections: [],
-      }),
-    );
+    let health: Health;
+    try {
+      health = await checkHealth(backend, projections);
+    } catch (error) {
+      // Anyone may ask, so a message that could name a server is left out.
+      const isSafe = error instanceof AfterloopError && error.code === "PARTITIONS_CHANGED";
+      const problems = [isSafe ? error.message : "status cannot be used"];
+      return { ok: false, services: [], warnings: [], projections: [], ready: false, problems };
+    }
     const problems = [
       ...health.services.filter(({ ok }) => !ok).map(({ name }) => `${name} cannot be used`),
-      ...health.projections.flatMap(({ name, state, partitions }) => [
-        ...(state === "outdated" ? [`${name} was built with other settings`] : []),
+      ...health.projections.flatMap(({ name, views, partitions }) => [
+        ...(views === "missing" ? [`${name} has views that are missing or being rebuilt`] : []),
+        ...(views === "frozen" ? [`${name} is being built for this version`] : []),
         ...partitions.flatMap(({ offset, lag }, index) =>
           isStalled(`${name}:${index}`, offset, lag) ? `${name} is stalled on partition ${index}` : [],
         ),

@@ -4,9 +4,8 @@ import { join } from "node:path";
 import type { Backend } from "@afterloop/client/internal";
 import type { Settings } from "@afterloop/config";
 import {
-  asOf,
+  byTopic,
   foldUpTo,
-  lanesOf,
   type Projection,
   type Store,
   type Verification,
@@ -45,7 +44,7 @@ export async function verifyAll(
   // With no server, a projection is first built when it is first read. In Redis, its absence is a loss.
   const built: Projection[] = [];
   for (const projection of projections) {
-    if (backend.kind === "streaming" || (await lanesOf(ports.store, projection.name)).length > 0)
+    if (backend.kind === "streaming" || (await ports.store.lanes([projection.name], 0)).length > 0)
       built.push(projection);
   }
   const results = await withScratchStore((scratch) =>
@@ -81,10 +80,10 @@ export async function foldVariants(
       );
   }
   for (const { projections, store } of variants) {
-    await each(projections, onProgress, (projection, onProgress) =>
+    await each(byTopic(projections), onProgress, (group, onProgress) =>
       foldUpTo(
-        until === undefined ? projection : asOf(projection, until),
-        ends.get(projection.topic) ?? [],
+        group.map((projection) => ({ ...projection, until })),
+        ends.get((group[0] as Projection).topic) ?? [],
         { ...ports, store },
         { onProgress },
       ),

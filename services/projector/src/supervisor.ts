@@ -1,27 +1,31 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Backend } from "@afterloop/client/internal";
 import { messageOf } from "@afterloop/events";
-import { type Logger, type Ports, type Projection, Runner } from "@afterloop/projection";
+import { byTopic, Engine, type Log, type Logger, type Ports, type Projection, type Store } from "@afterloop/projection";
 
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 5000;
 
-/** Sets the log up, then runs each projection as its own consumer until the signal aborts. */
+/** Sets the log up, then follows each topic with its projections until the signal aborts. */
 export async function runProjections(
+  backend: Backend,
   projections: Projection[],
-  ports: Ports,
   signal: AbortSignal,
+  onCommit?: Ports["onCommit"],
 ): Promise<void> {
-  const { log, logger } = ports;
+  const ports = { ...(await backend.ports()), onCommit };
+  const { log, store, logger } = ports;
+  const crew = await backend.crew({ joinsIn: false });
+  const warnOf = async (port: Log | Store): Promise<void> => {
+    for (const warning of await port.inspect()) logger.warn({}, warning);
+  };
   await Promise.all([
-    persist("setup", () => log.setUp(), logger, signal),
-    ...projections.map((projection) =>
-      persist(
-        projection.name,
-        (progressed) => new Runner(projection, ports).follow(signal, progressed),
-        logger,
-        signal,
-      ),
-    ),
+    persist("setup", () => log.setUp().then(() => warnOf(log)), logger, signal),
+    persist("store", () => warnOf(store), logger, signal),
+    ...byTopic(projections).map((group) => {
+      const engine = new Engine(group, ports, { crew });
+      return persist(engine.topic, (progressed) => engine.follow(signal, progressed), logger, signal);
+    }),
   ]);
 }
 

@@ -26,7 +26,7 @@ export function tallyProjection(weight = 1): Projection {
       state.touch("tally");
     },
     render(state, view) {
-      const count = state.get(view === "tally" ? TOTAL : view);
+      const count = state.get<number>(view === "tally" ? TOTAL : view);
       return count ? { schema_version: 1, count } : undefined;
     },
   });

@@ -7,10 +7,11 @@ import {
   placeOf,
   retryDeadLetters,
 } from "@afterloop/projection";
-import { allProjections } from "@afterloop/projector";
+import { allProjections, asServed, rebuild } from "@afterloop/projector";
 import { type Globals, settingsFor, withBackend } from "../context.js";
 import { tryCatchUp } from "../fold.js";
 import { report, table, tell } from "../output.js";
+import { withFoldProgress } from "../progress.js";
 import { UsageError } from "../usage.js";
 
 /** From each partition, in one command. */
@@ -43,6 +44,7 @@ export function run(options: Options, action = "list", places: string[] = []): P
 
     const recovered = new Set(await retryDeadLetters(log, letters));
     const remaining = letters.filter((letter) => !recovered.has(letter));
+    await refold(backend, [...recovered]);
     await tryCatchUp(backend);
     const summary = `Recovered ${counted(recovered.size, "record")}; ${remaining.length} left`;
     report(options, { recovered: recovered.size, remaining: remaining.length }, summary);
@@ -50,6 +52,14 @@ export function run(options: Options, action = "list", places: string[] = []): P
       tell("The rest cannot be recovered as they are. `afterloop dead-letters discard` closes them.");
     return 0;
   });
+}
+
+/** A record whose schema has appeared was folded as unreadable and would now be read. A whole rebuild agrees on one. */
+async function refold(backend: Backend, recovered: DeadLetter[]): Promise<void> {
+  const topics = recovered.filter(({ reason }) => reason === "unknown_schema").map(({ topic }) => topic);
+  const affected = allProjections(backend.settings).filter(({ topic }) => topics.includes(topic));
+  const projections = backend.store.sharesViews ? await asServed(affected, await backend.ports()) : affected;
+  await withFoldProgress((onProgress) => rebuild(backend, projections, onProgress));
 }
 
 async function choose(backend: Backend, places: string[]): Promise<DeadLetter[]> {

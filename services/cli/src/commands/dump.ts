@@ -16,7 +16,7 @@ type Write = (text: string) => Promise<unknown>;
 
 export function run(options: Globals, file = "-"): Promise<number> {
   return withBackend(settingsFor(options), async (backend) => {
-    await unspool(backend);
+    await unspool(backend).catch((error) => tell(`Events that hooks have spooled are left out: ${messageOf(error)}`));
     const only = options.project && backend.settings.project;
     const totals = await (file === "-"
       ? dump(backend, only, toStdout)
@@ -35,20 +35,17 @@ async function dump(backend: Backend, only: string | undefined, write: Write): P
   const progress = new Progress();
   const letters = new Set<string>();
   let count = 0;
-  let writing: Promise<unknown> = Promise.resolve();
   for (const topic of TOPICS) {
-    await scan(log, topic, async (screened, partition) => {
+    for await (const { partition, ...screened } of scan(log, topic)) {
       const events = screened.events
         .map(({ event }) => event)
         .filter(({ project }) => !only || project === only);
-      // Partitions are read side by side, and a long write is several.
-      writing = writing.then(() => write(events.map((event) => `${JSON.stringify(event)}\n`).join("")));
-      await writing;
+      await write(events.map((event) => `${JSON.stringify(event)}\n`).join(""));
       count += events.length;
-      for (const { offset } of screened.letters) letters.add(`${topic}:${partition}:${offset}`);
+      for (const { letter } of screened.letters) letters.add(`${topic}:${partition}:${letter.offset}`);
       for (const offset of screened.closed) letters.delete(`${topic}:${partition}:${offset}`);
       progress.show(`Writing: ${counted(count, "event")}`);
-    });
+    }
   }
   progress.end();
   return { events: count, dead_letters: letters.size };

@@ -1,4 +1,4 @@
-import { type FindingsFile, rankOf, type Severity } from "@afterloop/diagnostics";
+import { type FindingsFile, rankOf, type Severity, VIEW_IN_DOUBT } from "@afterloop/diagnostics";
 import { counted, dayOf } from "@afterloop/events";
 import { type Globals, withReports } from "../context.js";
 import { warnOfLevers } from "../levers.js";
@@ -11,6 +11,7 @@ export async function run(options: Globals & { failOn?: Severity }): Promise<num
   });
   report(options, file, describeFindings(file));
   const { failOn } = options;
+  if (failOn && file.gaps.some(({ id }) => id === VIEW_IN_DOUBT)) return 1;
   return Number(
     file.findings.some(
       ({ status, severity }) => failOn && status === "active" && rankOf(severity) >= rankOf(failOn),
@@ -19,9 +20,12 @@ export async function run(options: Globals & { failOn?: Severity }): Promise<num
 }
 
 function describeFindings({ status, window, findings, gaps }: FindingsFile): string {
+  const none = gaps.some(({ id }) => id === VIEW_IN_DOUBT)
+    ? "No runs are known."
+    : "No runs yet. Send run.finished and stage.finished events, or `afterloop import` past ones.";
   return [
     window.from === null || window.to === null
-      ? "No runs yet. Send run.finished and stage.finished events, or `afterloop import` past ones."
+      ? none
       : `Status: ${status}. ${counted(window.runs, "run")}, ${dayOf(window.from)} to ${dayOf(window.to)}.`,
     ...findings.map(({ key, status, severity, title, fact, lever }) =>
       [

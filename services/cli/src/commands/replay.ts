@@ -1,6 +1,6 @@
 import { type Backend, Reports } from "@afterloop/client/internal";
 import { counted } from "@afterloop/events";
-import { lanesOf, statusOf } from "@afterloop/projection";
+import { servedLanes, statusOf } from "@afterloop/projection";
 import { foldVariants, listProjects, rebuild, verifyAll, withScratchStore } from "@afterloop/projector";
 import { adviceOf, type Change, changesBetween } from "../backtest.js";
 import { chooseProjections, type Globals, settingsFor, withBackend } from "../context.js";
@@ -66,7 +66,7 @@ function showPast(options: Options, backend: Backend, until: number): Promise<nu
       foldVariants(backend, [{ settings, projections, store }], until, onProgress),
     );
     const views: Record<string, unknown> = {};
-    for (const lane of (await Promise.all(projections.map(({ name }) => lanesOf(store, name)))).flat()) {
+    for (const lane of (await Promise.all(projections.map(({ name }) => servedLanes(store, name)))).flat()) {
       for (const { project, view } of await store.views(lane)) {
         if (project === settings.project)
           views[view] = JSON.parse((await store.view(project, view)) ?? "null");

@@ -22,7 +22,7 @@ export async function run(
       "serving",
     );
     const tasks = [
-      runProjections(projections, { ...(await backend.ports()), onCommit: gateway.metrics.onCommit }, signal),
+      runProjections(backend, projections, signal, gateway.metrics.onCommit),
     ];
     if (typeof endpoint !== "string" && (options.only?.includes(ANALYST) ?? true)) {
       const analyst = new Analyst(backend, endpoint);

@@ -1,4 +1,5 @@
 import { endpointOf } from "@afterloop/analyst";
+import { counted } from "@afterloop/events";
 import { allProjections, checkHealth, type Health } from "@afterloop/projector";
 import { type Globals, settingsFor, withBackend } from "../context.js";
 import { freshen } from "../fold.js";
@@ -43,7 +44,15 @@ function projectionTable({ projections }: Health): string {
   ]);
 }
 
-function* advice({ projections }: Health): Iterable<string> {
+function* advice({ warnings, projections }: Health): Iterable<string> {
+  for (const warning of warnings) yield `Warning: ${warning}`;
+  for (const { name, state, views, rebuild_lag, broken_views } of projections) {
+    if (state === "rebuilding") {
+      const meanwhile = views === "missing" ? "Some of its views are missing" : "Readers get the one before";
+      yield `A generation of ${name} has ${counted(rebuild_lag, "record")} left to fold. ${meanwhile} until then.`;
+    }
+    for (const { project, view, detail } of broken_views) yield `${view} of ${project} cannot be rendered: ${detail}`;
+  }
   if (projections.some(({ state }) => state === "outdated")) {
     yield "Outdated views were built with other settings or another version than this command has.";
   }

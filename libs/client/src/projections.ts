@@ -6,13 +6,13 @@ import {
   sessionEffectsProjection,
   sessionLessonsProjection,
 } from "@afterloop/lessons";
-import { lanesOf, type Projection, type Store } from "@afterloop/projection";
+import { type Projection, servedLanes, type Store } from "@afterloop/projection";
 import { redirectsProjection } from "@afterloop/redirects";
 import { retroProjection } from "@afterloop/retro";
 import { tiersProjection } from "@afterloop/tiers";
 
 /** A new projection is one more line here. */
-export function allProjections(settings: Settings): Projection[] {
+export function knownProjections(settings: Settings): Projection[] {
   return [
     lessonsProjection(settings.lessons),
     diagnosticsProjection(settings.diagnostics, settings.levers),
@@ -21,8 +21,13 @@ export function allProjections(settings: Settings): Projection[] {
     tiersProjection(settings.tiers),
     effectsProjection(),
     sessionEffectsProjection(),
-    ...(settings.retro.enabled ? [retroProjection(settings.retro)] : []),
+    retroProjection(settings.retro),
   ];
+}
+
+/** Those that are switched on. */
+export function allProjections(settings: Settings): Projection[] {
+  return knownProjections(settings).filter(({ name }) => name !== "retro" || settings.retro.enabled);
 }
 
 /** Every project that any projection has folded, in name order. */
@@ -33,7 +38,7 @@ export async function listProjects({
   store: Store;
   settings: Settings;
 }): Promise<string[]> {
-  const lanes = await Promise.all(allProjections(settings).map(({ name }) => lanesOf(store, name)));
+  const lanes = await Promise.all(allProjections(settings).map(({ name }) => servedLanes(store, name)));
   const projects = await Promise.all(lanes.flat().map((lane) => store.projects(lane)));
   return [...new Set(projects.flat())].sort();
 }

@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import type { Settings } from "@afterloop/config";
+import { AfterloopError, type ErrorCode } from "@afterloop/events";
+import type { Helper, Job, Logger, Ports } from "@afterloop/projection";
+
+/** The build puts it beside this chunk. A program that has bundled Afterloop anew lacks it, and folds on its own thread. */
+const SCRIPT = new URL("./worker.js", import.meta.url);
+/** Each holds a stretch of state in memory, and the store has one thread for them all. */
+const MAX_THREADS = 4;
+const IDLE_MS = 30_000;
+
+export type Order = Job | "stop" | "exit";
+export type Report =
+  | { log: [level: keyof Logger, fields: object, message: string] }
+  | { commit: Parameters<NonNullable<Ports["onCommit"]>> }
+  | { done: boolean }
+  | { failure: { code?: ErrorCode; message: string } };
+
+/** A worker thread that is started by its first job, and ends once it has been idle for a while. */
+export class Thread {
+  readonly #settings: Omit<Settings, "reload">;
+  #worker: Worker | undefined;
+  #idle: NodeJS.Timeout | undefined;
+
+  /** One for each core but this thread's, and at least one. */
+  static crewFor(settings: Settings): Thread[] {
+    const count = Math.max(1, Math.min(MAX_THREADS, availableParallelism() - 1));
+    return existsSync(SCRIPT) ? Array.from({ length: count }, () => new Thread(settings)) : [];
+  }
+
+  constructor({ reload: _reload, ...settings }: Settings) {
+    this.#settings = settings;
+  }
+
+  readonly run: Helper = async (job, { logger, onCommit }, signal) => {
+    clearTimeout(this.#idle);
+    // The host's flags, such as --eval or a loader, are not meant for it.
+    this.#worker ??= new Worker(SCRIPT, { workerData: this.#settings, execArgv: [] }).on("error", () => {});
+    const worker = this.#worker;
+    const stop = (): void => worker.postMessage("stop" satisfies Order);
+    let onReport: (report: Report) => void = () => {};
+    let onError: (error: unknown) => void = () => {};
+    try {
+      return await new Promise<boolean>((resolve, reject) => {
+        onError = (error) => {
+          this.#worker = undefined;
+          reject(error);
+        };
+        onReport = (report) => {
+          if ("log" in report) logger[report.log[0]](report.log[1], report.log[2]);
+          else if ("commit" in report) onCommit?.(...report.commit);
+          else if ("done" in report) resolve(report.done);
+          else {
+            const { code, message } = report.failure;
+            reject(code ? new AfterloopError(code, message) : new Error(message));
+          }
+        };
+        worker.on("message", onReport).on("error", onError).ref();
+        signal.addEventListener("abort", stop);
+        worker.postMessage(job satisfies Order);
+      });
+    } finally {
+      signal.removeEventListener("abort", stop);
+      worker.off("message", onReport).off("error", onError).unref();
+      this.#idle = setTimeout(() => void this.close(), IDLE_MS).unref();
+    }
+  };
+
+  /** Lets a job commit what it has. A thread that was killed could leave the database locked. */
+  async close(): Promise<void> {
+    clearTimeout(this.#idle);
+    const worker = this.#worker;
+    this.#worker = undefined;
+    if (!worker || worker.threadId === -1) return;
+    worker.ref();
+    worker.postMessage("exit" satisfies Order);
+    await once(worker, "exit").catch(() => {});
+  }
+}

@@ -1,0 +1,60 @@
+import { TOPICS, type Topic } from "@afterloop/events";
+import type { Log, LogRecord, NewRecord } from "./log.js";
+import { batchesOf, scan } from "./scan.js";
+import { closedBy } from "./screen.js";
+
+export interface Copied {
+  events: number;
+  /** Records that cannot be read, and are dead letters in the copy too. */
+  dead_letters: number;
+}
+
+/**
+ * Copies every record that is not erased or closed, byte for byte, to its project's partition of the
+ * target. Both logs must share a registry. Safe to repeat, since each event keeps its id.
+ */
+export async function copyLog(source: Log, target: Log, onProgress?: (copied: Copied) => void): Promise<Copied> {
+  const copied = { events: 0, dead_letters: 0 };
+  for (const topic of TOPICS) {
+    const { closed, isStray, hasStrays } = await survey(source, topic);
+    // If partitions were added, a project's earlier events lie where it no longer belongs. They go first.
+    for (const strays of hasStrays ? [true, false] : [undefined]) {
+      for await (const { partition, records, events, letters } of scan(source, topic)) {
+        const projects = new Map(events.map(({ offset, event }) => [offset, event.project]));
+        const open = new Map(letters.map(({ letter }) => [letter.offset, letter]));
+        const kept: NewRecord[] = [];
+        for (const record of records) {
+          const { offset, key, value } = record;
+          const letter = closed.has(`${partition}:${offset}`) ? undefined : open.get(offset);
+          if (!letter && !projects.has(offset)) continue;
+          if (strays !== undefined && strays !== isStray(record, partition)) continue;
+          kept.push({ topic, key: projects.get(offset) ?? letter?.project ?? key ?? "", value });
+          copied[!letter || letter.reason === "wrong_partition" ? "events" : "dead_letters"]++;
+        }
+        if (kept.length > 0) await target.append(kept);
+        onProgress?.(copied);
+      }
+    }
+  }
+  return copied;
+}
+
+/** What must be known of a topic before its first record is copied. It decodes nothing. */
+async function survey(
+  log: Log,
+  topic: Topic,
+): Promise<{ closed: Set<string>; hasStrays: boolean; isStray(record: LogRecord, partition: number): boolean }> {
+  const { length } = await log.extents(topic);
+  const isStray = ({ key }: LogRecord, partition: number): boolean =>
+    key !== null && log.partitionOf(key, length) !== partition;
+  const closed = new Set<string>();
+  let hasStrays = false;
+  for await (const { partition, records } of batchesOf(log, topic)) {
+    for (const record of records) {
+      const offset = closedBy(record);
+      if (offset !== undefined) closed.add(`${partition}:${offset}`);
+      else hasStrays ||= isStray(record, partition);
+    }
+  }
+  return { closed, hasStrays, isStray };
+}

@@ -1,0 +1,42 @@
+import { createInterface } from "node:readline/promises";
+import { counted, storedName } from "@afterloop/events";
+import { countEvents, erase } from "@afterloop/projector";
+import { type Globals, settingsFor, withBackend } from "../context.js";
+import { report, tell } from "../output.js";
+import { withFoldProgress } from "../progress.js";
+import { unspool } from "../unspool.js";
+import { UsageError } from "../usage.js";
+
+export function run(options: Globals & { session?: string; yes?: boolean }): Promise<number> {
+  if (!options.project?.trim()) throw new UsageError("name the project to erase with --project");
+  const session = options.session === undefined ? undefined : storedName.safeParse(options.session).data;
+  if (options.session !== undefined && !session) throw new UsageError("--session needs the id of a session");
+  if (!options.yes && !process.stdin.isTTY) throw new UsageError("an erasure cannot be undone; pass --yes to confirm it");
+
+  return withBackend(settingsFor(options), async (backend) => {
+    const subject = { project: backend.settings.project, session };
+    const name = session ? `session ${session} of ${subject.project}` : subject.project;
+    await unspool(backend);
+    const events = await countEvents((await backend.ports()).log, subject);
+    if (!options.yes && !(await agrees(`Erase ${name}, with ${counted(events, "event")}, for good?`))) {
+      tell("Nothing was erased.");
+      return 1;
+    }
+
+    const waiting = await withFoldProgress((onProgress) => erase(backend, subject, onProgress));
+    const summary = events > 0 ? `Erased ${counted(events, "event")} of ${name}.` : `The log shows no event of ${name}.`;
+    report(options, { ...subject, events, waiting }, summary);
+    if (waiting.length > 0)
+      tell(`Another process holds the views of ${waiting.join(", ")}, which show it until that has rebuilt them.`);
+    if (backend.kind === "streaming")
+      tell("Kafka still holds the bytes. To be rid of them, run `afterloop migrate` and delete the old topics.");
+    return waiting.length > 0 ? 1 : 0;
+  });
+}
+
+async function agrees(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
