@@ -62,6 +62,17 @@ describe("settings", () => {
     expect(() => load("", { ...STREAMING, AFTERLOOP_REDIS_URL: "" })).toThrow("also set AFTERLOOP_REDIS_URL");
   });
 
+  it("let --data select the embedded backend, but not for a hook or a program that names servers", () => {
+    const flags = { data: "here" };
+    const streams = (sources) =>
+      Boolean(loadSettings({ cwd: folder(), env: STREAMING, ...sources }).streaming);
+    expect(streams({ flags })).toBe(false);
+    expect(load("redis: {url: redis://s}", {}, flags).streaming).toBeUndefined();
+    expect(streams({ flags, forHook: true })).toBe(true);
+    expect(streams({ flags, overrides: { kafka: { brokers: ["c:3"] } } })).toBe(true);
+    expect(streams({ env: { ...STREAMING, AFTERLOOP_DATA: "here" } })).toBe(true);
+  });
+
   it.each([
     ["lessons: {widow: 3}", {}, /afterloop.yaml: lessons.widow: no such setting/],
     ["lessons: {stages: [Review]}", {}, /review never gets lessons/],

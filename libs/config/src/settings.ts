@@ -19,7 +19,7 @@ type Passed = Omit<
 /** Each feature's section is passed on as its own schema left it. */
 export interface Settings extends Passed {
   project: string;
-  /** The embedded backend's folder, as an absolute path. */
+  /** The embedded backend's folder, and the hooks' on either backend, as an absolute path. */
   data: string;
   /** Where the settings file is, or would be. */
   file: string;
@@ -27,6 +27,8 @@ export interface Settings extends Passed {
   readDeadlineMs: number;
   publishTimeoutMs: number;
   streaming?: StreamingSettings;
+  /** Whether the environment or the file asks for the streaming backend, and `--data` won. */
+  overrulesStreaming: boolean;
   /** Reads the same sources again. */
   reload(): Settings;
 }
@@ -37,6 +39,7 @@ export function loadSettings(sources: Sources = {}): Settings {
   const { layers, file, pathOf, place } = gather(sources);
   const { log_level, read_deadline_ms, publish_timeout_ms, namespace, kafka, registry, redis, ...passed } =
     combine(layers);
+  const overrulesStreaming = selectsEmbedded(sources) && Boolean(kafka.brokers || registry.url || redis.url);
   return {
     ...passed,
     ...place(passed),
@@ -45,6 +48,16 @@ export function loadSettings(sources: Sources = {}): Settings {
     logLevel: log_level,
     readDeadlineMs: read_deadline_ms,
     publishTimeoutMs: publish_timeout_ms,
-    streaming: streamingSettings({ namespace, kafka, registry, redis }, pathOf),
+    streaming: overrulesStreaming
+      ? undefined
+      : streamingSettings({ namespace, kafka, registry, redis }, pathOf),
+    overrulesStreaming,
   };
+}
+
+/** A program that passes a folder and servers in one call means both. */
+function selectsEmbedded({ flags, overrides, forHook }: Sources): boolean {
+  const { kafka, registry, redis }: { kafka?: unknown; registry?: unknown; redis?: unknown } =
+    overrides ?? {};
+  return Boolean(flags?.data) && !forHook && !(kafka || registry || redis);
 }

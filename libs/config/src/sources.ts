@@ -12,6 +12,8 @@ export interface Sources {
   overrides?: object;
   env?: Environment;
   cwd?: string;
+  /** A hook's `--data` says where its files go, on either backend. Any other selects the embedded one. */
+  forHook?: boolean;
 }
 
 export interface Gathered {

@@ -1,4 +1,4 @@
-import { locate, projectAt } from "@afterloop/config";
+import { locate, projectAt, type Settings } from "@afterloop/config";
 import { counted, percent } from "@afterloop/events";
 import { readEvents } from "@afterloop/importers";
 import { shellWord } from "@afterloop/shell";
@@ -42,6 +42,7 @@ export async function run(options: Globals, paths: string[]): Promise<number> {
       ),
   });
   await withBackend(settings, async (backend) => {
+    tell(`Importing into ${destinationOf(settings)}.`);
     try {
       await ingest(backend, chunks, tally);
     } catch (error) {
@@ -63,4 +64,10 @@ export async function run(options: Globals, paths: string[]): Promise<number> {
     print(`\nSee what recurs:\n  afterloop rules list${flag}\n  afterloop lessons --stage session${flag}`);
   }
   return code;
+}
+
+function destinationOf({ data, streaming }: Settings): string {
+  return streaming
+    ? `the namespace ${streaming.namespace} on Kafka at ${streaming.kafka.brokers.join(", ")}`
+    : `the folder ${data}`;
 }
