@@ -38,7 +38,7 @@ const forNode: BuildOptions = {
   platform: "node",
   target: "node20.19",
 };
-for (const folder of ["dist/chunks", "dist/gate"]) rmSync(folder, { recursive: true, force: true });
+for (const folder of ["dist/chunks", "dist/hook"]) rmSync(folder, { recursive: true, force: true });
 
 // The workspaces are bundled; the package's own dependencies are installed beside it.
 await bundle({
@@ -54,9 +54,16 @@ await bundle({
   plugins: [browserAssets],
 });
 
-// The binary holds the gate, which runs before each of an agent's shell calls. Node's ES module loader
-// and the search for a dependency's many files would take most of its time, so it is CommonJS, and
-// each dependency is one file that is read only if it is needed.
+// Apart from the rest, whose shared chunks load every schema.
+await bundle({
+  ...forNode,
+  entryPoints: { "hook/stored-rules": "services/cli/src/hook/stored-rules.ts" },
+  external: Object.keys(manifest.dependencies),
+  chunkNames: "hook/[name]-[hash]",
+});
+
+// The gate runs before each of an agent's shell calls. Node's ES module loader and the search for a
+// dependency's many files would take most of its time, so the binary is CommonJS, and the gate one file.
 const forGate: BuildOptions = {
   ...forNode,
   splitting: false,
@@ -64,67 +71,21 @@ const forGate: BuildOptions = {
   minify: true,
   outExtension: { ".js": ".cjs" },
 };
-const onDemand = (name: string, exported: string): string =>
-  `export const ${exported} = (...args) => require("./gate/${name}.cjs").${exported}(...args)`;
-
-/** Replaces each named package with the given source. */
-function standIns(sources: Record<string, string>): Plugin {
-  return {
-    name: "stand-ins",
-    setup({ onResolve, onLoad }) {
-      onResolve({ filter: /^[@\w]/ }, ({ path, namespace }) =>
-        path in sources ? { path, namespace: "stand-in", external: namespace === "stand-in" } : undefined,
-      );
-      onLoad({ filter: /./, namespace: "stand-in" }, ({ path }) => ({ contents: sources[path] }));
-    },
-  };
-}
-
-/**
- * ioredis spends about as long as Node's start-up on defining a method for every Redis command. The gate's
- * copy knows GET and the commands that ioredis itself names, such as those of the handshake.
- */
-const fewerRedisCommands: Plugin = {
-  name: "fewer-redis-commands",
-  setup({ onLoad }) {
-    onLoad({ filter: /@ioredis.commands.*commands\.json$/ }, ({ path }) => {
-      const folder = "node_modules/ioredis/built";
-      const source = readdirSync(folder, { recursive: true, encoding: "utf8" })
-        .filter((name) => name.endsWith(".js"))
-        .map((name) => readFileSync(`${folder}/${name}`, "utf8"));
-      const named = new Set(["get", ...(source.join().match(/(?<=\.)\w+/g) ?? [])]);
-      const commands = Object.entries(JSON.parse(readFileSync(path, "utf8")));
-      const kept = Object.fromEntries(commands.filter(([name]) => named.has(name)));
-      return { contents: JSON.stringify(kept), loader: "json" };
-    });
-  },
-};
-
-const DEPENDENCIES = {
-  yaml: onDemand("yaml", "parseDocument"),
-  unbash: onDemand("unbash", "parse"),
-  ioredis: 'module.exports = require("./gate/ioredis.cjs")',
-  libsql:
-    'try { module.exports = require("./gate/libsql.cjs") } catch { module.exports = require("libsql") }',
-};
-await bundle({
-  ...forGate,
-  entryPoints: Object.fromEntries(Object.keys(DEPENDENCIES).map((name) => [`gate/${name}`, name])),
-  // libsql takes half of Node's start-up time to find out which C library is in use. This copy assumes
-  // glibc, and where that fails to load, the package itself is used. Its version is pinned to match.
-  plugins: [
-    standIns({
-      "@neon-rs/load": 'exports.currentTarget = () => [process.platform, process.arch, "gnu"].join("-")',
-      "detect-libc": "exports.familySync = () => {}",
-    }),
-    fewerRedisCommands,
-  ],
-});
 await bundle({
   ...forGate,
   entryPoints: { afterloop: "services/cli/src/main.ts" },
-  external: ["./cli.js", "./observer.js", "./gate/*"],
-  plugins: [standIns(DEPENDENCIES)],
+  external: ["./cli.js", "./observer.js", "./hook/stored-rules.js"],
+});
+await bundle({
+  ...forGate,
+  entryPoints: { "hook/bundle": "services/cli/src/hook/bundle.ts" },
+  // This selects yaml's ES modules, of which the unused half can be left out.
+  platform: "neutral",
+  mainFields: ["module", "main"],
+  external: [
+    "node:*",
+    ...Object.keys(manifest.dependencies).filter((name) => !["yaml", "unbash"].includes(name)),
+  ],
 });
 
 const bundled = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));

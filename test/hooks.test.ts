@@ -7,11 +7,14 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import {
   afterloop,
   BACKENDS,
+  BINARY,
   deployment,
   json,
   lessonCounts,
   need,
+  PROJECT,
   realData,
+  rejection,
   start,
   temporaryFolder,
 } from "./support/harness.js";
@@ -106,6 +109,18 @@ describe("the gate", () => {
     const env = { ...deployment(context), AFTERLOOP_REDIS_URL: `${url}/3` };
     await addRule(env);
     expect((await hook(env, preUse("python b.py"))).permissionDecision).toBe("deny");
+  });
+
+  it("reads input that is long, or that comes in pieces on a stdin left open", async (context) => {
+    const env = deployment(context, "embedded");
+    await addRule(env);
+    const long = preUse(`python b.py # ${"é".repeat(90_000)}`);
+    expect((await hook(env, long)).permissionDecisionReason).toContain(long.tool_input.command.slice(6));
+    const input = JSON.stringify(preUse("python b.py", { tool_name: "Bash" }));
+    const { child, ended } = start(process.execPath, [BINARY, "hook"], { env, input: null });
+    child.stdin.write(input.slice(0, 20));
+    setTimeout(() => child.stdin.write(input.slice(20)), 500);
+    expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("python3 b.py") });
   });
 
   it("lets the call pass on bad or absent stdin, a damaged database, or Redis down", async (context) => {
@@ -206,6 +221,38 @@ describe("the outcome hooks", () => {
     await json(env, ["import", "-"], { input: claudeTranscript("s1", [["t3", command, error]]) });
     expect(stored()).toContain("Bearer [redacted]");
     expect(stored()).not.toContain("a1B2a1B2");
+  });
+});
+
+describe("--data with streaming settings", () => {
+  const input = JSON.stringify(rejection("r3", "protected_path", { time: "2026-10-01T00:00:00Z" }));
+  const dumped = async (env, args = []) => (await afterloop(env, ["dump", ...args])).stdout;
+
+  it("has `import` write to the folder, and say where it writes", async (context) => {
+    const env = deployment(context);
+    const restored = join(temporaryFolder(), "restored");
+    const local = await afterloop(env, ["import", "-", "--data", restored], { input });
+    expect(local.stderr).toContain(`Importing into the folder ${restored}.`);
+    expect(local.stderr).toContain("the streaming settings are ignored");
+    expect(await dumped({ AFTERLOOP_DATA: restored, AFTERLOOP_PROJECT: PROJECT })).toContain("r3");
+    expect(await dumped(env)).toBe("");
+    expect((await afterloop(env, ["import", "-"], { input })).stderr).toContain(
+      `namespace ${env.AFTERLOOP_NAMESPACE} on Kafka at ${env.AFTERLOOP_KAFKA_BROKERS}.`,
+    );
+    expect(await dumped(env)).toContain("r3");
+  });
+
+  it("keeps a hook on Kafka, and no command takes its folder for an embedded one", async (context) => {
+    const env = deployment(context);
+    const data = temporaryFolder();
+    const event = JSON.stringify({ session_id: "s1", tool_name: "Bash", ...failure("t1") });
+    await afterloop(env, ["hook", "--data", data], { input: event });
+    expect(await dumped(env)).toContain("cat x");
+    expect(await afterloop(env, ["rules", "list", "--data", data])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("AFTERLOOP_DATA"),
+    });
+    expect(existsSync(join(data, "afterloop.db"))).toBe(false);
   });
 });
 

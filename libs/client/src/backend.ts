@@ -1,7 +1,8 @@
-import type { Settings } from "@afterloop/config";
+import { overruledWarning, type Settings } from "@afterloop/config";
 import { AfterloopError } from "@afterloop/events";
 import { type Log, type Logger, type Ports, type Store, withDeadline } from "@afterloop/projection";
 import { createLogger } from "./logger.js";
+import { SnapshotKeeper } from "./snapshot/index.js";
 
 /** Opening a connection takes about this many round trips where a read takes one. */
 const ROUND_TRIPS_TO_CONNECT = 3;
@@ -21,17 +22,22 @@ export async function openBackend(
   settings: Settings,
   logger: Logger = createLogger(settings.logLevel),
 ): Promise<Backend> {
-  const { streaming } = settings;
+  const { streaming, data, project, readDeadlineMs } = settings;
+  const warning = overruledWarning(settings);
+  if (warning) logger.warn({}, warning);
   if (!streaming) {
     const { openSqlite } = await import("@afterloop/sqlite");
     const { log, store } = openSqlite(settings.data, settings.publishTimeoutMs);
-    const ports = { log, store, logger };
-    return { kind: "embedded", settings, logger, store, ports: async () => ports, close: () => log.close() };
+    const snapshots = new SnapshotKeeper({ data }, store);
+    const ports = { log, store, logger, onViews: snapshots.onViews };
+    const close = (): Promise<void> => snapshots.handOver(project, readDeadlineMs).then(() => log.close());
+    return { kind: "embedded", settings, logger, store, ports: async () => ports, close };
   }
 
   const { RedisStore } = await import("@afterloop/redis");
   const store = new RedisStore(streaming.redis, streaming.namespace);
   await withDeadline(store.attempted, ROUND_TRIPS_TO_CONNECT * settings.readDeadlineMs, () => {});
+  const snapshots = new SnapshotKeeper({ data, ...streaming }, store);
   let log: Promise<Log> | undefined;
   let closed = false;
   return {
@@ -44,10 +50,11 @@ export async function openBackend(
       log ??= import("@afterloop/kafka").then(
         ({ KafkaLog }) => new KafkaLog({ ...streaming, timeoutMs: settings.publishTimeoutMs }, logger),
       );
-      return { log: await log, store, logger };
+      return { log: await log, store, logger, onViews: snapshots.onViews };
     },
     async close() {
       closed = true;
+      if (log) await snapshots.handOver(project, readDeadlineMs);
       await store.close();
       await (await log)?.close();
     },

@@ -31,6 +31,8 @@ export interface Ports {
   store: Store;
   logger: Logger;
   onCommit?(projection: string, records: number, ms: number): void;
+  /** Called after each commit that wrote views. Null is a view that was deleted. */
+  onViews?(views: { project: string; view: string; json: string | null }[]): void;
 }
 
 export function fingerprintOf(projection: Projection): string {
@@ -242,6 +244,10 @@ export class Lane {
     const checkpoint = { ...next, stamp: randomUUID() };
     if (!(await this.#ports.store.commit(this.#id, stamp, { ...change, checkpoint }))) throw new Fenced();
     this.#checkpoint = checkpoint;
+    const written = change.views?.flatMap(({ project, view, json }) =>
+      json === undefined ? [] : [{ project, view, json }],
+    );
+    if (written?.length) this.#ports.onViews?.(written);
   }
 
   #workspace(checkpoint: Checkpoint): Workspace {

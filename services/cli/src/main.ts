@@ -1,17 +1,21 @@
 #!/usr/bin/env node
 // The gate runs before every shell call of an agent, so it loads none of the rest. See scripts/build.ts.
+import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { runHook } from "./hook/run.js";
+import { requirePrecompiled } from "./hook/precompiled.js";
 
 const [command, ...args] = process.argv.slice(2);
 if (command === "hook" && !args.includes("--help") && !args.includes("-h")) {
   const text = { type: "string" } as const;
-  const { values } = parseArgs({
-    args,
-    strict: false,
-    options: { project: text, data: text, config: text, now: text },
+  const options = { project: text, data: text, config: text, now: text };
+  const values = args.length > 0 ? parseArgs({ args, options, strict: false }).values : {};
+  const { runHook } = requirePrecompiled<typeof import("./hook/bundle.js")>(
+    join(__dirname, "hook/bundle.cjs"),
+  );
+  void runHook(values as Record<string, string>, {
+    observer: () => import("./observer.js"),
+    store: () => import("./hook/stored-rules.js"),
   });
-  void runHook(values as Record<string, string>, () => import("./observer.js"));
 } else {
   void import("./cli.js");
 }

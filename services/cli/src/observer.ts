@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Backend, createLoop, openBackend, Reports } from "@afterloop/client/internal";
+import { SnapshotKeeper } from "@afterloop/client/snapshot";
 import { loadSettings } from "@afterloop/config";
 import { counted, digest, type Event, messageOf, parseLive } from "@afterloop/events";
 import { claudeCall, claudeOutcome, readRolloutTail } from "@afterloop/importers";
@@ -20,16 +21,22 @@ const BLOCKING_SEND_BUDGET_MS = 800;
 export async function observe(input: HookInput, flags: HookFlags): Promise<HookAnswer> {
   const { hook_event_name: name = "", session_id: session } = input;
   if (!session || !/^(Session(Start|End)|PostToolUse(Failure)?|Stop)$/.test(name)) return undefined;
-  const backend = await openBackend(loadSettings({ flags, cwd: input.cwd }));
-  if (name === "SessionStart")
-    return brief(backend, session, flags.now === undefined ? undefined : parseTime(String(flags.now)));
+  const backend = await openBackend(loadSettings({ flags, cwd: input.cwd, forHook: true }));
+  if (name === "SessionStart") {
+    const now = flags.now === undefined ? undefined : parseTime(String(flags.now));
+    const answer = await brief(backend, session, now);
+    await refreshSnapshot(backend);
+    return answer;
+  }
 
   const isCodex = input.turn_id !== undefined;
   const own = isCodex
     ? await keepCodexCalls(backend, input, session)
     : keep(backend, claudeEvents(input, session));
-  if (name !== "SessionEnd") await send(backend, own, SEND_BUDGET_MS);
-  else {
+  if (name !== "SessionEnd") {
+    await send(backend, own, SEND_BUDGET_MS);
+    await refreshSnapshot(backend);
+  } else {
     rmSync(cursorPath(backend, session), { force: true });
     await send(
       backend,
@@ -38,6 +45,12 @@ export async function observe(input: HookInput, flags: HookFlags): Promise<HookA
     );
   }
   return undefined;
+}
+
+/** Spares the next gate the store. If this fails, that gate reports why. */
+async function refreshSnapshot({ settings, store }: Backend): Promise<void> {
+  const { data, streaming, project, readDeadlineMs } = settings;
+  await new SnapshotKeeper({ data, ...streaming }, store).refresh(project, readDeadlineMs).catch(() => {});
 }
 
 async function brief(backend: Backend, session: string, now: number | undefined): Promise<HookAnswer> {

@@ -6,14 +6,14 @@ export function spoolFolder(data: string): string {
   return join(data, "afterloop.db-spool");
 }
 
-/** Returns the file's name once it is on disk. An event without an id gets one from it. */
-export function spool(data: string, events: object[]): string {
+/** Returns the file's name; with `flush`, once it is on disk. An event without an id gets one from it. */
+export function spool(data: string, events: object[], { flush = true } = {}): string {
   const folder = spoolFolder(data);
   if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
   const name = `${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}`;
   const path = join(folder, name);
   writeFileSync(path, JSON.stringify(events.map((event, index) => ({ id: `${name}-${index}`, ...event }))), {
-    flush: true,
+    flush,
   });
   renameSync(path, `${path}.json`);
   return `${name}.json`;

@@ -2,5 +2,8 @@ import type { Globals } from "../context.js";
 import { runHook } from "../hook/run.js";
 
 export function run(options: Globals): Promise<number> {
-  return runHook(options, () => import("../observer.js"));
+  return runHook(options, {
+    observer: () => import("../observer.js"),
+    store: () => import("../hook/stored-rules.js"),
+  });
 }

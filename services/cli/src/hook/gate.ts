@@ -1,25 +1,26 @@
+import { Snapshot } from "@afterloop/client/snapshot";
 import { type GateSettings, gateSettings } from "@afterloop/config";
 import { messageOf } from "@afterloop/events";
-import { withDeadline } from "@afterloop/projection";
-import { checkCommand, type GateRule, parseDenyRules, RULES_VIEW, rewriteRules } from "@afterloop/redirects";
+import { checkCommand, type GateRule, rewriteRules } from "@afterloop/redirects";
 import { spool } from "../spool.js";
 import type { HookAnswer, HookFlags, HookInput } from "./input.js";
 
-/** A connection takes about three round trips before the read's one. */
-const ROUND_TRIPS = 4;
+export type LoadStore = () => Promise<typeof import("./stored-rules.js")>;
 
-export async function gate(input: HookInput, flags: HookFlags): Promise<HookAnswer> {
+export async function gate(input: HookInput, flags: HookFlags, loadStore: LoadStore): Promise<HookAnswer> {
   const command = input.tool_input?.command;
   if (input.tool_name !== "Bash" || typeof command !== "string") return undefined;
   const settings = gateSettings({ flags, cwd: input.cwd });
-  const verdict = checkCommand(command, [...rewriteRules(settings.rewrite), ...(await denyRules(settings))]);
+  const denials = await denyRules(settings, loadStore);
+  const verdict = checkCommand(command, [...rewriteRules(settings.rewrite), ...denials]);
   if (verdict.decision === "pass") return undefined;
 
   // Codex applies a rewrite only with a permission that the user might have refused.
   const mode = input.turn_id === undefined ? verdict.decision : "deny";
   try {
     const firing = { type: "gate.fired", session: input.session_id ?? "unknown", rule: verdict.rule, mode };
-    spool(settings.data, [{ ...firing, project: settings.project, time: Date.now() }]);
+    // It is only a count, for which the agent should not wait on the disk.
+    spool(settings.data, [{ ...firing, project: settings.project, time: Date.now() }], { flush: false });
   } catch (error) {
     warn("journal", error);
   }
@@ -28,21 +29,15 @@ export async function gate(input: HookInput, flags: HookFlags): Promise<HookAnsw
     : { permissionDecision: "deny", permissionDecisionReason: verdict.reason };
 }
 
-async function denyRules(settings: GateSettings): Promise<GateRule[]> {
+async function denyRules(settings: GateSettings, loadStore: LoadStore): Promise<GateRule[]> {
+  const snapshot = new Snapshot(settings, settings.project);
+  const held = snapshot.read();
+  if (held?.trusted) return held.rules;
   try {
-    const { openStore } = await (settings.redis ? import("./redis.js") : import("./sqlite.js"));
-    const deadline = ROUND_TRIPS * settings.readDeadlineMs;
-    const json = await withDeadline(
-      Promise.resolve(openStore(settings)?.view(settings.project, RULES_VIEW)),
-      deadline,
-      () => {
-        throw new Error(`no answer within ${deadline} ms`);
-      },
-    );
-    return json === undefined ? [] : parseDenyRules(json);
+    return snapshot.origin() === undefined ? [] : await (await loadStore()).storedRules(settings);
   } catch (error) {
     warn("rules", error);
-    return [];
+    return held?.rules ?? [];
   }
 }
 

@@ -1,3 +1,5 @@
+import { waitingInput } from "./waiting-input.js";
+
 /** What Claude Code and Codex send on stdin. Nothing in it has been checked. */
 export interface HookInput {
   hook_event_name?: string;
@@ -27,11 +29,21 @@ export type HookAnswer = Record<string, unknown> | undefined;
 const STDIN_TIMEOUT_MS = 2000;
 const MAX_INPUT_BYTES = 16 * 1024 * 1024;
 
-/** A harness may leave stdin open, so what has arrived by the deadline is taken as all. */
 export async function readInput(): Promise<HookInput> {
+  const { bytes, ended } = waitingInput();
+  const text = (ended ? bytes : await withRest(bytes)).toString();
+  try {
+    return JSON.parse(text.trim()) ?? {};
+  } catch {
+    throw new Error("its input is not JSON");
+  }
+}
+
+/** A harness may leave stdin open, so what has arrived by the deadline is taken as all. */
+async function withRest(start: Buffer): Promise<Buffer> {
   if (process.stdin.isTTY) throw new Error("it expects a hook event on stdin; `afterloop init` installs it");
-  const chunks: Buffer[] = [];
-  let size = 0;
+  const chunks = [start];
+  let size = start.length;
   await new Promise((resolve, reject) => {
     setTimeout(resolve, STDIN_TIMEOUT_MS);
     process.stdin
@@ -43,9 +55,5 @@ export async function readInput(): Promise<HookInput> {
         else chunks.push(chunk);
       });
   });
-  try {
-    return JSON.parse(Buffer.concat(chunks).toString().trim()) ?? {};
-  } catch {
-    throw new Error("its input is not JSON");
-  }
+  return Buffer.concat(chunks);
 }

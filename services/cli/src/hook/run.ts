@@ -1,16 +1,20 @@
+import { writeFileSync } from "node:fs";
 import { messageOf } from "@afterloop/events";
-import { gate } from "./gate.js";
-import { type HookAnswer, type HookFlags, type HookInput, readInput } from "./input.js";
+import { gate, type LoadStore } from "./gate.js";
+import { type HookFlags, readInput } from "./input.js";
 
 /** Under the timeout that `init` gives the harness. */
 const WATCHDOG_MS = 9000;
+const STDOUT = 1;
 
-interface Observer {
-  observe(input: HookInput, flags: HookFlags): Promise<HookAnswer>;
+/** What the gate's bundle leaves out. */
+interface Loaders {
+  observer(): Promise<typeof import("../observer.js")>;
+  store: LoadStore;
 }
 
 /** Always exits with 0, and says nothing on stdout unless all went well: the agent must never wait or fail. */
-export async function runHook(flags: HookFlags, loadObserver: () => Promise<Observer>): Promise<never> {
+export async function runHook(flags: HookFlags, load: Loaders): Promise<never> {
   const giveUp = (error: unknown): never => {
     process.stderr.write(`afterloop hook did nothing: ${messageOf(error)}\n`);
     process.exit(0);
@@ -21,11 +25,11 @@ export async function runHook(flags: HookFlags, loadObserver: () => Promise<Obse
     const input = await readInput();
     const hookEventName = input.hook_event_name;
     const answer = await (hookEventName === "PreToolUse"
-      ? gate(input, flags)
-      : (await loadObserver()).observe(input, flags));
+      ? gate(input, flags, load.store)
+      : (await load.observer()).observe(input, flags));
     if (answer) {
       const json = JSON.stringify({ hookSpecificOutput: { hookEventName, ...answer } });
-      await new Promise((resolve) => process.stdout.write(`${json}\n`, resolve));
+      writeFileSync(STDOUT, `${json}\n`);
     }
   } catch (error) {
     giveUp(error);

@@ -1,0 +1,2 @@
+export { Snapshot } from "./file.js";
+export { SnapshotKeeper } from "./keeper.js";

@@ -1,0 +1,26 @@
+// The gate as one file, which main.ts loads through a code cache.
+import { checkCommand, rewriteRules } from "@afterloop/redirects";
+import { parseDocument } from "yaml";
+
+export { runHook } from "./run.js";
+
+const SETTINGS = `# A comment
+project: "acme/api"
+lessons:
+  window: 20
+  stages: [autofix, 'review']
+  enabled: on
+
+redirects:
+  rewrite:
+    - { match: npm build, to: npm run build } # Another
+    - match: git log
+      flag: --stats
+      to: --stat
+`;
+const COMMAND = `cd "$(git rev-parse --show-toplevel)" && A=1 npm build 2>&1 | tail -n 5; git log --stats '.' > "$LOG"`;
+
+export function rehearse(): void {
+  const { redirects } = parseDocument(SETTINGS, { version: "1.1" }).toJS();
+  checkCommand(COMMAND, rewriteRules(redirects.rewrite));
+}

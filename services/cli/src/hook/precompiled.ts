@@ -1,0 +1,52 @@
+import {
+  accessSync,
+  constants,
+  existsSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { Script } from "node:vm";
+
+interface Bundle {
+  /** Runs the code that matters, without effects: a cache holds only the functions that have run. */
+  rehearse(): void;
+}
+
+/**
+ * Loads a CommonJS bundle through V8's code cache: compiling the gate's two parsers takes half as long
+ * as Node's start-up. The cache lies beside the bundle, so only who can change the code can change it.
+ */
+export function requirePrecompiled<Exports extends Bundle>(path: string): Exports {
+  // Of the source, V8 checks only the length.
+  const cachePath = `${path}.${statSync(path).mtimeMs}-${process.version}-${process.arch}.cache`;
+  const cachedData = existsSync(cachePath) ? readFileSync(cachePath) : undefined;
+  const source = `(function (module, require) {${readFileSync(path, "utf8")}\n})`;
+  const script = new Script(source, { filename: path, cachedData });
+  const module = { exports: {} as Exports };
+  script.runInThisContext()(module, require);
+
+  if (!cachedData || script.cachedDataRejected) {
+    process.once("exit", () =>
+      saveIfWritable(cachePath, () => {
+        module.exports.rehearse();
+        return script.createCachedData();
+      }),
+    );
+  }
+  return module.exports;
+}
+
+function saveIfWritable(path: string, content: () => Buffer): void {
+  const draft = `${path}.${process.pid}`;
+  try {
+    accessSync(dirname(path), constants.W_OK);
+    writeFileSync(draft, content(), { flush: true });
+    renameSync(draft, path);
+  } catch {
+    if (existsSync(draft)) rmSync(draft);
+  }
+}

@@ -1,0 +1,31 @@
+import { readSync } from "node:fs";
+
+const STDIN = 0;
+const MAX_BYTES = 64 * 1024;
+
+interface Bindings {
+  binding(name: "pipe_wrap"): { Pipe: new (type: number) => { open(descriptor: number): number } };
+}
+
+/**
+ * What has already arrived on stdin, and whether that is all. Setting up `process.stdin` takes a fifth as
+ * long as Node's start-up, and a plain read blocks for ever on a harness that sends nothing. Only an
+ * undocumented binding makes the read non-blocking; where that fails, this reads nothing.
+ */
+export function waitingInput(): { bytes: Buffer; ended: boolean } {
+  const buffer = Buffer.allocUnsafe(MAX_BYTES);
+  let size = 0;
+  let ended = false;
+  try {
+    const { Pipe } = (process as unknown as Bindings).binding("pipe_wrap");
+    const isNonBlocking = process.platform !== "win32" && new Pipe(0).open(STDIN) === 0;
+    while (isNonBlocking && !ended && size < MAX_BYTES) {
+      const count = readSync(STDIN, buffer, size, MAX_BYTES - size, null);
+      size += count;
+      ended = count === 0;
+    }
+  } catch {
+    // Mostly EAGAIN. The stream reads the rest.
+  }
+  return { bytes: buffer.subarray(0, size), ended };
+}

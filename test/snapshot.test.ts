@@ -1,0 +1,234 @@
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { join, resolve } from "node:path";
+import { SnapshotKeeper } from "@afterloop/client/snapshot";
+import { startRedis } from "@afterloop/infra";
+import { describe, expect, it, onTestFinished } from "vitest";
+import {
+  BACKENDS,
+  BINARY,
+  backendOf,
+  deployment,
+  emit,
+  json,
+  need,
+  PROJECT,
+  portsOf,
+  redisOf,
+  serve,
+  start,
+  temporaryFolder,
+} from "./support/harness.js";
+
+const eventOf = (hook_event_name, command = "python b.py") =>
+  JSON.stringify({ hook_event_name, session_id: "s1", tool_name: "Bash", tool_input: { command } });
+const hook = (env, name, command, binary = BINARY) =>
+  start(process.execPath, [binary, "hook"], { env, input: eventOf(name, command) }).ended;
+
+/** The gate's decision, and whether it loaded a driver to reach it. */
+async function gate(env, command) {
+  const { code, stdout, stderr } = await hook({ ...env, NODE_DEBUG: "module" }, "PreToolUse", command);
+  expect(code).toBe(0);
+  const decision = stdout ? JSON.parse(stdout).hookSpecificOutput.permissionDecision : "pass";
+  return `${decision} by ${/node_modules|node:sqlite/.test(stderr.replaceAll(/looking for.*/g, "")) ? "store" : "snapshot"}`;
+}
+
+const addRule = (env) => json(env, ["rules", "add", "python a.py", "python3 a.py"]);
+const folderOf = (env) => join(env.AFTERLOOP_DATA, "afterloop.db-rules");
+const filesOf = (env) =>
+  readdirSync(folderOf(env))
+    .filter((name) => name !== ".gitignore")
+    .map((name) => join(folderOf(env), name));
+const age = (env) => {
+  const then = new Date(Date.now() - 61_000);
+  for (const file of filesOf(env)) utimesSync(file, then, then);
+};
+const viewOf = (to, more) =>
+  JSON.stringify({ schema_version: 1, rules: [{ id: "r", match: ["python"], to: [to], ...more }] });
+
+async function withRule(context, backend) {
+  const env = deployment(context, backend);
+  const { id } = await addRule(env);
+  expect(await gate(env)).toBe("deny by store");
+  expect(await gate(env)).toBe("deny by snapshot");
+  return { env, id };
+}
+
+describe.for(BACKENDS)("the gate's snapshot (%s)", (backend) => {
+  it("follows a decision on the next call, also while `serve` folds", async (context) => {
+    const { env, id } = await withRule(context, backend);
+    await json(env, ["rules", "revoke", id]);
+    expect(await gate(env)).toMatch("pass");
+    await serve(backend === "embedded" ? env : { ...env, AFTERLOOP_DATA: temporaryFolder() });
+    await addRule(env);
+    expect(await gate(env)).toMatch("deny");
+  });
+
+  it("is made and kept fresh by the other hooks, even for a project with no rules", async (context) => {
+    const env = deployment(context, backend);
+    await hook(env, "SessionStart");
+    expect(await gate(env)).toBe("pass by snapshot");
+    age(env);
+    await hook(env, "PostToolUse");
+    expect(await gate(env)).toBe("pass by snapshot");
+  });
+
+  it("heals when it is wrong or damaged, and can only deny with plain words", async (context) => {
+    const { env } = await withRule(context, backend);
+    const [file] = filesOf(env);
+    const good = JSON.parse(readFileSync(file, "utf8"));
+    const plant = (rules) => writeFileSync(file, JSON.stringify({ ...good, rules }));
+    plant([
+      { id: "a", match: ["ls"], to: ["exa"], mode: "rewrite" },
+      { id: "b", match: ["python"], to: ["$(x)"] },
+    ]);
+    expect([await gate(env, "ls"), await gate(env)]).toEqual(["deny by snapshot", "pass by snapshot"]);
+    age(env);
+    expect([await gate(env), await gate(env, "ls")]).toEqual(["deny by store", "pass by snapshot"]);
+    appendFileSync(file, "}");
+    expect(await gate(env)).toBe("deny by store");
+  });
+
+  it("is not needed where it cannot be written", async (context) => {
+    const env = deployment(context, backend);
+    writeFileSync(folderOf(env), "");
+    await addRule(env);
+    expect([await gate(env), await gate(env)]).toEqual(["deny by store", "deny by store"]);
+  });
+
+  it("is written by a fold only if a gate reads it and its rules change", async (context) => {
+    const { env } = await withRule(context, backend);
+    const { onViews } = await portsOf(env);
+    const [file] = filesOf(env);
+    const fold = (project, json) => onViews([{ project, view: "rules", json }]);
+    fold(PROJECT, viewOf("pypy"));
+    expect(readFileSync(file, "utf8")).toContain("pypy");
+    const { ino } = statSync(file);
+    fold(PROJECT, viewOf("pypy", { stopped: 9 }));
+    fold("other/project", viewOf("pypy"));
+    fold(PROJECT, "not a view");
+    expect([filesOf(env), statSync(file).ino]).toEqual([[file], ino]);
+    // The store never held this view, as if an older commit's write had come last.
+    expect(await gate(env)).toBe("deny by store");
+    expect(readFileSync(file, "utf8")).not.toContain("pypy");
+  });
+
+  it("keeps nothing of an erased project, even in a killed writer's draft", async (context) => {
+    const { env } = await withRule(context, backend);
+    cpSync(filesOf(env)[0], `${filesOf(env)[0]}.draft`);
+    (await portsOf(env)).onViews([{ project: PROJECT, view: "rules", json: null }]);
+    const left = filesOf(env).map((file) => file.slice(folderOf(env).length) + readFileSync(file, "utf8"));
+    expect(left.join()).not.toMatch(/python|acme/);
+  });
+});
+
+describe("the gate on the embedded backend", () => {
+  it("leaves no trace where Afterloop has never run", async () => {
+    const data = join(temporaryFolder(), "data");
+    expect(await gate({ AFTERLOOP_DATA: data })).toBe("pass by snapshot");
+    expect(existsSync(data)).toBe(false);
+  });
+
+  it("drops the snapshot of a database that was copied over or deleted", async (context) => {
+    const { env } = await withRule(context, "embedded");
+    const other = deployment(context, "embedded");
+    await json(other, ["rules", "add", "npm build", "npm run build"]);
+    const files = ["", "-wal", "-shm"].map((suffix) => `afterloop.db${suffix}`);
+    for (const name of files) {
+      const source = join(other.AFTERLOOP_DATA, name);
+      writeFileSync(join(env.AFTERLOOP_DATA, name), existsSync(source) ? readFileSync(source) : "");
+    }
+    expect([await gate(env), await gate(env, "npm build")]).toEqual(["pass by store", "deny by snapshot"]);
+    for (const name of files) rmSync(join(env.AFTERLOOP_DATA, name), { force: true });
+    expect(await gate(env, "npm build")).toMatch("pass");
+  });
+});
+
+describe("the gate on Redis", () => {
+  it("learns of another machine's decision from an outcome hook, or by age", async (context) => {
+    const { env, id } = await withRule(context, "streaming");
+    const elsewhere = { ...env, AFTERLOOP_DATA: temporaryFolder() };
+    await json(elsewhere, ["rules", "revoke", id]);
+    expect(await gate(env)).toBe("deny by snapshot");
+    await hook(env, "PostToolUse");
+    expect(await gate(env)).toBe("pass by snapshot");
+    await addRule(elsewhere);
+    age(env);
+    expect(await gate(env)).toBe("deny by store");
+    expect(readdirSync(elsewhere.AFTERLOOP_DATA)).toEqual([]);
+  });
+
+  it("follows a command whose decision another process folded", async (context) => {
+    const { env } = await withRule(context, "streaming");
+    await redisOf(env).del(`${env.AFTERLOOP_NAMESPACE}:{${PROJECT}}:rules`);
+    await emit(env, { type: "review.signal", run: "r1", axes: ["types"] });
+    expect(readFileSync(filesOf(env)[0], "utf8")).not.toContain("python");
+    expect(await gate(env)).toBe("pass by store");
+  });
+
+  it("holds its last rules while Redis is down, and uses none from another deployment", async (context) => {
+    const { server, url } = await need(context, () => startRedis(temporaryFolder()));
+    onTestFinished(() => server.stop());
+    const env = { ...deployment(context), AFTERLOOP_REDIS_URL: url };
+    await addRule(env);
+    expect(await gate(env)).toMatch("deny");
+    await server.stop();
+    age(env);
+    expect(await gate(env)).toMatch("deny");
+    for (const other of [
+      { AFTERLOOP_NAMESPACE: "other" },
+      { AFTERLOOP_PROJECT: "other" },
+      { AFTERLOOP_REDIS_URL: `${url}/3` },
+      { AFTERLOOP_REDIS_URL: "" },
+    ])
+      expect(await gate({ ...env, ...other })).toMatch("pass");
+  });
+
+  it("does not trust rules that changed while it read them", async (context) => {
+    const env = deployment(context);
+    const { store, settings } = await backendOf(env);
+    const key = `${env.AFTERLOOP_NAMESPACE}:{${PROJECT}}:rules`;
+    const redis = redisOf(env);
+    await redis.set(key, viewOf("pypy"));
+    const overtaken = {
+      async view(...args) {
+        const json = await store.view(...args);
+        await redis.del(key);
+        return json;
+      },
+    };
+    await new SnapshotKeeper({ data: settings.data, ...settings.streaming }, overtaken).refresh(
+      PROJECT,
+      5000,
+    );
+    expect(await gate(env)).toBe("pass by snapshot");
+  });
+});
+
+it("the gate's code cache is made once, and replaced if V8 refuses it or the code changes", async (context) => {
+  const { env } = await withRule(context, "embedded");
+  const copy = temporaryFolder();
+  cpSync(resolve("dist"), copy, { recursive: true, filter: (path) => !path.includes(".cache") });
+  const run = async () => (await hook(env, "PreToolUse", undefined, join(copy, "afterloop.cjs"))).stdout;
+  expect(await run()).toContain("python3 b.py");
+  const [name] = readdirSync(join(copy, "hook")).filter((name) => name.endsWith(".cache"));
+  const cache = join(copy, "hook", name);
+  const { ino } = statSync(cache);
+  expect([await run(), statSync(cache).ino]).toEqual([expect.stringContaining("python3 b.py"), ino]);
+
+  writeFileSync(cache, "garbage");
+  expect(await run()).toContain("python3 b.py");
+  expect(statSync(cache).size).toBeGreaterThan(1000);
+  const bundle = join(copy, "hook/bundle.cjs");
+  writeFileSync(bundle, readFileSync(bundle, "utf8").replace("Run this instead", "RUN THIS INSTEAD"));
+  expect(await run()).toContain("RUN THIS INSTEAD");
+});
