@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { allProjections } from "@afterloop/client/internal";
 import { loadSettings } from "@afterloop/config";
 import { AfterloopError, catalogue, EVENT_TYPES, parseLive } from "@afterloop/events";
 import { readEvents } from "@afterloop/importers";
 import { scenario } from "@afterloop/projection/testing";
-import { allProjections } from "@afterloop/projector";
 import { checkCommand, rewriteRules } from "@afterloop/redirects";
 import { hasSideEffects } from "@afterloop/tiers";
 import fc from "fast-check";

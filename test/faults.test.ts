@@ -3,9 +3,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { allProjections } from "@afterloop/client/internal";
 import { startLocalServers } from "@afterloop/infra";
 import { listDeadLetters, statusOf } from "@afterloop/projection";
-import { allProjections, catchUp } from "@afterloop/projector";
+import { catchUp } from "@afterloop/projector";
 import { expect, it, onTestFinished } from "vitest";
 import { FAULTS, SESSION_TIMEOUT_MS } from "./faults/faults.js";
 import { SETTINGS, Workload } from "./faults/workload.js";

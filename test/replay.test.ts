@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { allProjections } from "@afterloop/client/internal";
 import { lanesOf } from "@afterloop/projection";
-import { allProjections } from "@afterloop/projector";
 import { expect, it } from "vitest";
 import {
   afterloop,

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Backend, Reports } from "@afterloop/client/internal";
+import { allProjections, type Backend, Reports } from "@afterloop/client/internal";
 import { parseLive } from "@afterloop/events";
 import { publish } from "@afterloop/projection";
-import { allProjections, verifyAll } from "@afterloop/projector";
+import { verifyAll } from "@afterloop/projector";
 import { decisionEvent, ruleFromExample } from "@afterloop/redirects";
 
 const RULE = ruleFromExample("python a.py", "python3 a.py");

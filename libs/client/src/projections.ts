@@ -6,7 +6,7 @@ import {
   sessionEffectsProjection,
   sessionLessonsProjection,
 } from "@afterloop/lessons";
-import { type Projection, servedLanes, type Store } from "@afterloop/projection";
+import { type Projection, type Store, servedLanes } from "@afterloop/projection";
 import { redirectsProjection } from "@afterloop/redirects";
 import { retroProjection } from "@afterloop/retro";
 import { tiersProjection } from "@afterloop/tiers";

@@ -16,7 +16,7 @@ import {
   PIPELINE_VIEW,
   SESSION_VIEW,
 } from "@afterloop/lessons";
-import { type DeadLetter, isTrustworthy, servedLanes, type Store } from "@afterloop/projection";
+import { type DeadLetter, isTrustworthy, type Store, servedLanes } from "@afterloop/projection";
 import {
   NO_RULES,
   RULES_VIEW,

@@ -19,17 +19,33 @@ export type Report =
   | { done: boolean }
   | { failure: { code?: ErrorCode; message: string } };
 
+/** A backend's worker threads. */
+export class Threads {
+  readonly #settings: Settings;
+  readonly #hired: Thread[] = [];
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+  }
+
+  /** One for each core but this thread's, and at least one. None starts before it is needed. */
+  hire(): Helper[] {
+    const length = existsSync(SCRIPT) ? Math.max(1, Math.min(MAX_THREADS, availableParallelism() - 1)) : 0;
+    const threads = Array.from({ length }, () => new Thread(this.#settings));
+    this.#hired.push(...threads);
+    return threads.map(({ run }) => run);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#hired.map((thread) => thread.close()));
+  }
+}
+
 /** A worker thread that is started by its first job, and ends once it has been idle for a while. */
-export class Thread {
+class Thread {
   readonly #settings: Omit<Settings, "reload">;
   #worker: Worker | undefined;
   #idle: NodeJS.Timeout | undefined;
-
-  /** One for each core but this thread's, and at least one. */
-  static crewFor(settings: Settings): Thread[] {
-    const count = Math.max(1, Math.min(MAX_THREADS, availableParallelism() - 1));
-    return existsSync(SCRIPT) ? Array.from({ length: count }, () => new Thread(settings)) : [];
-  }
 
   constructor({ reload: _reload, ...settings }: Settings) {
     this.#settings = settings;

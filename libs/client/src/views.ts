@@ -1,5 +1,5 @@
 import { messageOf, type Topic } from "@afterloop/events";
-import { type Crew, Engine, type Projection, withDeadline } from "@afterloop/projection";
+import { type Crew, Engine, type Ports, type Projection, withDeadline } from "@afterloop/projection";
 import { LRUCache } from "lru-cache";
 import type { Backend } from "./backend.js";
 import { LocalFold } from "./local-fold.js";
@@ -20,9 +20,9 @@ export interface ViewRequest<Value> {
 export class Views {
   readonly #backend: Backend;
   readonly #foldBudgetMs: number;
-  readonly #folds = new Map<Projection, Promise<LocalFold>>();
+  readonly #folds = new Map<Projection, LocalFold>();
   readonly #urgent: readonly Projection[];
-  #crew: Promise<Crew> | undefined;
+  #crew: Crew | undefined;
   readonly #lastGood = new LRUCache<string, { json: string; value: unknown }>({ max: REMEMBERED_VIEWS });
   readonly #failing = new Set<string>();
   readonly #stop = new AbortController();
@@ -70,7 +70,8 @@ export class Views {
   /** Resolves to the failure, if any. A fold that outlasts its budget goes on in the background. */
   async #fold(projection: Projection): Promise<unknown> {
     try {
-      const fold = await (this.#folds.get(projection) ?? this.#startFold(projection));
+      const ports = await this.#backend.ports();
+      const fold = this.#folds.get(projection) ?? this.#startFold(projection, ports);
       return await withDeadline(fold.catchUp(), this.#foldBudgetMs, () => undefined);
     } catch (error) {
       return error;
@@ -78,13 +79,11 @@ export class Views {
   }
 
   /** A backlog goes to another thread, since this one is the agent's. */
-  #startFold(projection: Projection): Promise<LocalFold> {
+  #startFold(projection: Projection, ports: Ports): LocalFold {
     const isUrgent = this.#urgent.includes(projection);
     const group = isUrgent ? this.#urgent.filter(({ topic }) => topic === projection.topic) : [projection];
     this.#crew ??= this.#backend.crew({ joinsIn: false });
-    const fold = Promise.all([this.#backend.ports(), this.#crew]).then(
-      ([ports, crew]) => new LocalFold(new Engine(group, ports, { crew }), this.#stop.signal),
-    );
+    const fold = new LocalFold(new Engine(group, ports, { crew: this.#crew }), this.#stop.signal);
     for (const member of group) this.#folds.set(member, fold);
     return fold;
   }

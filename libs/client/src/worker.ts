@@ -23,9 +23,16 @@ async function run({ plan, ...step }: Job, signal: AbortSignal): Promise<void> {
     const backend = await opening;
     const ports = await backend.ports();
     const onCommit = (...commit: [string, number, number]): void => tell({ commit });
-    tell({ done: await new Pass(plan, knownProjections(backend.settings), { ...ports, onCommit }).run(step, signal) });
+    tell({
+      done: await new Pass(plan, knownProjections(backend.settings), { ...ports, onCommit }).run(
+        step,
+        signal,
+      ),
+    });
   } catch (error) {
-    tell({ failure: { code: error instanceof AfterloopError ? error.code : undefined, message: messageOf(error) } });
+    tell({
+      failure: { code: error instanceof AfterloopError ? error.code : undefined, message: messageOf(error) },
+    });
   }
 }
 

@@ -26,7 +26,8 @@ export function findingsReport(view: FindingsView | undefined, surroundings: Sur
 
 function* gapsAround({ deadLetters, unlistedSignals, isInDoubt }: Surroundings): Iterable<Gap> {
   if (isInDoubt) {
-    const detail = "Their view is missing or being built, so they may be out of date. Run afterloop status to see why.";
+    const detail =
+      "Their view is missing or being built, so they may be out of date. Run afterloop status to see why.";
     yield { id: VIEW_IN_DOUBT, title: "These findings cannot be relied on", detail };
   }
   if (deadLetters > 0) {

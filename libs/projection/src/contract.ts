@@ -1,4 +1,11 @@
-import { DECODING_VERSION, digest, EVENT_TYPES, type Event, type EventType, type Topic } from "@afterloop/events";
+import {
+  DECODING_VERSION,
+  digest,
+  EVENT_TYPES,
+  type Event,
+  type EventType,
+  type Topic,
+} from "@afterloop/events";
 
 /** Raise it when the engine screens records or lays out state differently. */
 const ENGINE_VERSION = 2;
@@ -69,7 +76,11 @@ export interface Recipe {
   fingerprint: string;
 }
 
-export function recipeOf({ name, version, settings }: Pick<Projection, "name" | "version" | "settings">): Recipe {
+export function recipeOf({
+  name,
+  version,
+  settings,
+}: Pick<Projection, "name" | "version" | "settings">): Recipe {
   const logic = digest(JSON.stringify([ENGINE_VERSION, DECODING_VERSION, EVENT_TYPES, name, version]), 16);
   return { logic, settings, fingerprint: digest(JSON.stringify([logic, settings]), 16) };
 }

@@ -13,7 +13,11 @@ export interface Copied {
  * Copies every record that is not erased or closed, byte for byte, to its project's partition of the
  * target. Both logs must share a registry. Safe to repeat, since each event keeps its id.
  */
-export async function copyLog(source: Log, target: Log, onProgress?: (copied: Copied) => void): Promise<Copied> {
+export async function copyLog(
+  source: Log,
+  target: Log,
+  onProgress?: (copied: Copied) => void,
+): Promise<Copied> {
   const copied = { events: 0, dead_letters: 0 };
   for (const topic of TOPICS) {
     const { closed, isStray, hasStrays } = await survey(source, topic);
@@ -43,7 +47,11 @@ export async function copyLog(source: Log, target: Log, onProgress?: (copied: Co
 async function survey(
   log: Log,
   topic: Topic,
-): Promise<{ closed: Set<string>; hasStrays: boolean; isStray(record: LogRecord, partition: number): boolean }> {
+): Promise<{
+  closed: Set<string>;
+  hasStrays: boolean;
+  isStray(record: LogRecord, partition: number): boolean;
+}> {
   const { length } = await log.extents(topic);
   const isStray = ({ key }: LogRecord, partition: number): boolean =>
     key !== null && log.partitionOf(key, length) !== partition;

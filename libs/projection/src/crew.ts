@@ -2,7 +2,11 @@ import type { Job } from "./pass.js";
 import type { Ports } from "./ports.js";
 
 /** Runs a job as `Pass.run` does, on another thread. */
-export type Helper = (job: Job, listeners: Pick<Ports, "logger" | "onCommit">, signal: AbortSignal) => Promise<boolean>;
+export type Helper = (
+  job: Job,
+  listeners: Pick<Ports, "logger" | "onCommit">,
+  signal: AbortSignal,
+) => Promise<boolean>;
 
 const FIRST_STRETCH = 5000;
 const LONGEST_STRETCH = 100_000;
@@ -31,7 +35,10 @@ export class Crew {
       this.#idle.length > 0
         ? this.#idle.shift()
         : await new Promise<Helper | undefined>((start) => {
-            this.#waiting.splice(this.#waiting.findLastIndex((other) => other.rank >= rank) + 1, 0, { rank, start });
+            this.#waiting.splice(this.#waiting.findLastIndex((other) => other.rank >= rank) + 1, 0, {
+              rank,
+              start,
+            });
           });
     try {
       return await work(this.#stretch, helper);

@@ -1,10 +1,10 @@
 import { compareText, type Event, type Topic } from "@afterloop/events";
 import type { Projection } from "./contract.js";
 import { erasureTest, readErasures } from "./erasures.js";
-import type { Ports } from "./ports.js";
-import { newest, servedAmong } from "./served.js";
 import { type Batch, type Log, type LogRecord, publish } from "./log.js";
+import type { Ports } from "./ports.js";
 import { closingRecord, type DeadLetter } from "./screen.js";
+import { newest, servedAmong } from "./served.js";
 
 export function placeOf({ topic, partition, offset }: DeadLetter): string {
   return `${topic}:${partition}:${offset}`;
@@ -26,7 +26,8 @@ export async function listDeadLetters(
       const isErased = erasureTest(erasures, { topic, partition });
       for (const json of lane ? (await store.deadLetters(lane, limit)).letters : []) {
         const letter: DeadLetter = JSON.parse(json);
-        if (!isErased?.(letter.offset, { project: letter.project ?? "" })) letters.set(placeOf(letter), letter);
+        if (!isErased?.(letter.offset, { project: letter.project ?? "" }))
+          letters.set(placeOf(letter), letter);
       }
     }
   }

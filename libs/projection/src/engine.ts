@@ -22,7 +22,9 @@ export interface EngineOptions {
 
 /** One list for each topic that has any. */
 export function byTopic(projections: readonly Projection[]): Projection[][] {
-  return TOPICS.map((topic) => projections.filter((one) => one.topic === topic)).filter(({ length }) => length > 0);
+  return TOPICS.map((topic) => projections.filter((one) => one.topic === topic)).filter(
+    ({ length }) => length > 0,
+  );
 }
 
 /** Keeps the views of one topic's projections up to date with the log. Use one method at a time. */
@@ -46,7 +48,10 @@ export class Engine {
     const failure = new AbortController();
     const ended = AbortSignal.any([signal, failure.signal]);
     const partitions = new Map<number, LivePartition>();
-    const step = async (number: number, work: (partition: LivePartition) => Promise<number>): Promise<number> => {
+    const step = async (
+      number: number,
+      work: (partition: LivePartition) => Promise<number>,
+    ): Promise<number> => {
       const partition =
         partitions.get(number) ??
         new LivePartition(new Partition(this.#setup, number, true), ended, (error) => failure.abort(error));

@@ -20,7 +20,9 @@ export async function publishErasure(log: Log, project: string, session?: string
     const ends = (await log.extents(topic)).map(({ end }) => end);
     erasure.topics[topic] = { home: log.partitionOf(project, ends.length), ends };
   }
-  await log.append([{ topic: "erasures", key: erasure.project, value: Buffer.from(JSON.stringify(erasure)) }]);
+  await log.append([
+    { topic: "erasures", key: erasure.project, value: Buffer.from(JSON.stringify(erasure)) },
+  ]);
   return erasure;
 }
 

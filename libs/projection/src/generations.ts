@@ -74,7 +74,9 @@ export class Generations {
     const lineup = await this.#chooseIds(site, named(idLaneName(site.topic)), intent, renews);
     for (const [name, recipe] of this.#recipes) {
       const all = named(name);
-      const current = all.filter((lane) => isCurrent(lane, site) && lane.checkpoint.fingerprint === recipe.fingerprint);
+      const current = all.filter(
+        (lane) => isCurrent(lane, site) && lane.checkpoint.fingerprint === recipe.fingerprint,
+      );
       const own = (!renews && newest(current)) || (await this.#begin(site, name, recipe, all, intent));
       const others = all.filter(({ slot }) => slot !== own.slot);
       lineup.lanes.push(...this.#lanesBeside(own, others, intent));
@@ -113,7 +115,8 @@ export class Generations {
     const current = usable.filter((lane) => isCurrent(lane, site));
     const recipe = idRecipe(site.topic, intent.stays || !current[0] ? this.#types : typesOf(current[0]));
     const ids =
-      (!renews && newest(current.filter(({ checkpoint }) => checkpoint.fingerprint === recipe.fingerprint))) ||
+      (!renews &&
+        newest(current.filter(({ checkpoint }) => checkpoint.fingerprint === recipe.fingerprint))) ||
       (await this.#begin(site, idLaneName(site.topic), recipe, all, intent));
 
     const others = all.filter(({ slot }) => slot !== ids.slot);
@@ -122,12 +125,20 @@ export class Generations {
       if (isReplacedBy(lane, ids) || lane.idleMs > (isSpare ? this.#idleLimit : LONGEST_IDLE_MS))
         await this.#ports.store.drop(lane);
     }
-    const idsStandIn = usable.find((lane) => others.includes(lane) && lane.checkpoint.offset > ids.checkpoint.offset);
+    const idsStandIn = usable.find(
+      (lane) => others.includes(lane) && lane.checkpoint.offset > ids.checkpoint.offset,
+    );
     return { ids, idsStandIn, lanes: [] };
   }
 
   /** The first lane of a projection has no views to take over, so it is live from the start. */
-  async #begin(site: Site, name: string, recipe: Recipe, siblings: StoredLane[], intent: Intent): Promise<StoredLane> {
+  async #begin(
+    site: Site,
+    name: string,
+    recipe: Recipe,
+    siblings: StoredLane[],
+    intent: Intent,
+  ): Promise<StoredLane> {
     const { store, logger } = this.#ports;
     const { partition, extents } = site;
     const free = [...Array(SLOTS).keys()].find((slot) => siblings.every((lane) => lane.slot !== slot));
@@ -142,7 +153,15 @@ export class Generations {
       ...(live && { claimedAt: intent.startedAt, writtenUpTo: "" }),
     };
     const lane = { name, partition, slot: evicted?.slot ?? (free as number), stamp: nextStamp(), checkpoint };
-    if (!(await store.commit(lane, evicted?.stamp, { stamp: lane.stamp, checkpoint, begins: true, claims: live }))) throw new Fenced();
+    if (
+      !(await store.commit(lane, evicted?.stamp, {
+        stamp: lane.stamp,
+        checkpoint,
+        begins: true,
+        claims: live,
+      }))
+    )
+      throw new Fenced();
     logger.debug({ lane: name, partition, generation: checkpoint.generation }, "building a generation");
     return { ...lane, live, idleMs: 0 };
   }
@@ -164,7 +183,8 @@ export class Generations {
     let extent = site.extents[partition] as Extent;
     const isAhead = ({ checkpoint }: StoredLane): boolean => checkpoint.offset > extent.end;
     const known = stored.filter(
-      ({ name, checkpoint }) => !checkpoint.orphaned && checkpoint.logic === (this.#recipes.get(name)?.logic ?? this.#idLogic),
+      ({ name, checkpoint }) =>
+        !checkpoint.orphaned && checkpoint.logic === (this.#recipes.get(name)?.logic ?? this.#idLogic),
     );
     if (known.some(isAhead)) extent = (await log.extents(topic))[partition] ?? extent;
     // An erasure may have deleted the anchors of the lanes from before it.
@@ -175,10 +195,15 @@ export class Generations {
     for (const lane of doubted) if (!orphans.includes(lane)) this.#verified.set(identityOf(lane), partition);
     if (orphans.length === 0) return;
 
-    logger.warn({ topic, partition }, "the views come from another log, or are ahead of this one; rebuilding");
+    logger.warn(
+      { topic, partition },
+      "the views come from another log, or are ahead of this one; rebuilding",
+    );
     for (const lane of orphans) {
       const checkpoint = { ...lane.checkpoint, orphaned: true as const };
-      await (lane.live ? store.commit(lane, lane.stamp, { stamp: nextStamp(lane), checkpoint }) : store.drop(lane));
+      await (lane.live
+        ? store.commit(lane, lane.stamp, { stamp: nextStamp(lane), checkpoint })
+        : store.drop(lane));
     }
     throw new Fenced();
   }
@@ -196,6 +221,7 @@ function isCurrent({ checkpoint }: StoredLane, { count }: Site): boolean {
 
 /** Whether no process can want `lane` once `successor` is complete. */
 function isReplacedBy({ checkpoint }: StoredLane, { checkpoint: successor }: StoredLane): boolean {
-  const isTwin = checkpoint.fingerprint === successor.fingerprint && checkpoint.erasures <= successor.erasures;
+  const isTwin =
+    checkpoint.fingerprint === successor.fingerprint && checkpoint.erasures <= successor.erasures;
   return isTwin || checkpoint.orphaned === true || checkpoint.erasures < successor.erasures;
 }

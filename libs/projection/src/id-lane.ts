@@ -78,7 +78,8 @@ export class IdLane extends Lane<IdSet> {
     const fresh = new Map<string, { entries: Entry[]; ids: IdHash[] }>();
     for (const [project, all] of byProject) {
       const entries = all.filter(({ offset }) => offset >= this.offset);
-      if (entries.length > 0) fresh.set(project, { entries, ids: entries.map(({ event }) => hashOf(event.id)) });
+      if (entries.length > 0)
+        fresh.set(project, { entries, ids: entries.map(({ event }) => hashOf(event.id)) });
     }
     await this.#loadRepeats(batch);
     await this.#loadIds(fresh);
@@ -110,7 +111,9 @@ export class IdLane extends Lane<IdSet> {
     ]);
     const shards = await this.load(wanted);
     wanted.forEach(([project, pages], row) => {
-      pages.forEach((page, column) => void this.inHand.get(project)?.fill(page, shards[row]?.[column] ?? null));
+      pages.forEach(
+        (page, column) => void this.inHand.get(project)?.fill(page, shards[row]?.[column] ?? null),
+      );
     });
   }
 

@@ -100,8 +100,7 @@ export class IdSet {
   }
 
   #split(node: number, { words, length }: Shard): void {
-    if (node >> 3 >= this.#splits.length)
-      this.#splits = Buffer.concat([this.#splits], (node >> 3) + 1);
+    if (node >> 3 >= this.#splits.length) this.#splits = Buffer.concat([this.#splits], (node >> 3) + 1);
     (this.#splits[node >> 3] as number) |= 1 << (node & 7);
     this.#hasSplit = true;
     this.#shards.delete(node);

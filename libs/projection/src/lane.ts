@@ -19,7 +19,10 @@ export type Cache = LRUCache<string, Held>;
 
 export function createCache(): Cache {
   // A project too large for the cache would be loaded again for every batch.
-  return new LRUCache({ maxSize: CACHE_BYTES, sizeCalculation: ({ size }) => Math.min(size, CACHE_BYTES / 2) });
+  return new LRUCache({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: ({ size }) => Math.min(size, CACHE_BYTES / 2),
+  });
 }
 
 export function nextStamp(lane?: StoredLane): string {
@@ -88,7 +91,10 @@ export abstract class Lane<Project extends Held> {
   }
 
   /** Commits the work in hand. After a failure, the lane must be rewound before it is used again. */
-  protected async save(change: Partial<Omit<Change, "checkpoint">>, notes?: Partial<Checkpoint>): Promise<void> {
+  protected async save(
+    change: Partial<Omit<Change, "checkpoint">>,
+    notes?: Partial<Checkpoint>,
+  ): Promise<void> {
     const { stored, offset } = this;
     const pages = new Map(change.pages);
     for (const [name, project] of this.inHand) {

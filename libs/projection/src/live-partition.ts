@@ -71,8 +71,12 @@ export class LivePartition {
       ...plan,
       lanes: plan.lanes.filter(({ stored }) => !taken.includes(identityOf(stored))),
     }));
-    const head = plans.find((plan) => plan.lanes[0] && end - startOf(plan) <= BACKLOG && !plan.lanes.some(isDebutant));
-    const behind = plans.find((plan) => plan !== head && (startOf(plan) < end || plan.lanes.some(isDebutant)));
+    const head = plans.find(
+      (plan) => plan.lanes[0] && end - startOf(plan) <= BACKLOG && !plan.lanes.some(isDebutant),
+    );
+    const behind = plans.find(
+      (plan) => plan !== head && (startOf(plan) < end || plan.lanes.some(isDebutant)),
+    );
     if (behind && !this.#background) this.#background = { plan: behind, done: this.#work(behind, end) };
 
     const pass = head && this.#partition.passFor(head);
@@ -84,7 +88,12 @@ export class LivePartition {
   /** Views that readers are waiting on go before a generation that no one reads yet. */
   async #work(plan: Plan, end: number): Promise<void> {
     try {
-      await this.#partition.work(plan, end, Number(plan.lanes.some(({ stored }) => stored.live)), this.#signal);
+      await this.#partition.work(
+        plan,
+        end,
+        Number(plan.lanes.some(({ stored }) => stored.live)),
+        this.#signal,
+      );
       await this.#inTurn(async () => {
         this.#background = undefined;
         if (performance.now() - this.#askedAt < OWNED_MS) await this.#replan(0);

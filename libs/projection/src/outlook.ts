@@ -47,7 +47,8 @@ export function checkPartitions(
   { topic, extents }: Pick<Outlook, "topic" | "extents">,
   lanes: readonly StoredLane[],
 ): void {
-  const before = lanes.find(({ checkpoint }) => checkpoint.partitions !== extents.length)?.checkpoint.partitions;
+  const before = lanes.find(({ checkpoint }) => checkpoint.partitions !== extents.length)?.checkpoint
+    .partitions;
   if (before === undefined) return;
   throw new AfterloopError(
     "PARTITIONS_CHANGED",

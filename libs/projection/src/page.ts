@@ -33,8 +33,9 @@ export class Page {
   /** Of the keys in a page that is still packed. */
   checksums(): number[] {
     const packed = this.#packed as Buffer;
-    return Array.from({ length: packed.readUInt8(AT.count) }, (_, index) =>
-      packed.readInt32LE(AT.checksums + 4 * index) >> 1,
+    return Array.from(
+      { length: packed.readUInt8(AT.count) },
+      (_, index) => packed.readInt32LE(AT.checksums + 4 * index) >> 1,
     );
   }
 

@@ -46,10 +46,16 @@ export class Partition {
       if (!extent && maxAgeMs > 0) return this.plan(0, renews);
       if (!extent) return { plans: [], end: 0 };
       try {
-        const lineup = await generations.lineUp(outlook, this.number, { startedAt, stays: this.#stays }, renews);
+        const lineup = await generations.lineUp(
+          outlook,
+          this.number,
+          { startedAt, stays: this.#stays },
+          renews,
+        );
         // A process that will not stay gets to the end sooner by its own generation alone.
         const lanes = lineup.lanes.filter(
-          ({ stored, isStandIn }) => !isStandIn || this.#stays || extent.end - stored.checkpoint.offset <= BACKLOG,
+          ({ stored, isStandIn }) =>
+            !isStandIn || this.#stays || extent.end - stored.checkpoint.offset <= BACKLOG,
         );
         return { plans: plansFor(outlook, this.number, { ...lineup, lanes }), end: extent.end };
       } catch (error) {
@@ -74,13 +80,19 @@ export class Partition {
     const size = plan.lanes.some(isDebutant) ? until : until - start;
     const afresh = (): Pass => new Pass(plan, projections, ports);
     const isDone = await (size <= BACKLOG
-      ? (this.#stays ? afresh() : this.passFor(plan)).run({ until, isLast: true, batchBytes: SMALL_BATCH_BYTES }, stop)
+      ? (this.#stays ? afresh() : this.passFor(plan)).run(
+          { until, isLast: true, batchBytes: SMALL_BATCH_BYTES },
+          stop,
+        )
       : crew.run(rank, async (stretch, helper) => {
           if (stop.aborted) return true;
           const isLast = until - start <= stretch;
           const step = { until: isLast ? until : start + stretch, isLast };
           if (helper) return helper({ plan, ...step, batchBytes: LARGE_BATCH_BYTES }, ports, stop);
-          return afresh().run({ ...step, batchBytes: stretch > BACKLOG ? LARGE_BATCH_BYTES : SMALL_BATCH_BYTES }, stop);
+          return afresh().run(
+            { ...step, batchBytes: stretch > BACKLOG ? LARGE_BATCH_BYTES : SMALL_BATCH_BYTES },
+            stop,
+          );
         }));
     if (!isDone) this.#wasFenced = true;
   }

@@ -43,7 +43,10 @@ export class Pass {
   constructor(plan: Plan, projections: readonly Projection[], ports: Ports, cache?: Cache, earlier?: Pass) {
     this.#plan = plan;
     this.#ports = ports;
-    const reuse = <Kind extends IdLane | ProjectionLane>(lanes: Kind[], stored: StoredLane): Kind | undefined => {
+    const reuse = <Kind extends IdLane | ProjectionLane>(
+      lanes: Kind[],
+      stored: StoredLane,
+    ): Kind | undefined => {
       const lane = lanes.find((one) => identityOf(one.stored) === identityOf(stored));
       lane?.rewind(stored);
       return lane;
@@ -60,7 +63,11 @@ export class Pass {
   }
 
   /** False if another process got in the way. What could be committed is, and the rest needs a new plan. */
-  async run({ until, isLast, batchBytes }: Omit<Job, "plan">, signal?: AbortSignal, inHand?: Batch): Promise<boolean> {
+  async run(
+    { until, isLast, batchBytes }: Omit<Job, "plan">,
+    signal?: AbortSignal,
+    inHand?: Batch,
+  ): Promise<boolean> {
     const folded = await unlessFenced(this.#foldUntil(until, batchBytes, signal, inHand));
     const committed = await unlessFenced(this.#commit());
     return folded && committed && (!isLast || unlessFenced(this.#publish(batchBytes, signal)));
@@ -152,7 +159,9 @@ function groupByProject(entries: Screened["events"]): Map<string, Screened["even
 
 /** Leaves nothing running behind a failure, and lets an outage speak before a lost race. */
 async function allSettled(work: Promise<void>[]): Promise<void> {
-  const failures = (await Promise.allSettled(work)).flatMap((one) => (one.status === "rejected" ? [one.reason] : []));
+  const failures = (await Promise.allSettled(work)).flatMap((one) =>
+    one.status === "rejected" ? [one.reason] : [],
+  );
   if (failures.length > 0) throw failures.find((error) => !(error instanceof Fenced)) ?? failures[0];
 }
 

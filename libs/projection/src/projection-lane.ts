@@ -36,7 +36,8 @@ export class ProjectionLane extends Lane<ProjectState> {
     const own = new Map<string, Entry[]>();
     for (const [project, all] of byProject) {
       const entries = all.filter(
-        ({ event, offset, earlier }) => offset >= this.offset && isHandled(event.type) && !earlier?.some(isHandled),
+        ({ event, offset, earlier }) =>
+          offset >= this.offset && isHandled(event.type) && !earlier?.some(isHandled),
       );
       if (entries.length > 0) own.set(project, entries);
     }
@@ -51,7 +52,8 @@ export class ProjectionLane extends Lane<ProjectState> {
       }
     }
     for (const { letter, type } of letters)
-      if (letter.offset >= this.offset && (!type || isHandled(type))) this.#letters.set(letter.offset, letter);
+      if (letter.offset >= this.offset && (!type || isHandled(type)))
+        this.#letters.set(letter.offset, letter);
     for (const offset of closed) this.#letters.set(offset, null);
     return true;
   }
@@ -67,13 +69,18 @@ export class ProjectionLane extends Lane<ProjectState> {
     this.#isWary = false;
 
     const began = performance.now();
-    const deadLetters = new Map(letters.map(([offset, letter]) => [offset, letter && JSON.stringify(letter)]));
+    const deadLetters = new Map(
+      letters.map(([offset, letter]) => [offset, letter && JSON.stringify(letter)]),
+    );
     await this.save({ views, deadLetters }, { ...notes, brokenViews });
     this.ports.onCommit?.(name, records, performance.now() - began);
     if (views.length > 0) this.ports.onViews?.(views);
     const open = letters.flatMap(([, letter]) => letter ?? []);
     if (open.length > 0)
-      this.ports.logger.warn({ projection: name, partition, count: open.length, first: open[0] }, "records dead-lettered");
+      this.ports.logger.warn(
+        { projection: name, partition, count: open.length, first: open[0] },
+        "records dead-lettered",
+      );
   }
 
   /** Takes the views over. None is written until `writeViews`, which must wait until the lane has passed its rival. */

@@ -59,13 +59,17 @@ export function closedBy({ key, value }: LogRecord): number | undefined {
 export async function screen(log: Log, source: Source, records: readonly LogRecord[]): Promise<Screened> {
   const { topic, partition, partitions, erasures, types } = source;
   const screened: Screened = { events: [], letters: [], closed: [], erased: [] };
-  const isOwn = (type?: EventType): type is EventType => type !== undefined && catalogue[type].topic === topic;
+  const isOwn = (type?: EventType): type is EventType =>
+    type !== undefined && catalogue[type].topic === topic;
   const skipped = EVENT_TYPES.filter((type) => types && isOwn(type) && !types.includes(type));
   const decoded = await log.codec.decode(records, new Set(skipped));
   const isErased = erasureTest(erasures, source, records[0]?.offset);
   const homes = new Map<string, number>();
   const refuse = (offset: number, why: Omit<DeadLetter, keyof Place>, type?: EventType): void => {
-    screened.letters.push({ letter: { topic, partition, offset, ...why }, type: isOwn(type) ? type : undefined });
+    screened.letters.push({
+      letter: { topic, partition, offset, ...why },
+      type: isOwn(type) ? type : undefined,
+    });
   };
 
   decoded.forEach((result, index) => {
@@ -78,7 +82,8 @@ export async function screen(log: Log, source: Source, records: readonly LogReco
     }
     if ("problem" in result) {
       const closes = closedBy(record);
-      if (closes === undefined) refuse(offset, { reason: result.problem, detail: result.detail }, result.type);
+      if (closes === undefined)
+        refuse(offset, { reason: result.problem, detail: result.detail }, result.type);
       else screened.closed.push(closes);
       return;
     }

@@ -13,7 +13,9 @@ export function isSettled(lane: StoredLane): boolean {
 }
 
 export function newest(lanes: readonly StoredLane[]): StoredLane | undefined {
-  return lanes.toSorted((a, b) => a.checkpoint.generation - b.checkpoint.generation || a.slot - b.slot).at(-1);
+  return lanes
+    .toSorted((a, b) => a.checkpoint.generation - b.checkpoint.generation || a.slot - b.slot)
+    .at(-1);
 }
 
 /**

@@ -43,7 +43,8 @@ export async function standingOf(
   const lanes = await store.lanes([projection.name], partition);
   const own = newest(lanes.filter(({ checkpoint }) => checkpoint.fingerprint === fingerprint));
   const served = own && isSettled(own) ? own : servedAmong(lanes);
-  if (!own || (!own.live && isComplete(own))) return { own, served, lanes, unsettled: lanes[0] && "outdated" };
+  if (!own || (!own.live && isComplete(own)))
+    return { own, served, lanes, unsettled: lanes[0] && "outdated" };
   const isErased = own.checkpoint.erasures !== countErasures(erasures, projection.topic, partition);
   return { own, served, lanes, unsettled: served !== own || isErased ? "rebuilding" : undefined };
 }

@@ -36,7 +36,11 @@ interface Snapshot {
 
 const nameOf = ({ project, view }: ViewId): string => JSON.stringify({ project, view });
 
-async function snapshot(store: Store, look: () => Promise<Standing>, only: ViewId[] | undefined): Promise<Snapshot> {
+async function snapshot(
+  store: Store,
+  look: () => Promise<Standing>,
+  only: ViewId[] | undefined,
+): Promise<Snapshot> {
   const { served } = await look();
   const ids = only ?? (served ? await store.views(served) : []);
   const views = new Map(
@@ -70,7 +74,9 @@ export async function verify(
         snapshot(ports.store, () => standingOf(projection, ports.store, partition, erasures), ids),
       ),
     );
-    const problem = snapshots.map(({ standing }) => standing.unsettled && INCOMPARABLE[standing.unsettled]).find(Boolean);
+    const problem = snapshots
+      .map(({ standing }) => standing.unsettled && INCOMPARABLE[standing.unsettled])
+      .find(Boolean);
     if (problem) return { ...result, differences: [{ projection: name, problem }] };
     const ends = snapshots.map(
       ({ standing }, partition) => standing.served?.checkpoint.offset ?? extents[partition]?.end ?? 0,
@@ -88,15 +94,24 @@ export async function verify(
           ...(round === 1 ? (await viewsIn(scratch, name, partition)).map(nameOf) : []),
         ]);
         if (round === 1) result.views += names.size;
-        for (const { project, view, detail } of (round === 1 && standing.served?.checkpoint.brokenViews) || []) {
-          result.differences.push({ projection: name, project, view, problem: `cannot be rendered: ${detail}` });
+        for (const { project, view, detail } of (round === 1 && standing.served?.checkpoint.brokenViews) ||
+          []) {
+          result.differences.push({
+            projection: name,
+            project,
+            view,
+            problem: `cannot be rendered: ${detail}`,
+          });
           names.delete(nameOf({ project, view }));
         }
         const again: ViewId[] = [];
         for (const key of names) {
           const id: ViewId = JSON.parse(key);
           const [stored, fresh] = [views.get(key), await scratch.view(id.project, id.view)];
-          if (stored === fresh || (stored === undefined && views.has(key) && isEntryView(projection, id.view)))
+          if (
+            stored === fresh ||
+            (stored === undefined && views.has(key) && isEntryView(projection, id.view))
+          )
             continue;
           if (!steady && round < ROUNDS) again.push(id);
           else

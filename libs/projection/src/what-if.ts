@@ -31,11 +31,16 @@ function truncated(log: Log, topic: Topic, ends: number[]): Log {
     follow: (...args) => log.follow(...args),
     close: () => log.close(),
     extents: async (of) =>
-      (await log.extents(of)).map(({ start, end }, partition) => ({ start, end: Math.min(end, endOf(of, partition)) })),
+      (await log.extents(of)).map(({ start, end }, partition) => ({
+        start,
+        end: Math.min(end, endOf(of, partition)),
+      })),
     async read(of, partition, from, maxBytes) {
       const batch = await log.read(of, partition, from, maxBytes);
       const to = Math.max(batch.from, Math.min(batch.to, endOf(of, partition)));
-      return to === batch.to ? batch : { ...batch, to, records: batch.records.filter(({ offset }) => offset < to) };
+      return to === batch.to
+        ? batch
+        : { ...batch, to, records: batch.records.filter(({ offset }) => offset < to) };
     },
   };
 }

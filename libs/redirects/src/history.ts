@@ -1,5 +1,4 @@
-import { memoized } from "@afterloop/events";
-import { DAY_MS } from "@afterloop/events";
+import { DAY_MS, memoized } from "@afterloop/events";
 import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
 import { layersOf } from "@afterloop/shell";
 import { commandsOf, textsOf } from "./commands.js";
@@ -50,7 +49,7 @@ export function recordOutcome(state: State, line: string, failed: boolean): void
     const [entry = [form, 0, 0]] = at === -1 ? [] : history.splice(at, 1);
     entry[failed ? 1 : 2]++;
     if (history.push(entry) > MAX_FORMS) history.shift();
-    state.set(slot, history);
+    state.set(slot, history, PROGRAM_LIFETIME_MS);
   }
 }
 

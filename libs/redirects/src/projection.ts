@@ -37,7 +37,11 @@ const sessionKey = (session: string): Key<Session> => key("session", session);
 const stoppedKey = (rule: string): Key<number> => key("stopped", rule);
 const REWRITTEN = key<[rule: string, count: number][]>("rewritten");
 
-export function redirectsProjection({ min_failures, min_sessions, within_calls }: RedirectsSettings): Projection {
+export function redirectsProjection({
+  min_failures,
+  min_sessions,
+  within_calls,
+}: RedirectsSettings): Projection {
   return defineProjection({
     name: "redirects",
     version: [2, SHELL_VERSION, ERROR_CLASSES_VERSION],
@@ -55,7 +59,8 @@ export function redirectsProjection({ min_failures, min_sessions, within_calls }
       else if (event.type === "gate.fired") countFiring(state, event.rule, event.mode);
       else decide(state, event);
     },
-    render: (state, view, thresholds) => (view === RULES_VIEW ? renderRules(state, thresholds) : renderErrors(state)),
+    render: (state, view, thresholds) =>
+      view === RULES_VIEW ? renderRules(state, thresholds) : renderErrors(state),
   });
 }
 
@@ -76,7 +81,11 @@ function learn(state: State, event: ToolEvent, within: number): void {
 
 function countFiring(state: State, rule: string, mode: string): void {
   const isDecided = decisionsOf(state).some((decision) => decision.rule.id === rule);
-  state.set(stoppedKey(rule), (state.get(stoppedKey(rule)) ?? 0) + 1, isDecided ? undefined : FIRINGS_LIFETIME_MS);
+  state.set(
+    stoppedKey(rule),
+    (state.get(stoppedKey(rule)) ?? 0) + 1,
+    isDecided ? undefined : FIRINGS_LIFETIME_MS,
+  );
   if (mode !== "rewrite") return;
   const counts = state.get(REWRITTEN) ?? [];
   const known = counts.find((entry) => entry[0] === rule);

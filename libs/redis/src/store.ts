@@ -30,7 +30,15 @@ function laneIn(id: LaneId, json: string | null | undefined, now: number): Store
     const { stamp, offset, partitions, fingerprint, rebuildUntil } = head;
     const recipe = { logic: "first format", settings: null, fingerprint };
     const writtenUpTo = rebuildUntil === undefined ? undefined : "";
-    const checkpoint = { ...recipe, generation: 0, offset, partitions, erasures: 0, claimedAt: 0, writtenUpTo };
+    const checkpoint = {
+      ...recipe,
+      generation: 0,
+      offset,
+      partitions,
+      erasures: 0,
+      claimedAt: 0,
+      writtenUpTo,
+    };
     return [{ ...id, stamp, live: true, checkpoint, idleMs: Number.POSITIVE_INFINITY }];
   } catch {
     return [];
@@ -59,12 +67,17 @@ export class RedisStore implements Store {
     const ids = names.flatMap((name) => slots.map((slot) => ({ name, partition, slot })));
     const [heads, time] = await this.#connection.use((redis) =>
       // Leases go by Redis's clock, which all share. A reader that may not ask for it has no use for them.
-      Promise.all([redis.mget(ids.map((id) => this.#keys.part(id, "checkpoint"))), redis.time().catch(() => {})]),
+      Promise.all([
+        redis.mget(ids.map((id) => this.#keys.part(id, "checkpoint"))),
+        redis.time().catch(() => {}),
+      ]),
     );
     const now = time ? 1000 * Number(time[0]) + Number(time[1]) / 1000 : Date.now();
     const lanes = ids.flatMap((id, index) => (heads[index] ? laneIn(id, heads[index], now) : []));
     for (const old of lanes.filter(({ slot }) => slot === FIRST_FORMAT_SLOT))
-      old.live = !lanes.some((lane) => lane !== old && lane.name === old.name && lane.checkpoint.claimedAt !== undefined);
+      old.live = !lanes.some(
+        (lane) => lane !== old && lane.name === old.name && lane.checkpoint.claimedAt !== undefined,
+      );
     return lanes;
   }
 
@@ -73,9 +86,15 @@ export class RedisStore implements Store {
     return (await this.#run(KEEP, keys, [])) === 1;
   }
 
-  async load(lane: LaneId, stamp: string, pages: [string, string[]][]): Promise<(Buffer | null)[][] | undefined> {
+  async load(
+    lane: LaneId,
+    stamp: string,
+    pages: [string, string[]][],
+  ): Promise<(Buffer | null)[][] | undefined> {
     const fields = pages.flatMap(([project, names]) => names.map((name) => fieldOf(project, name)));
-    const found = (await this.#run(LOAD, this.#keys.lane(lane), [stamp, ...fields])) as (Buffer | null)[] | null;
+    const found = (await this.#run(LOAD, this.#keys.lane(lane), [stamp, ...fields])) as
+      | (Buffer | null)[]
+      | null;
     let next = 0;
     return found ? pages.map(([, names]) => names.map(() => found[next++] ?? null)) : undefined;
   }
@@ -86,7 +105,8 @@ export class RedisStore implements Store {
   }
 
   async drop(lane: StoredLane): Promise<void> {
-    if (lane.slot !== FIRST_FORMAT_SLOT) return void (await this.#run(DROP, this.#keys.lane(lane), [identityOf(lane)]));
+    if (lane.slot !== FIRST_FORMAT_SLOT)
+      return void (await this.#run(DROP, this.#keys.lane(lane), [identityOf(lane)]));
     const states = (await this.projects(lane)).map((project) => this.#keys.firstFormatState(lane, project));
     for (const keys = [...states, ...this.#keys.lane(lane).reverse()]; keys.length > 0; )
       await this.#connection.use((redis) => redis.unlink(keys.splice(0, ARGUMENTS_PER_COMMAND)));
@@ -97,17 +117,28 @@ export class RedisStore implements Store {
   }
 
   async views(lane: LaneId): Promise<ViewId[]> {
-    return (await this.#connection.use((redis) => redis.smembers(this.#keys.part(lane, "views")))).map(viewIdOf);
+    return (await this.#connection.use((redis) => redis.smembers(this.#keys.part(lane, "views")))).map(
+      viewIdOf,
+    );
   }
 
   async lists(lane: LaneId, view: ViewId): Promise<boolean> {
-    return (await this.#connection.use((redis) => redis.sismember(this.#keys.part(lane, "views"), memberOf(view)))) === 1;
+    return (
+      (await this.#connection.use((redis) =>
+        redis.sismember(this.#keys.part(lane, "views"), memberOf(view)),
+      )) === 1
+    );
   }
 
   lostViews(lane: LaneId): Promise<ViewId[]> {
     const key = this.#keys.part(lane, "views");
     return this.#connection.use(async (redis) => {
-      const [cursor, members] = await redis.sscan(key, this.#cursors.get(key) ?? "0", "COUNT", VIEWS_PER_AUDIT);
+      const [cursor, members] = await redis.sscan(
+        key,
+        this.#cursors.get(key) ?? "0",
+        "COUNT",
+        VIEWS_PER_AUDIT,
+      );
       this.#cursors.set(key, cursor);
       const ids = members.map(viewIdOf);
       const keys = ids.map(({ project, view }) => this.#keys.view(project, view));
@@ -130,13 +161,19 @@ export class RedisStore implements Store {
   }
 
   async inspect(): Promise<string[]> {
-    const info = await this.#connection.use((redis) => redis.ping().then(() => redis.info("memory").catch(() => "")));
+    const info = await this.#connection.use((redis) =>
+      redis.ping().then(() => redis.info("memory").catch(() => "")),
+    );
     const field = (name: string): string => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1] ?? "";
     const [limit, policy] = [Number(field("maxmemory")), field("maxmemory_policy")];
     if (limit === 0) return [];
     if (policy !== "noeviction")
-      return [`Redis evicts keys (maxmemory-policy ${policy}), and each loss costs a rebuild; set it to noeviction`];
-    return Number(field("used_memory")) < limit ? [] : ["Redis has reached its maxmemory, so the views cannot change"];
+      return [
+        `Redis evicts keys (maxmemory-policy ${policy}), and each loss costs a rebuild; set it to noeviction`,
+      ];
+    return Number(field("used_memory")) < limit
+      ? []
+      : ["Redis has reached its maxmemory, so the views cannot change"];
   }
 
   async close(): Promise<void> {
@@ -144,6 +181,8 @@ export class RedisStore implements Store {
   }
 
   #run(script: string, keys: string[], values: (string | Buffer)[]): Promise<unknown> {
-    return this.#connection.use((redis) => redis.callBuffer("EVAL", [script, keys.length, ...keys, ...values]));
+    return this.#connection.use((redis) =>
+      redis.callBuffer("EVAL", [script, keys.length, ...keys, ...values]),
+    );
   }
 }

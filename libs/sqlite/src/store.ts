@@ -18,7 +18,8 @@ const LOAD_PAGES = `
 const SAVE_PAGES = `
   INSERT INTO pages SELECT ?1, ?2, value ->> 0, substr(?4, value ->> 1, value ->> 2) FROM json_each(?3) WHERE true
   ON CONFLICT DO UPDATE SET bytes = excluded.bytes`;
-const DELETE_PAGES = "DELETE FROM pages WHERE lane = ?1 AND project = ?2 AND name IN (SELECT value FROM json_each(?3))";
+const DELETE_PAGES =
+  "DELETE FROM pages WHERE lane = ?1 AND project = ?2 AND name IN (SELECT value FROM json_each(?3))";
 
 /** From a complete generation if there is one: the reader's own, else the newest. */
 const READ_VIEW = `
@@ -56,7 +57,9 @@ export class SqliteStore implements Store {
   /** A write is synced to disk, so the time of use is kept only to the day. */
   async keep(lanes: readonly StoredLane[]): Promise<boolean> {
     for (const lane of lanes.filter(({ idleMs }) => idleMs > DAY_MS))
-      await this.#write((sql) => sql.run(`UPDATE lanes SET used_at = ?3 WHERE id = ${LANE}`, ...at(lane), Date.now()));
+      await this.#write((sql) =>
+        sql.run(`UPDATE lanes SET used_at = ?3 WHERE id = ${LANE}`, ...at(lane), Date.now()),
+      );
     return true;
   }
 
@@ -64,7 +67,9 @@ export class SqliteStore implements Store {
     return this.#read((sql) => {
       const row = rowOf(sql, lane);
       if (!row?.stamp.startsWith(stamp)) return undefined;
-      return pages.map(([project, names]) => (names.length > 0 ? loadPages(sql, row.id, project, names) : []));
+      return pages.map(([project, names]) =>
+        names.length > 0 ? loadPages(sql, row.id, project, names) : [],
+      );
     });
   }
 
@@ -92,11 +97,16 @@ export class SqliteStore implements Store {
   }
 
   async projects(lane: LaneId): Promise<string[]> {
-    return (await this.#all<[string]>(`SELECT DISTINCT project FROM pages WHERE lane = ${LANE}`, lane)).flat();
+    return (
+      await this.#all<[string]>(`SELECT DISTINCT project FROM pages WHERE lane = ${LANE}`, lane)
+    ).flat();
   }
 
   async views(lane: LaneId): Promise<ViewId[]> {
-    const rows = await this.#all<[string, string]>(`SELECT project, name FROM views WHERE lane = ${LANE}`, lane);
+    const rows = await this.#all<[string, string]>(
+      `SELECT project, name FROM views WHERE lane = ${LANE}`,
+      lane,
+    );
     return rows.map(([project, view]) => ({ project, view }));
   }
 
@@ -147,7 +157,10 @@ function at(lane: LaneId): [name: string, slot: number] {
 }
 
 function rowOf(sql: Sql, lane: LaneId): { id: number; stamp: string } | undefined {
-  const [row] = sql.all<[number, string]>("SELECT id, stamp FROM lanes WHERE name = ? AND slot = ?", ...at(lane));
+  const [row] = sql.all<[number, string]>(
+    "SELECT id, stamp FROM lanes WHERE name = ? AND slot = ?",
+    ...at(lane),
+  );
   return row && { id: row[0], stamp: row[1] };
 }
 
@@ -186,8 +199,16 @@ function apply(sql: Sql, lane: number, change: Change): void {
     if (deleted.length > 0) sql.run(DELETE_PAGES, lane, project, JSON.stringify(deleted));
   }
   for (const { project, view, json } of change.views ?? []) {
-    if (json === null) sql.run("DELETE FROM views WHERE lane = ? AND project = ? AND name = ?", lane, project, view);
-    else sql.run("INSERT INTO views VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET json = ?4", lane, project, view, json);
+    if (json === null)
+      sql.run("DELETE FROM views WHERE lane = ? AND project = ? AND name = ?", lane, project, view);
+    else
+      sql.run(
+        "INSERT INTO views VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET json = ?4",
+        lane,
+        project,
+        view,
+        json,
+      );
   }
   for (const [offset, letter] of change.deadLetters ?? []) {
     if (letter === null) sql.run("DELETE FROM dead_letters WHERE lane = ? AND position = ?", lane, offset);

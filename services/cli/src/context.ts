@@ -1,7 +1,6 @@
-import { type Backend, openBackend, Reports } from "@afterloop/client/internal";
+import { allProjections, type Backend, openBackend, Reports } from "@afterloop/client/internal";
 import { loadSettings, type Settings } from "@afterloop/config";
 import type { Projection } from "@afterloop/projection";
-import { allProjections } from "@afterloop/projector";
 import { freshen } from "./fold.js";
 import { UsageError } from "./usage.js";
 

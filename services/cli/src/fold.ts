@@ -1,6 +1,7 @@
 import type { Backend } from "@afterloop/client/internal";
+import { allProjections } from "@afterloop/client/internal";
 import { messageOf } from "@afterloop/events";
-import { allProjections, catchUp } from "@afterloop/projector";
+import { catchUp } from "@afterloop/projector";
 import { tell } from "./output.js";
 import { withFoldProgress } from "./progress.js";
 import { spooledFiles, unspool } from "./unspool.js";

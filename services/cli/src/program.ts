@@ -48,7 +48,10 @@ export function createProgram(): Command {
     .description("Lets AI-agent pipelines learn from their own failures.")
     .version(manifest.version)
     .option("--project <name>", "the project (default: owner/repo of the git remote, else the folder's name)")
-    .option("--data <dir>", "the embedded backend's folder (default: .afterloop at the repository root)")
+    .option(
+      "--data <dir>",
+      "use the embedded backend, in this folder (default: .afterloop at the repository root)",
+    )
     .option("--config <file>", "the settings file (default: afterloop.yaml at the repository root)")
     .option("--now <time>", "read as if it were this time (ISO 8601 or epoch milliseconds)", parseTime)
     .option("--json", "print the result as JSON")

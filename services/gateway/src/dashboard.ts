@@ -1,6 +1,5 @@
-import { type Backend, Reports } from "@afterloop/client/internal";
+import { type Backend, listProjects, Reports } from "@afterloop/client/internal";
 import { digest } from "@afterloop/events";
-import { listProjects } from "@afterloop/projector";
 import { FILES, projectFolder, renderFile } from "@afterloop/site";
 import type { FastifyInstance } from "fastify";
 

@@ -28,27 +28,39 @@ export async function catchUp(
   const ports = await backend.ports();
   const isGuest = ports.store.sharesViews;
   const chosen = isGuest ? await asServed(projections, ports, insists) : projections;
-  const crew = await backend.crew({ joinsIn: true });
+  const crew = backend.crew({ joinsIn: true });
   await each(byTopic(chosen), options.onProgress, (group, onProgress) =>
     new Engine(group, ports, { crew, isGuest }).catchUp({ ...options, onProgress }),
   );
 }
 
-export async function rebuild(backend: Backend, projections: Projection[], onProgress?: OnProgress): Promise<void> {
+export async function rebuild(
+  backend: Backend,
+  projections: Projection[],
+  onProgress?: OnProgress,
+): Promise<void> {
   const ports = await backend.ports();
-  const crew = await backend.crew({ joinsIn: true });
+  const crew = backend.crew({ joinsIn: true });
   await each(byTopic(projections), onProgress, (group, onProgress) =>
     new Engine(group, ports, { crew }).rebuild({ onProgress }),
   );
 }
 
 /** With the settings that the served views were built with. */
-export async function asServed(projections: Projection[], ports: Ports, insists = false): Promise<Projection[]> {
+export async function asServed(
+  projections: Projection[],
+  ports: Ports,
+  insists = false,
+): Promise<Projection[]> {
   const [own, foreign]: [Projection[], Projection[]] = [[], []];
   for (const projection of projections) {
     const served = (await servedLanes(ports.store, projection.name))[0]?.checkpoint;
     if (served && served.logic !== recipeOf(projection).logic) foreign.push(projection);
-    own.push(served?.logic === recipeOf(projection).logic ? { ...projection, settings: served.settings } : projection);
+    own.push(
+      served?.logic === recipeOf(projection).logic
+        ? { ...projection, settings: served.settings }
+        : projection,
+    );
   }
   const takesAll = foreign.length === 0 || insists || (await areUnattended(foreign, ports));
   return takesAll ? own : own.filter((projection) => !foreign.includes(projection));
@@ -56,7 +68,9 @@ export async function asServed(projections: Projection[], ports: Ports, insists 
 
 async function areUnattended(projections: Projection[], ports: Ports): Promise<boolean> {
   const look = async (): Promise<{ offset: number; lag: number }[]> =>
-    (await Promise.all(projections.map((one) => statusOf(one, ports)))).flatMap(({ partitions }) => partitions);
+    (await Promise.all(projections.map((one) => statusOf(one, ports)))).flatMap(
+      ({ partitions }) => partitions,
+    );
   const before = await look();
   if (before.every(({ lag }) => lag === 0)) return false;
   await sleep(WATCH_MS);

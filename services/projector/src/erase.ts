@@ -1,6 +1,13 @@
 import { allProjections, type Backend, knownProjections } from "@afterloop/client/internal";
 import { TOPICS } from "@afterloop/events";
-import { countErasures, type Log, type Projection, publishErasure, readErasures, scan } from "@afterloop/projection";
+import {
+  countErasures,
+  type Log,
+  type Projection,
+  publishErasure,
+  readErasures,
+  scan,
+} from "@afterloop/projection";
 import { catchUp, type OnProgress } from "./catch-up.js";
 
 export interface Subject {
@@ -27,7 +34,11 @@ export async function countEvents(log: Log, { project, session }: Subject): Prom
  * Publishes the erasure and rebuilds the project's partition without it. Safe to repeat. Resolves to the
  * projections whose views still show it, because another process holds them and has yet to rebuild.
  */
-export async function erase(backend: Backend, { project, session }: Subject, onProgress?: OnProgress): Promise<string[]> {
+export async function erase(
+  backend: Backend,
+  { project, session }: Subject,
+  onProgress?: OnProgress,
+): Promise<string[]> {
   const { log, store } = await backend.ports();
   const projections: Projection[] = [];
   for (const projection of knownProjections(backend.settings)) {
@@ -51,7 +62,8 @@ export async function erase(backend: Backend, { project, session }: Subject, onP
   for (const { name, topic } of projections) {
     const home = topics[topic]?.home;
     const lanes = home === undefined ? [] : await store.lanes([name], home);
-    if (lanes.some((lane) => lane.checkpoint.erasures < countErasures(erasures, topic, lane.partition))) waiting.push(name);
+    if (lanes.some((lane) => lane.checkpoint.erasures < countErasures(erasures, topic, lane.partition)))
+      waiting.push(name);
   }
   return waiting;
 }

@@ -22,7 +22,10 @@ export async function checkHealth(backend: Backend, projections: Projection[]): 
       ? [check("sqlite", log.inspect())]
       : [
           check("kafka", log.inspect()),
-          check("registry", log.codec.register("run.finished").then(() => [])),
+          check(
+            "registry",
+            log.codec.register("run.finished").then(() => []),
+          ),
           check("redis", store.inspect()),
         ],
   );

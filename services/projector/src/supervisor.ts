@@ -1,7 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Backend } from "@afterloop/client/internal";
 import { messageOf } from "@afterloop/events";
-import { byTopic, Engine, type Log, type Logger, type Ports, type Projection, type Store } from "@afterloop/projection";
+import {
+  byTopic,
+  Engine,
+  type Log,
+  type Logger,
+  type Ports,
+  type Projection,
+  type Store,
+} from "@afterloop/projection";
 
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 5000;
@@ -15,7 +23,7 @@ export async function runProjections(
 ): Promise<void> {
   const ports = { ...(await backend.ports()), onCommit };
   const { log, store, logger } = ports;
-  const crew = await backend.crew({ joinsIn: false });
+  const crew = backend.crew({ joinsIn: false });
   const warnOf = async (port: Log | Store): Promise<void> => {
     for (const warning of await port.inspect()) logger.warn({}, warning);
   };

@@ -1,11 +1,11 @@
 import { deepStrictEqual } from "node:assert";
 import { type EventInput, parseLive } from "@afterloop/events";
 import type { Projection } from "../contract.js";
-import { listDeadLetters } from "../dead-letters.js";
 import { Crew } from "../crew.js";
+import { listDeadLetters } from "../dead-letters.js";
 import { Engine } from "../engine.js";
-import type { Logger, Ports } from "../ports.js";
 import { publish } from "../log.js";
+import type { Logger, Ports } from "../ports.js";
 import type { DeadLetter } from "../screen.js";
 import { statusOf } from "../status.js";
 import { MemoryLog } from "./memory-log.js";

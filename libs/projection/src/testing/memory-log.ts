@@ -23,7 +23,12 @@ export class MemoryLog implements Log {
   async setUp(): Promise<void> {}
 
   async append(records: readonly NewRecord[]): Promise<void> {
-    for (const { topic, key, value, partition = this.partitionOf(key, this.#topic(topic).length) } of records) {
+    for (const {
+      topic,
+      key,
+      value,
+      partition = this.partitionOf(key, this.#topic(topic).length),
+    } of records) {
       const held = this.#topic(topic)[partition] ?? [];
       held.push({ offset: held.length, key, value, timestamp: this.now });
     }
@@ -34,7 +39,8 @@ export class MemoryLog implements Log {
   }
 
   async read(topic: LogTopic, partition: number, from: number, maxBytes = 2 ** 20): Promise<Batch> {
-    const records = this.#topic(topic)[partition]?.slice(from, from + Math.ceil(maxBytes / RECORD_BYTES)) ?? [];
+    const records =
+      this.#topic(topic)[partition]?.slice(from, from + Math.ceil(maxBytes / RECORD_BYTES)) ?? [];
     return { partition, from, to: from + records.length, records };
   }
 
@@ -59,7 +65,9 @@ export class MemoryLog implements Log {
   async close(): Promise<void> {}
 
   #topic(topic: LogTopic): LogRecord[][] {
-    const partitions = this.#topics.get(topic) ?? Array.from({ length: topic === "erasures" ? 1 : this.#partitions }, () => []);
+    const partitions =
+      this.#topics.get(topic) ??
+      Array.from({ length: topic === "erasures" ? 1 : this.#partitions }, () => []);
     this.#topics.set(topic, partitions);
     return partitions;
   }

@@ -60,10 +60,16 @@ export class MemoryStore implements Store {
     return true;
   }
 
-  async load(lane: LaneId, stamp: string, pages: [string, string[]][]): Promise<(Buffer | null)[][] | undefined> {
+  async load(
+    lane: LaneId,
+    stamp: string,
+    pages: [string, string[]][],
+  ): Promise<(Buffer | null)[][] | undefined> {
     const data = this.#lanes.get(slotOf(lane));
     if (!data?.stamp.startsWith(stamp)) return undefined;
-    return pages.map(([project, names]) => names.map((name) => data.pages.get(within(project, name)) ?? null));
+    return pages.map(([project, names]) =>
+      names.map((name) => data.pages.get(within(project, name)) ?? null),
+    );
   }
 
   async commit(lane: LaneId, stamp: string | undefined, change: Change): Promise<boolean> {

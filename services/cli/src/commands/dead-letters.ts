@@ -1,4 +1,5 @@
 import type { Backend } from "@afterloop/client/internal";
+import { allProjections } from "@afterloop/client/internal";
 import { counted } from "@afterloop/events";
 import {
   closeDeadLetters,
@@ -7,7 +8,7 @@ import {
   placeOf,
   retryDeadLetters,
 } from "@afterloop/projection";
-import { allProjections, asServed, rebuild } from "@afterloop/projector";
+import { asServed, rebuild } from "@afterloop/projector";
 import { type Globals, settingsFor, withBackend } from "../context.js";
 import { tryCatchUp } from "../fold.js";
 import { report, table, tell } from "../output.js";

@@ -1,12 +1,12 @@
 import { rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Backend, Reports } from "@afterloop/client/internal";
+import { allProjections, type Backend, Reports } from "@afterloop/client/internal";
 import { counted, parseLive } from "@afterloop/events";
 import { startGateway } from "@afterloop/gateway";
 import { PIPELINE_VIEW, selectLessons } from "@afterloop/lessons";
 import { publish } from "@afterloop/projection";
-import { allProjections, catchUp, runProjections } from "@afterloop/projector";
+import { catchUp, runProjections } from "@afterloop/projector";
 import { shellWord } from "@afterloop/shell";
 import { exportSite } from "@afterloop/site";
 import { type Globals, settingsFor, withBackend } from "../context.js";
@@ -98,7 +98,7 @@ async function serve(backend: Backend): Promise<void> {
   const signal = untilInterrupted();
   const gateway = await startGateway(backend, allProjections(backend.settings), { notice: NOTICE });
   print(`\nThe dashboard, until you press Ctrl-C: ${gateway.url}`);
-  await runProjections(allProjections(backend.settings), await backend.ports(), signal);
+  await runProjections(backend, allProjections(backend.settings), signal);
   await gateway.close();
 }
 

@@ -16,7 +16,9 @@ type Write = (text: string) => Promise<unknown>;
 
 export function run(options: Globals, file = "-"): Promise<number> {
   return withBackend(settingsFor(options), async (backend) => {
-    await unspool(backend).catch((error) => tell(`Events that hooks have spooled are left out: ${messageOf(error)}`));
+    await unspool(backend).catch((error) =>
+      tell(`Events that hooks have spooled are left out: ${messageOf(error)}`),
+    );
     const only = options.project && backend.settings.project;
     const totals = await (file === "-"
       ? dump(backend, only, toStdout)

@@ -11,7 +11,8 @@ export function run(options: Globals & { session?: string; yes?: boolean }): Pro
   if (!options.project?.trim()) throw new UsageError("name the project to erase with --project");
   const session = options.session === undefined ? undefined : storedName.safeParse(options.session).data;
   if (options.session !== undefined && !session) throw new UsageError("--session needs the id of a session");
-  if (!options.yes && !process.stdin.isTTY) throw new UsageError("an erasure cannot be undone; pass --yes to confirm it");
+  if (!options.yes && !process.stdin.isTTY)
+    throw new UsageError("an erasure cannot be undone; pass --yes to confirm it");
 
   return withBackend(settingsFor(options), async (backend) => {
     const subject = { project: backend.settings.project, session };
@@ -24,12 +25,17 @@ export function run(options: Globals & { session?: string; yes?: boolean }): Pro
     }
 
     const waiting = await withFoldProgress((onProgress) => erase(backend, subject, onProgress));
-    const summary = events > 0 ? `Erased ${counted(events, "event")} of ${name}.` : `The log shows no event of ${name}.`;
+    const summary =
+      events > 0 ? `Erased ${counted(events, "event")} of ${name}.` : `The log shows no event of ${name}.`;
     report(options, { ...subject, events, waiting }, summary);
     if (waiting.length > 0)
-      tell(`Another process holds the views of ${waiting.join(", ")}, which show it until that has rebuilt them.`);
+      tell(
+        `Another process holds the views of ${waiting.join(", ")}, which show it until that has rebuilt them.`,
+      );
     if (backend.kind === "streaming")
-      tell("Kafka still holds the bytes. To be rid of them, run `afterloop migrate` and delete the old topics.");
+      tell(
+        "Kafka still holds the bytes. To be rid of them, run `afterloop migrate` and delete the old topics.",
+      );
     return waiting.length > 0 ? 1 : 0;
   });
 }

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
-import { Reports } from "@afterloop/client/internal";
+import { listProjects, Reports } from "@afterloop/client/internal";
 import { counted } from "@afterloop/events";
-import { listProjects } from "@afterloop/projector";
 import { exportSite } from "@afterloop/site";
 import { type Globals, withReports } from "../context.js";
 import { warnOfLevers } from "../levers.js";

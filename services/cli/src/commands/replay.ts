@@ -1,7 +1,7 @@
-import { type Backend, Reports } from "@afterloop/client/internal";
+import { type Backend, listProjects, Reports } from "@afterloop/client/internal";
 import { counted } from "@afterloop/events";
 import { servedLanes, statusOf } from "@afterloop/projection";
-import { foldVariants, listProjects, rebuild, verifyAll, withScratchStore } from "@afterloop/projector";
+import { foldVariants, rebuild, verifyAll, withScratchStore } from "@afterloop/projector";
 import { adviceOf, type Change, changesBetween } from "../backtest.js";
 import { chooseProjections, type Globals, settingsFor, withBackend } from "../context.js";
 import { report, table } from "../output.js";

@@ -1,8 +1,7 @@
 import { userInfo } from "node:os";
-import { type Backend, createLoop, openBackend, Reports } from "@afterloop/client/internal";
+import { type Backend, createLoop, listProjects, openBackend, Reports } from "@afterloop/client/internal";
 import { AfterloopError, counted, parseLive } from "@afterloop/events";
 import { publish } from "@afterloop/projection";
-import { listProjects } from "@afterloop/projector";
 import {
   type Candidate,
   decisionEvent,

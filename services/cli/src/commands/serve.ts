@@ -21,9 +21,7 @@ export async function run(
       { url: gateway.url, backend: backend.kind, projections: projections.map(({ name }) => name) },
       "serving",
     );
-    const tasks = [
-      runProjections(backend, projections, signal, gateway.metrics.onCommit),
-    ];
+    const tasks = [runProjections(backend, projections, signal, gateway.metrics.onCommit)];
     if (typeof endpoint !== "string" && (options.only?.includes(ANALYST) ?? true)) {
       const analyst = new Analyst(backend, endpoint);
       gateway.metrics.includeAnalyst(analyst.counters);

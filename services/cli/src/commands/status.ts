@@ -1,6 +1,7 @@
 import { endpointOf } from "@afterloop/analyst";
+import { allProjections } from "@afterloop/client/internal";
 import { counted } from "@afterloop/events";
-import { allProjections, checkHealth, type Health } from "@afterloop/projector";
+import { checkHealth, type Health } from "@afterloop/projector";
 import { type Globals, settingsFor, withBackend } from "../context.js";
 import { freshen } from "../fold.js";
 import { report, table } from "../output.js";
@@ -51,7 +52,8 @@ function* advice({ warnings, projections }: Health): Iterable<string> {
       const meanwhile = views === "missing" ? "Some of its views are missing" : "Readers get the one before";
       yield `A generation of ${name} has ${counted(rebuild_lag, "record")} left to fold. ${meanwhile} until then.`;
     }
-    for (const { project, view, detail } of broken_views) yield `${view} of ${project} cannot be rendered: ${detail}`;
+    for (const { project, view, detail } of broken_views)
+      yield `${view} of ${project} cannot be rendered: ${detail}`;
   }
   if (projections.some(({ state }) => state === "outdated")) {
     yield "Outdated views were built with other settings or another version than this command has.";
