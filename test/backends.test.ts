@@ -1,11 +1,17 @@
 import { parseLive } from "@afterloop/events";
-import { listDeadLetters, publish, Runner, statusOf } from "@afterloop/projection";
-import { tallyProjection } from "@afterloop/projection/testing";
+import { listDeadLetters, publish, scan, statusOf } from "@afterloop/projection";
+import { engineOf, tallyProjection } from "@afterloop/projection/testing";
 import { describe, expect, it } from "vitest";
 import { BACKENDS, deployment, PROJECT, portsOf } from "./support/harness.js";
 
-const lane = { projection: "tally", partition: 0 };
-const checkpoint = (stamp) => ({ stamp, offset: 1, fingerprint: "f", partitions: 1 });
+const lane = { name: "tally", partition: 0, slot: 0 };
+const checkpoint = {
+  offset: 1,
+  partitions: 1,
+  generation: 1,
+  fingerprint: "f",
+  settings: { none: [], big: 0.1 + 0.2 },
+};
 const kick = (id, fields) =>
   parseLive({ type: "item.kicked", item: "a", id, ...fields }, { project: PROJECT, now: Date.now() });
 const kicks = (from, to, fields) => Array.from({ length: to - from }, (_, n) => kick(`k${from + n}`, fields));
@@ -20,61 +26,66 @@ describe.each(BACKENDS)("the %s backend", (backend) => {
     const events = kicks(0, 2500, { reason: `naïve \0 💥 ${"x".repeat(400)}` });
     await publish(log, events);
     const read = [];
-    const positions = new Map();
-    const stop = new AbortController();
-    const position = async (partition) => positions.get(partition) ?? 0;
-    const receive = async ({ partition, from, to, records }) => {
-      if (from !== (await position(partition))) return position(partition);
-      read.push(...(await log.codec.decode(records)));
-      positions.set(partition, to);
-      if (read.length >= events.length) stop.abort();
-      return to;
-    };
-    await log.follow("pipeline", { position, receive }, { signal: stop.signal });
+    for await (const { events } of scan(log, "pipeline")) read.push(...events.map(({ event }) => event));
     expect(read).toEqual(events);
   });
 
   it("commits all or nothing, and only from the stamp it was given", async (context) => {
     const { store } = await open(context);
     const odd = 'naïve "💥" \\ / \u2028';
-    const change = (stamp, value) => ({
-      checkpoint: checkpoint(stamp),
-      state: new Map([
-        [
-          odd,
-          new Map([
-            [odd, value],
-            ["empty", ""],
-          ]),
-        ],
-      ]),
-      views: [{ project: odd, view: "v", json: value }],
-      deadLetters: new Map([[7, value]]),
+    const bytes = Buffer.from([0, 255, 200, 0]);
+    const change = (stamp, json, page) => ({
+      ...{ stamp, checkpoint },
+      pages: new Map([[odd, new Map(Object.entries({ [odd]: page, "": bytes }))]]),
+      views: [{ project: odd, view: "v", json }],
+      deadLetters: new Map([[7, json]]),
     });
-    expect(await store.commit(lane, undefined, change("a", odd))).toBe(true);
-    expect(await store.commit(lane, undefined, change("b", "lost"))).toBe(false);
-    expect(await store.commit(lane, "stale", change("b", "lost"))).toBe(false);
+    expect(
+      await store.commit(lane, undefined, { ...change("x:a", odd, bytes), begins: true, claims: true }),
+    ).toBe(true);
+    expect(await store.commit(lane, undefined, change("x:b", "lost", null))).toBe(false);
+    expect(await store.commit(lane, "x:stale", change("x:b", "lost", null))).toBe(false);
 
-    expect(await store.checkpoint(lane)).toEqual(checkpoint("a"));
-    expect(await store.load(lane, "a", [[odd, [odd, "empty", "absent"]]])).toEqual([[odd, "", null]]);
-    expect(await store.load(lane, "stale", [[odd, [odd]]])).toBeUndefined();
-    expect(await store.views(lane)).toEqual([{ project: odd, view: "v" }]);
+    expect(await store.lanes(["tally", "absent"], 0)).toEqual([
+      { ...lane, stamp: "x:a", live: true, checkpoint, idleMs: expect.any(Number) },
+    ]);
+    expect(await store.load(lane, "x:", [[odd, ["absent", odd, ""]]])).toEqual([[null, bytes, bytes]]);
+    expect(await store.load(lane, "x:stale", [[odd, [odd]]])).toBeUndefined();
+    expect([await store.view(odd, "v"), await store.views(lane)]).toEqual([
+      odd,
+      [{ project: odd, view: "v" }],
+    ]);
+    expect(await store.lists(lane, { project: odd, view: "v" })).toBe(true);
     expect(await store.deadLetters(lane, 5)).toEqual({ count: 1, letters: [odd] });
 
-    await store.commit(lane, "a", { checkpoint: checkpoint("b"), clear: true });
-    expect(await store.load(lane, "b", [[odd, [odd]]])).toEqual([[null]]);
-    expect((await store.deadLetters(lane, 5)).count).toBe(0);
-    expect(await store.view(odd, "v")).toBe(odd);
-    await store.commit(lane, "b", change("c", null));
+    await store.commit(lane, "x:a", change("x:c", null, null));
+    expect(await store.load(lane, "x:c", [[odd, [odd]]])).toEqual([[null]]);
     expect([await store.view(odd, "v"), await store.views(lane)]).toEqual([undefined, []]);
+    expect((await store.deadLetters(lane, 5)).count).toBe(0);
   });
 
-  it("counts each event once when three runners race over repeats", async (context) => {
+  it("lists the projects that it has pages of, with a view or without, until the slot is used anew", async (context) => {
+    const { store } = await open(context);
+    const pages = new Map([["quiet", new Map([["", Buffer.from("1")]])]]);
+    await store.commit(lane, undefined, { stamp: "x:a", checkpoint, begins: true, pages });
+    expect(await store.projects(lane)).toEqual(["quiet"]);
+    const [first] = await store.lanes(["tally"], 0);
+    await store.commit(lane, "x:a", { stamp: "y:a", checkpoint, begins: true });
+    await store.drop(first);
+    expect([await store.projects(lane), await store.load(lane, "y:", [["quiet", [""]]])]).toEqual([
+      [],
+      [[null]],
+    ]);
+    await store.drop({ ...first, stamp: "y:older" });
+    expect(await store.lanes(["tally"], 0)).toEqual([]);
+  });
+
+  it("counts each event once when three engines race over repeats", async (context) => {
     const env = deployment(context, backend);
     const all = [await portsOf(env), await portsOf(env), await portsOf(env)];
     const [{ log, store }] = all;
     await publish(log, [...kicks(0, 9000), ...kicks(0, 50, { project: "other" }), ...kicks(4000, 12_000)]);
-    await Promise.all(all.map((ports) => new Runner(tallyProjection(), ports).catchUp()));
+    await Promise.all(all.map((ports) => engineOf(tallyProjection(), ports).catchUp()));
     expect([await tally(store), await tally(store, "other")]).toEqual([12_000, 50]);
     expect(await statusOf(tallyProjection(), all[0])).toMatchObject({
       state: "current",
@@ -87,7 +98,7 @@ describe.each(BACKENDS)("the %s backend", (backend) => {
     const ports = await open(context);
     const { log, store } = ports;
     const stop = new AbortController();
-    const following = new Runner(tallyProjection(), ports).follow(stop.signal);
+    const following = engineOf(tallyProjection(), ports).follow(stop.signal);
     const [{ value }] = await log.codec.encode([kick("cut")]);
     const [misplaced] = await log.codec.encode([kick("end", { type: "session.ended", session: "s" })]);
     const garbage = [
@@ -111,7 +122,7 @@ describe.each(BACKENDS)("the %s backend", (backend) => {
       "not_avro",
       "wrong_topic",
     ]);
-    await new Runner(tallyProjection(), ports).rebuild();
+    await engineOf(tallyProjection(), ports).rebuild();
     expect(await listDeadLetters([tallyProjection()], ports, 10)).toEqual(letters);
     expect(await tally(store)).toBe(2);
   });

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { allProjections } from "@afterloop/client/internal";
-import { lanesOf } from "@afterloop/projection";
+import { servedLanes } from "@afterloop/projection";
 import { expect, it } from "vitest";
 import {
   afterloop,
@@ -24,7 +24,7 @@ async function allViews(env) {
   const { store, settings } = await backendOf(env);
   const views = {};
   for (const { name } of allProjections(settings)) {
-    for (const lane of await lanesOf(store, name)) {
+    for (const lane of await servedLanes(store, name)) {
       for (const { project, view } of await store.views(lane))
         views[`${project} ${view}`] = await store.view(project, view);
     }
@@ -70,7 +70,7 @@ it("--verify names a tampered view, and serve rebuilds a lost one unasked", asyn
   });
   await serve(env, ["--only", "lessons"]);
   await expect.poll(() => lessonCounts(env)).toEqual({ "rule:protected_path": 2 });
-  await redis.del(await redis.keys(`${prefix}state:lessons:*`));
+  await redis.del(await redis.keys(`${env.AFTERLOOP_NAMESPACE}:lane:lessons:*:pages`));
   await emit(env, [rejection("r3"), rejection("r4", "unsafe_path"), rejection("r5", "unsafe_path")]);
   await expect.poll(() => lessonCounts(env)).toEqual({ "rule:protected_path": 3, "rule:unsafe_path": 2 });
 });
@@ -94,9 +94,9 @@ it("a reader never gets an empty or older answer through an interrupted rebuild 
 
   const { child } = start(process.execPath, [BINARY, "replay", "--only", "retro"], { env });
   const midway = async () =>
-    (await Promise.all((await lanesOf(store, "retro")).map((lane) => store.checkpoint(lane)))).some(
-      (at) => at.rebuildUntil > 0 && at.offset > 0,
-    );
+    (await Promise.all([0, 1, 2].map((partition) => store.lanes(["retro"], partition))))
+      .flat()
+      .some(({ live, checkpoint }) => !live && checkpoint.offset > 0);
   await expect.poll(midway, { interval: 2 }).toBe(true);
   child.kill("SIGKILL");
   await serve(env, ["--only", "retro"]);

@@ -99,7 +99,7 @@ describe("the codec", () => {
           const record = { ...sample(type, { all: true }), [name]: value };
           const isBlank = typeof value === "string" && value.trim() === "";
           const { data } = schemaOf(type).safeParse(isBlank ? { ...record, [name]: undefined } : record);
-          const expected = data ?? { problem: "invalid_event", detail: expect.any(String) };
+          const expected = data ?? { type, problem: "invalid_event", detail: expect.any(String) };
           const bytes = foreign(avroSchemaOf(type), record);
           expect([await decode(bytes), await decode(bytes)]).toEqual([expected, expected]);
         }

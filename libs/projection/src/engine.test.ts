@@ -1,27 +1,54 @@
-import { parseLive } from "@afterloop/events";
+import { DAY_MS, parseLive } from "@afterloop/events";
 import { describe, expect, it, vi } from "vitest";
-import { defineProjection, key, publish, Runner } from "./index.js";
-import { MemoryLog, MemoryStore, PROJECT, scenario, silentLogger, tallyProjection } from "./testing/index.js";
+import { defineProjection, key, listDeadLetters, publish, statusOf } from "./index.js";
+import { engineOf, MemoryLog, PROJECT, scenario, tallyProjection } from "./testing/index.js";
+import { kick, loaded, total } from "./testing/kicks.js";
 
-const kick = (id, fields = {}) => ({ type: "item.kicked", item: "a", id, ...fields });
-
-async function loaded(kicks) {
-  const log = new MemoryLog(1);
-  const events = Array.from({ length: kicks }, (_, n) =>
-    parseLive(kick(`k${n}`), { project: PROJECT, now: log.now }),
-  );
-  await publish(log, events);
-  return { log, store: new MemoryStore(), logger: { ...silentLogger, warn: vi.fn() } };
-}
-
-const total = async ({ store }) => JSON.parse(await store.view(PROJECT, "tally")).count;
-
-describe("the runner", () => {
+describe("the engine", () => {
   it("counts an id once in each project, whatever time the repeat carries", () =>
     scenario(tallyProjection())
       .given([kick("1"), kick("1"), kick("1", { project: "other" })])
       .when(kick("1", { time: "2020-01-01T00:00:00Z" }), kick("2"))
       .thenExpect(({ view }) => expect([view("tally").count, view("tally", "other").count]).toEqual([2, 1])));
+
+  it("changes nothing when a year-old file comes twice, with newer events between", async () => {
+    const old = Array.from({ length: 3000 }, (_, n) => kick(`old${n}`, { time: "2025-10-01T00:00:00Z" }));
+    const { view } = await scenario(tallyProjection()).given(old).when(kick("new")).given(old).run();
+    expect(view("tally").count).toBe(3001);
+  });
+
+  it("takes an id only for the projections that handle its first event, however they are grouped", async () => {
+    const closings = { ...tallyProjection(), name: "closings", views: ["closed"], handles: ["item.closed"] };
+    closings.apply = (state) => state.touch("closed");
+    closings.render = () => ({ schema_version: 1 });
+    for (const groups of [[[tallyProjection(), closings]], [[closings], [tallyProjection()]]]) {
+      const ports = await loaded(1);
+      await publish(ports.log, [
+        parseLive(kick("k0", { type: "item.closed" }), { project: PROJECT, now: ports.log.now }),
+      ]);
+      for (const group of groups) await engineOf(group, ports).catchUp();
+      expect([...ports.store.contents.keys()].sort()).toEqual([
+        "{acme/api}:closed",
+        "{acme/api}:tally",
+        "{acme/api}:tally:a",
+      ]);
+    }
+  });
+
+  it("decodes a record once, and hands each projection the same frozen event once", async () => {
+    const ports = await loaded(300);
+    const decode = vi.spyOn(ports.log.codec, "decode");
+    const seen = [[], []];
+    const projections = seen.map((events, n) => ({
+      ...tallyProjection(),
+      name: `p${n}`,
+      apply: (state, event) => events.push(event) && state.get(key("of", event.id)),
+    }));
+    await engineOf(projections, ports).catchUp();
+    expect(decode.mock.calls.flatMap(([records]) => records)).toHaveLength(300);
+    expect(seen.map(({ length }) => length)).toEqual([300, 300]);
+    expect(seen[0].every((event, n) => event === seen[1][n] && Object.isFrozen(event))).toBe(true);
+  });
 
   it("dead-letters an event that the fold throws on, and keeps none of its writes", () =>
     scenario(tallyProjection())
@@ -33,107 +60,146 @@ describe("the runner", () => {
         ]);
       }));
 
-  it("loads an entry whose key comes from another entry", async () => {
-    const log = new MemoryLog(1);
-    const ports = { log, store: new MemoryStore(), logger: silentLogger };
-    const chain = defineProjection({
-      ...tallyProjection(),
-      apply(state, { id }) {
-        const last = state.get(key("last"));
-        state.set(key("depth", id), last ? state.get(key("depth", last)).valueOf() + 1 : 1);
-        state.set(key("last"), id);
-        state.touch("tally");
-      },
-      render: (state) => ({
-        schema_version: 1,
-        count: state.get(key("depth", state.get(key("last")))).valueOf(),
-      }),
+  it("folds 10,000 events that throw, among as many that do not, at most twice each", async () => {
+    const ports = await loaded(20_000, (n) => (n % 2 ? { reason: "poison" } : {}));
+    const projection = tallyProjection();
+    const apply = vi.spyOn(projection, "apply");
+    await engineOf(projection, ports).catchUp();
+    expect(await total(ports)).toBe(10_000);
+    expect(await listDeadLetters([projection], ports, 20_000)).toHaveLength(10_000);
+    expect(apply.mock.calls.length).toBeLessThanOrEqual(40_000);
+  });
+
+  it("reports a view whose render throws, writes the others, and withdraws the report once it renders", async () => {
+    const ports = await loaded(2);
+    const tally = tallyProjection();
+    const render = (state, view) => {
+      if (view === "tally" && tally.render(state, view).count === 2) throw new Error("two is too many");
+      return tally.render(state, view);
+    };
+    const engine = engineOf({ ...tally, render }, ports);
+    await engine.catchUp();
+    expect(await statusOf(tally, ports)).toMatchObject({
+      lag: 0,
+      broken_views: [{ project: PROJECT, view: "tally", detail: "two is too many" }],
     });
-    for (const id of ["x", "y", "z"]) {
-      await publish(log, [parseLive(kick(id), { project: PROJECT, now: log.now })]);
-      await new Runner(chain, ports).catchUp();
+    expect([...ports.store.contents.keys()]).toEqual(["{acme/api}:tally:a"]);
+    await ports.add(1);
+    await engine.catchUp();
+    expect([await total(ports), (await statusOf(tally, ports)).broken_views]).toEqual([3, []]);
+  });
+
+  it("is exact after a crash that loses any one commit, or its answer", async () => {
+    for (let crashAt = 1, crashed = true; crashed; crashAt++) {
+      for (const isApplied of [true, false]) {
+        const ports = await loaded(16_000, (n) => ({ id: `k${n % 12_000}` }));
+        const commit = ports.store.commit.bind(ports.store);
+        let commits = 0;
+        ports.store.commit = async (...args) => {
+          if (++commits !== crashAt) return commit(...args);
+          if (isApplied) await commit(...args);
+          throw new Error("connection lost");
+        };
+        const engine = engineOf(tallyProjection(), ports);
+        crashed = await engine.catchUp().then(
+          () => false,
+          () => true,
+        );
+        expect(crashed || crashAt > 6).toBe(true);
+        await engine.catchUp();
+        expect(await total(ports), `commit ${crashAt}`).toBe(12_000);
+      }
     }
-    expect(await total(ports)).toBe(3);
-  });
-
-  it("shows readers the old view, and nothing in between, until a rebuild has caught up", async () => {
-    const ports = await loaded(22_000);
-    await new Runner(tallyProjection(), ports).catchUp();
-    const seen = [];
-    const commit = ports.store.commit.bind(ports.store);
-    ports.store.commit = async (...args) => (await commit(...args)) && seen.push(await total(ports)) > 0;
-
-    await new Runner(tallyProjection(2), ports).catchUp();
-
-    expect(seen).toEqual([22_000, 22_000, 22_000, 22_000, 44_000]);
-  });
-
-  it.each([1, 2, 3, 4, 5])("is exact after a crash that loses the answer to commit %i", async (crashAt) => {
-    const ports = await loaded(21_000);
-    const commit = ports.store.commit.bind(ports.store);
-    let commits = 0;
-    ports.store.commit = async (...args) => {
-      const done = await commit(...args);
-      if (++commits === crashAt) throw new Error("connection lost");
-      return done;
-    };
-    const runner = new Runner(tallyProjection(), ports);
-    await expect(runner.catchUp()).rejects.toThrow("connection lost");
-    await runner.catchUp();
-    expect(await total(ports)).toBe(21_000);
-  });
-
-  it("gives up when another process keeps restoring other settings", async () => {
-    const ports = await loaded(6000);
-    const commit = ports.store.commit.bind(ports.store);
-    ports.store.commit = async (lane, stamp, change) => {
-      const foreign = {
-        ...change.checkpoint,
-        stamp: `foreign-${change.checkpoint.stamp}`,
-        fingerprint: "other",
-      };
-      return commit(lane, stamp, { ...change, checkpoint: foreign });
-    };
-    await expect(new Runner(tallyProjection(), ports).catchUp()).rejects.toMatchObject({
-      code: "SETTINGS_CONFLICT",
-    });
-  });
-
-  it("rebuilds when the views are ahead of the log", async () => {
-    const { store } = await loaded(0);
-    await new Runner(tallyProjection(), { ...(await loaded(9)), store }).catchUp();
-    await new Runner(tallyProjection(), { ...(await loaded(4)), store }).catchUp();
-    expect(await total({ store })).toBe(4);
   });
 
   it("reports records that retention deleted, and goes on", async () => {
     const ports = await loaded(10);
-    ports.log.extents = async () => [{ start: 4, end: 10 }];
-    await new Runner(tallyProjection(), ports).catchUp();
+    const read = ports.log.read.bind(ports.log);
+    ports.log.read = (topic, partition, from) => read(topic, partition, Math.max(4, from));
+    await engineOf(tallyProjection(), ports).catchUp();
     expect(await total(ports)).toBe(6);
-    expect(ports.logger.warn).toHaveBeenCalledWith(
-      expect.objectContaining({ from: 0, to: 4 }),
-      expect.stringContaining("retention"),
-    );
+    expect(ports.warnings).toEqual([expect.stringContaining("retention")]);
   });
 
-  it("refuses to go on after the partition count changes", async () => {
+  it("refuses to go on after the partition count changes, and names migrate", async () => {
     const ports = await loaded(1);
-    await new Runner(tallyProjection(), ports).catchUp();
-    const widened = new Runner(tallyProjection(), { ...ports, log: new MemoryLog(2) });
-    await expect(widened.catchUp()).rejects.toMatchObject({ code: "PARTITIONS_CHANGED" });
+    await engineOf(tallyProjection(), ports).catchUp();
+    await expect(
+      engineOf(tallyProjection(), { ...ports, log: new MemoryLog(2) }).catchUp(),
+    ).rejects.toMatchObject({
+      code: "PARTITIONS_CHANGED",
+      message: expect.stringContaining("afterloop migrate"),
+    });
     expect(await total(ports)).toBe(1);
   });
 });
 
+describe("state", () => {
+  it("loses an entry, and its view, once the project's events have passed its lifetime", async () => {
+    const at = (days, item) =>
+      kick(`${item}${days}`, { item, time: Date.parse("2026-01-01") + days * DAY_MS });
+    const { views } = await scenario(tallyProjection())
+      .when(at(0, "gone"), at(0, "renewed"), at(0.9, "renewed"), at(-300, "backfilled"), at(1.1, "new"))
+      .run();
+    expect([...views.keys()].map((name) => name.split(":")[2]).sort()).toEqual([
+      "backfilled",
+      "new",
+      "renewed",
+      undefined,
+    ]);
+  });
+
+  it("grows by little more than the ids once entries leave as fast as they come", async () => {
+    const bytesAfter = async (events) => {
+      const ports = await loaded(events, (n) => ({
+        item: `i${n}`,
+        time: Date.parse("2026-01-01") + n * 300_000,
+      }));
+      await engineOf(tallyProjection(), ports).catchUp();
+      return ports.store.bytes;
+    };
+    expect(((await bytesAfter(12_000)) - (await bytesAfter(2000))) / 10_000).toBeCloseTo(12, 0);
+  });
+
+  it("writes as little for an event among 20,000 live entries as among 200", async () => {
+    const writtenAmong = async (entries) => {
+      const ports = await loaded(entries, (n) => ({ item: `i${n}` }));
+      await engineOf(tallyProjection(), ports).catchUp();
+      const commit = vi.spyOn(ports.store, "commit");
+      await ports.add(1);
+      await engineOf(tallyProjection(), ports).catchUp();
+      return commit.mock.calls.flatMap(([, , { pages }]) => [...pages.get(PROJECT).keys()]).length;
+    };
+    expect(await writtenAmong(20_000)).toBe(await writtenAmong(200));
+  });
+});
+
 describe("the test driver", () => {
-  it("catches a view that depends on how events were batched", async () => {
-    let renders = 0;
-    const impure = { ...tallyProjection(), render: () => ({ schema_version: ++renders }) };
-    await expect(
-      scenario(impure)
-        .given([kick("1")])
-        .run(),
-    ).rejects.toThrow(/deep-equal/);
+  const counting = (apply) =>
+    defineProjection({
+      ...tallyProjection(),
+      apply,
+      render: (state) => ({ schema_version: 1, ...state.get(key("n")) }),
+    });
+
+  it.each([
+    [
+      "is touched by some changes only",
+      (state, { id }) => {
+        state.set(key("n"), { id });
+        if (id === "1") state.touch("tally");
+      },
+    ],
+    [
+      "comes from a value that is changed but not set",
+      (state, { id }) => {
+        if (id === "1") state.set(key("n"), { count: 0 });
+        state.get(key("n")).count++;
+        state.touch("tally");
+      },
+    ],
+  ])("catches, in a single batch, a view that %s", async (_, apply) => {
+    const story = scenario(counting(apply)).given([kick("1"), kick("2"), kick("3")]);
+    await expect(story.run()).rejects.toThrow(/deep-equal/);
   });
 });

@@ -97,11 +97,15 @@ export class ProjectState implements State {
     return this.#pages.flatMap((page) => (page ? this.#unpack(page).map(([key]) => key) : []));
   }
 
-  /** Call it before each event. Gives the keys of the entries that this makes leave, if any. */
-  advanceTo(time: number): string[] | undefined {
+  /** Call it before each event. */
+  advanceTo(time: number): void {
     this.#hasMoved = true;
-    if (time <= this.clock) return undefined;
-    this.#contents.clock = time;
+    this.#contents.clock = Math.max(time, this.clock);
+  }
+
+  /** Call it after each event, which may have renewed an entry. Gives the keys of those that have left, if any. */
+  sweep(): string[] | undefined {
+    const time = this.clock;
     if (time <= this.#earliest) return undefined;
     const expired: string[] = [];
     this.#earliest = Number.POSITIVE_INFINITY;

@@ -131,11 +131,7 @@ export class ProjectionLane extends Lane<ProjectState> {
     const { projection } = this;
     const { name, topic, settings } = projection;
     if (projection.until !== undefined && event.time > projection.until) return true;
-    const expired = state.advanceTo(event.time);
-    if (expired?.length) {
-      const ofEntries = expired.filter((key) => isEntryView(projection, key));
-      for (const view of [...projection.views, ...ofEntries]) state.touch(view);
-    }
+    state.advanceTo(event.time);
     try {
       if (this.#isWary) allOrNothing(state, (trial) => projection.apply(trial, event, settings));
       else projection.apply(state, event, settings);
@@ -144,6 +140,11 @@ export class ProjectionLane extends Lane<ProjectState> {
       const place = { topic, partition: this.stored.partition, offset };
       const detail = `${name}: ${scrub(messageOf(error))}`;
       this.#letters.set(offset, { ...place, project: event.project, reason: "fold_failed", detail });
+    }
+    const expired = state.sweep();
+    if (expired?.length) {
+      const ofEntries = expired.filter((key) => isEntryView(projection, key));
+      for (const view of [...projection.views, ...ofEntries]) state.touch(view);
     }
     return true;
   }

@@ -1,7 +1,13 @@
 import { loadSettings } from "@afterloop/config";
 import { parseLive } from "@afterloop/events";
-import { publish, Runner } from "@afterloop/projection";
-import { MemoryLog, MemoryStore, silentLogger, tallyProjection } from "@afterloop/projection/testing";
+import { publish } from "@afterloop/projection";
+import {
+  engineOf,
+  MemoryLog,
+  MemoryStore,
+  silentLogger,
+  tallyProjection,
+} from "@afterloop/projection/testing";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { readinessProbe } from "./readiness.js";
 
@@ -18,6 +24,7 @@ it("is ready with lag, until a partition has stood still for too long", async ()
     vi.advanceTimersByTime(ms);
     return (await probe()).problems;
   };
+  await engineOf(projection, ports).catchUp();
   await publish(ports.log, [
     parseLive({ type: "item.kicked", item: "a" }, { project: "p", now: ports.log.now }),
   ]);
@@ -26,6 +33,6 @@ it("is ready with lag, until a partition has stood still for too long", async ()
     [],
     [expect.stringContaining("stalled")],
   ]);
-  await new Runner(projection, ports).catchUp();
+  await engineOf(projection, ports).catchUp();
   expect(await after(2000)).toEqual([]);
 });

@@ -1,0 +1,199 @@
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { Crew, Engine, isTrustworthy, publishErasure, SLOTS, statusOf } from "./index.js";
+import { engineOf, PROJECT, tallyProjection } from "./testing/index.js";
+import { loaded, total } from "./testing/kicks.js";
+
+const generations = async ({ store }, name = "tally") => (await store.lanes([name], 0)).length;
+
+function clock() {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  return (ms) => vi.advanceTimersByTime(ms);
+}
+
+/** A crew whose backlog jobs wait until `release`. */
+function heldCrew() {
+  const crew = new Crew();
+  let release: () => void;
+  const held = new Promise((resolve) => {
+    release = resolve;
+  });
+  return { release, crew: { run: (...args) => held.then(() => crew.run(...args)) } };
+}
+
+function following(projections, ports, crew = new Crew()) {
+  const stop = new AbortController();
+  const done = new Engine(projections, ports, { crew }).follow(stop.signal);
+  onTestFinished(() => {
+    stop.abort();
+    return done;
+  });
+}
+
+function watched(ports) {
+  const seen = [];
+  ports.onViews = (views) =>
+    seen.push(...views.filter(({ view }) => view === "tally").map(({ json }) => JSON.parse(json)?.count));
+  return seen;
+}
+
+describe("a changed setting", () => {
+  it("builds beside the live views, which keep moving, and then switches", async () => {
+    const ports = await loaded(22_000);
+    await engineOf(tallyProjection(), ports).catchUp();
+    const seen = watched(ports);
+    const { crew, release } = heldCrew();
+    following([tallyProjection(2)], ports, crew);
+    await ports.add(1);
+    await expect.poll(() => total(ports)).toBe(22_001);
+    expect(await statusOf(tallyProjection(2), ports)).toMatchObject({
+      state: "rebuilding",
+      views: "whole",
+      lag: 0,
+    });
+    release();
+    await expect.poll(() => total(ports), { timeout: 30_000 }).toBe(44_002);
+    await ports.add(1);
+    await expect.poll(() => seen, { timeout: 30_000 }).toEqual([22_001, 44_002, 44_004]);
+  });
+
+  it("goes to the process that started last, and comes back only once that has left", async () => {
+    const wait = clock();
+    const ports = await loaded(5);
+    const old = engineOf(tallyProjection(), ports);
+    await old.catchUp();
+    wait(1);
+    const fresh = engineOf(tallyProjection(2), ports);
+    await fresh.catchUp();
+    await ports.add(1);
+    await old.catchUp();
+    expect([await total(ports), (await statusOf(tallyProjection(), ports)).state]).toEqual([10, "outdated"]);
+    await fresh.catchUp();
+    expect(await total(ports)).toBe(12);
+    wait(11_000);
+    await old.catchUp();
+    expect(await total(ports)).toBe(6);
+  });
+
+  it("never shows a view older than one that the rival wrote just before the switch", async () => {
+    const wait = clock();
+    const ports = await loaded(5);
+    const rival = engineOf({ ...tallyProjection(), version: [0] }, ports);
+    await rival.catchUp();
+    wait(1);
+    const seen = watched(ports);
+    const commit = ports.store.commit.bind(ports.store);
+    ports.store.commit = async (lane, stamp, change) => {
+      if (change.claims) await ports.add(3).then(() => rival.catchUp());
+      return commit(lane, stamp, change);
+    };
+    await engineOf(tallyProjection(), ports).catchUp();
+    expect(seen).toEqual([8, 8]);
+  });
+
+  it("leaves a generation that is collected once it has lain unused, and never more than the slots", async () => {
+    const wait = clock();
+    const ports = await loaded(5);
+    for (let weight = 1; weight <= SLOTS + 2; weight++) {
+      wait(11_000);
+      await engineOf(tallyProjection(weight), ports).catchUp();
+    }
+    expect([await total(ports), await generations(ports)]).toEqual([5 * (SLOTS + 2), SLOTS]);
+    wait(301_000);
+    await engineOf(tallyProjection(SLOTS + 2), ports).catchUp();
+    expect(await generations(ports)).toBe(1);
+  });
+
+  it("is refused when every slot is in use", async () => {
+    clock();
+    const ports = await loaded(1);
+    for (let weight = 1; weight <= SLOTS; weight++) await engineOf(tallyProjection(weight), ports).catchUp();
+    await expect(engineOf(tallyProjection(99), ports).catchUp()).rejects.toMatchObject({
+      code: "SETTINGS_CONFLICT",
+    });
+  });
+});
+
+describe("a new version", () => {
+  it("of one projection holds up no other, and says that its own views stand still", async () => {
+    const ports = await loaded(22_000);
+    const other = (version) => ({ ...tallyProjection(), name: "other", version, views: [], apply() {} });
+    await engineOf([tallyProjection(), other([1])], ports).catchUp();
+    const { crew, release } = heldCrew();
+    following([tallyProjection(), other([2])], ports, crew);
+    await ports.add(1);
+    await expect.poll(() => total(ports)).toBe(22_001);
+    expect(await statusOf(other([2]), ports)).toMatchObject({ state: "rebuilding", views: "frozen" });
+    release();
+    await expect
+      .poll(() => statusOf(other([2]), ports), { timeout: 30_000 })
+      .toMatchObject({ state: "current", views: "whole" });
+  });
+});
+
+describe("a replay", () => {
+  it("shows nothing in between, and leaves one generation", async () => {
+    const ports = await loaded(22_000);
+    await engineOf(tallyProjection(), ports).catchUp();
+    const seen = watched(ports);
+    await engineOf(tallyProjection(), ports).rebuild();
+    expect([seen, await generations(ports), await generations(ports, "ids.pipeline")]).toEqual([
+      [22_000],
+      1,
+      1,
+    ]);
+  });
+
+  it("that is cut off while it writes the views of many projects goes on where it was", async () => {
+    const ports = await loaded(120, (n) => ({ project: `p${n}` }));
+    await engineOf(tallyProjection(), ports).catchUp();
+    const [seen, stop] = [watched(ports), new AbortController()];
+    await engineOf(tallyProjection(2), { ...ports, onCommit: () => seen.length > 0 && stop.abort() }).catchUp(
+      stop,
+    );
+    expect(seen).toHaveLength(50);
+    await engineOf(tallyProjection(2), ports).catchUp();
+    expect(seen).toEqual(Array(120).fill(2));
+  });
+});
+
+describe("views from another log", () => {
+  it.each([
+    ["shorter", 4],
+    ["as long", 9],
+    ["longer", 14],
+  ])("are replaced when this one is %s", async (_, length) => {
+    const first = await loaded(9, (n) => ({ id: `first${n}`, project: n === 3 ? "gone" : PROJECT }));
+    await engineOf(tallyProjection(), first).catchUp();
+    const ports = { ...(await loaded(length)), store: first.store };
+    await engineOf(tallyProjection(), ports).catchUp();
+    expect([await total(ports), await total(ports, "gone")]).toEqual([length, undefined]);
+    expect(ports.warnings).toEqual([expect.stringContaining("another log")]);
+  });
+
+  it("are not to be trusted until then", async () => {
+    const first = await loaded(9, (n) => ({ id: `first${n}` }));
+    await engineOf(tallyProjection(), first).catchUp();
+    const ports = { ...(await loaded(22_000)), store: first.store };
+    const trusted = () => isTrustworthy(ports.store, "tally", { project: PROJECT, view: "tally" }, true);
+    expect(await trusted()).toBe(true);
+    const { crew, release } = heldCrew();
+    following([tallyProjection()], ports, crew);
+    await expect.poll(trusted).toBe(false);
+    release();
+    await expect.poll(trusted, { timeout: 30_000 }).toBe(true);
+    expect(await total(ports)).toBe(22_000);
+  });
+});
+
+it("an erasure takes a project's earlier events, ids and views out of every generation", async () => {
+  const ports = await loaded(6, (n) => ({ id: `k${n % 6}`, project: n % 2 ? PROJECT : "other" }));
+  for (const weight of [2, 1]) await engineOf(tallyProjection(weight), ports).catchUp();
+  await publishErasure(ports.log, PROJECT);
+  await engineOf(tallyProjection(), ports).catchUp();
+  expect([...ports.store.contents.keys()].sort()).toEqual(["{other}:tally", "{other}:tally:a"]);
+  expect([await generations(ports), await generations(ports, "ids.pipeline")]).toEqual([1, 1]);
+  await ports.add(2);
+  await engineOf(tallyProjection(), ports).catchUp();
+  expect([await total(ports), await total(ports, "other")]).toEqual([1, 3]);
+});

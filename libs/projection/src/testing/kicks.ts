@@ -1,0 +1,42 @@
+// A log of kicks for the engine's own tests, which count them with the tally projection.
+import { type EventInput, parseLive } from "@afterloop/events";
+import { publish } from "../log.js";
+import type { Ports } from "../ports.js";
+import { PROJECT, silentLogger } from "./driver.js";
+import { MemoryLog } from "./memory-log.js";
+import { MemoryStore } from "./memory-store.js";
+
+export interface Kicks extends Ports {
+  log: MemoryLog;
+  store: MemoryStore;
+  warnings: string[];
+  add(count: number): Promise<void>;
+}
+
+export function kick(id: string, fields: object = {}): EventInput {
+  return { type: "item.kicked", item: "a", id, ...fields };
+}
+
+/** On one partition. `fieldsOf` is given each kick's number. */
+export async function loaded(
+  count: number,
+  fieldsOf: (number: number) => object = () => ({}),
+): Promise<Kicks> {
+  const log = new MemoryLog(1);
+  const warnings: string[] = [];
+  let next = 0;
+  const add = (length: number): Promise<void> =>
+    publish(
+      log,
+      Array.from({ length }, () =>
+        parseLive(kick(`k${next}`, fieldsOf(next++)), { project: PROJECT, now: log.now }),
+      ),
+    );
+  await add(count);
+  const logger = { ...silentLogger, warn: (_: object, message: string) => void warnings.push(message) };
+  return { log, store: new MemoryStore(), logger, warnings, add };
+}
+
+export async function total({ store }: Pick<Ports, "store">, project = PROJECT): Promise<number | undefined> {
+  return JSON.parse((await store.view(project, "tally")) ?? "{}").count;
+}
