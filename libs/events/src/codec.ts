@@ -111,6 +111,11 @@ export class Codec {
     return results;
   }
 
+  /** The schema ids that these types have come with so far. */
+  idsOf(types: ReadonlySet<EventType>): Set<number> {
+    return new Set([...this.#readers].flatMap(([id, { type }]) => (type && types.has(type) ? id : [])));
+  }
+
   async #fetchReader(id: number): Promise<Reader> {
     const schema = id > 0 ? await this.#registry.schemaOf(id) : undefined;
     const reader = readerFor(id, schema);

@@ -52,15 +52,16 @@ export class Cluster {
   }
 
   /** For an offset below a partition's start, the batch is empty and stands at the start. */
-  async fetch(leader: number, request: FetchRequest): Promise<Fetched[]> {
-    const { topic } = request;
+  async fetch(leader: number, request: FetchRequest, unwanted?: ReadonlySet<number>): Promise<Fetched[]> {
+    const { topic, maxBytes } = request;
     const offsets = new Map(request.partitions.map(({ partition, from }) => [partition, from]));
     const answers = await this.brokers.fetch(leader, request);
     return Promise.all(
       answers.map(async (answer): Promise<Fetched> => {
         const { partition, errorCode, end } = answer;
         const from = offsets.get(partition) as number;
-        if (errorCode !== OFFSET_OUT_OF_RANGE) return { batch: await batchOf(answer, from), end };
+        if (errorCode !== OFFSET_OUT_OF_RANGE)
+          return { batch: await batchOf(answer, { from, maxBytes, unwanted }), end };
         const extent = (await this.brokers.extents(leader, topic, [partition])).get(partition) as Extent;
         const at = Math.max(from, extent.start);
         return { batch: { partition, from: at, to: at, records: [] }, end: extent.end, outOfRange: true };

@@ -82,14 +82,24 @@ export class KafkaLog implements Log {
     });
   }
 
-  read(topic: LogTopic, partition: number, from: number, maxBytes = FETCH_BYTES): Promise<Batch> {
+  read(
+    topic: LogTopic,
+    partition: number,
+    from: number,
+    maxBytes = FETCH_BYTES,
+    unwanted?: ReadonlySet<number>,
+  ): Promise<Batch> {
     const name = this.#topics.nameOf(topic);
     const readFrom = async (from: number): Promise<Batch> => {
       const leaders = await this.#topics.leadersToRead(topic);
       if (!leaders) return { partition, from, to: from, records: [] };
       const leader = leaderOf(leaders, name, partition);
       const [[answer]] = await Promise.all([
-        this.#cluster.fetch(leader, { topic: name, partitions: [{ partition, from }], maxBytes, waitMs: 0 }),
+        this.#cluster.fetch(
+          leader,
+          { topic: name, partitions: [{ partition, from }], maxBytes, waitMs: 0 },
+          unwanted,
+        ),
         this.#topics.checkReadable(topic, leader),
       ]);
       if (answer && (answer.batch.to > answer.batch.from || answer.batch.to >= answer.end))

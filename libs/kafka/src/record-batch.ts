@@ -25,13 +25,26 @@ interface Source {
   usesAppendTime: boolean;
 }
 
+interface Wanted {
+  from: number;
+  maxBytes: number;
+  /** Schema ids. The last record of each record batch is kept whatever its own. */
+  unwanted?: ReadonlySet<number>;
+}
+
+/** A fetch counts compressed bytes, so a batch ends early once it has unpacked to this many times its limit. */
+const MAX_EXPANSION = 4;
+
 /** The committed records from `from` on. `to` also passes aborted records and transaction markers. */
-export async function batchOf({ partition, aborted, bytes }: FetchedPartition, from: number): Promise<Batch> {
+export async function batchOf(
+  { partition, aborted, bytes }: FetchedPartition,
+  { from, maxBytes, unwanted }: Wanted,
+): Promise<Batch> {
   const batch: Batch = { partition, from, to: from, records: [] };
   const abortsAhead = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);
   const aborting = new Set<bigint>();
 
-  for (let start = 0, end = 0; start + AT.magic < bytes.length; start = end) {
+  for (let start = 0, end = 0, unpacked = 0; start + AT.magic < bytes.length; start = end) {
     if (bytes[start + AT.magic] !== 2) {
       const cure = "publish to a topic whose message.format.version is 0.11 or later";
       throw new AfterloopError("UNSUPPORTED_DATA", `a record has the format from before Kafka 0.11; ${cure}`);
@@ -59,7 +72,14 @@ export async function batchOf({ partition, aborted, bytes }: FetchedPartition, f
     const stored = bytes.subarray(start + AT.records, end);
     const compression = attributes & FLAGS.compression;
     const body = compression ? await decompress(compression, stored) : stored;
-    addRecords(batch, { bytes: body, firstOffset, baseTime, usesAppendTime }, count);
+    addRecords(
+      batch,
+      { bytes: body, firstOffset, baseTime, usesAppendTime },
+      count,
+      unwanted?.size ? unwanted : undefined,
+    );
+    unpacked += body.length;
+    if (unpacked > MAX_EXPANSION * maxBytes) break;
   }
   return batch;
 }
@@ -97,7 +117,12 @@ class LazyRecord implements LogRecord {
   }
 }
 
-function addRecords({ from, records }: Batch, source: Source, count: number): void {
+function addRecords(
+  { from, records }: Batch,
+  source: Source,
+  count: number,
+  unwanted?: ReadonlySet<number>,
+): void {
   const { bytes, firstOffset } = source;
   let at = 0;
   const zigzag = (): number => {
@@ -114,15 +139,23 @@ function addRecords({ from, records }: Batch, source: Source, count: number): vo
     const length = zigzag();
     const end = at + length;
     at++;
-    const record = new LazyRecord(source);
-    record.timeDelta = zigzag();
-    record.offset = firstOffset + zigzag();
-    record.keyLength = zigzag();
-    record.keyStart = at;
-    at += Math.max(0, record.keyLength);
-    record.valueLength = zigzag();
-    record.valueStart = at;
+    const timeDelta = zigzag();
+    const offset = firstOffset + zigzag();
+    const keyLength = zigzag();
+    const keyStart = at;
+    at += Math.max(0, keyLength);
+    const valueLength = zigzag();
+    const valueStart = at;
     at = end;
-    if (record.offset >= from) records.push(record);
+    const hasSchemaId = unwanted && left > 1 && valueLength >= 5 && bytes[valueStart] === 0;
+    if (offset < from || (hasSchemaId && unwanted.has(bytes.readInt32BE(valueStart + 1)))) continue;
+    const record = new LazyRecord(source);
+    record.offset = offset;
+    record.timeDelta = timeDelta;
+    record.keyStart = keyStart;
+    record.keyLength = keyLength;
+    record.valueStart = valueStart;
+    record.valueLength = valueLength;
+    records.push(record);
   }
 }

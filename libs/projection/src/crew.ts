@@ -8,15 +8,15 @@ export type Helper = (
   signal: AbortSignal,
 ) => Promise<boolean>;
 
-const FIRST_STRETCH = 5000;
-const LONGEST_STRETCH = 100_000;
+const FIRST_BATCH_BYTES = 384 * 1024;
+const LARGEST_BATCH_BYTES = 24 * 1024 * 1024;
 
 /** Shares backlogs out among threads, one job to each at a time. */
 export class Crew {
   /** Undefined stands for this thread. */
   readonly #idle: (Helper | undefined)[];
   readonly #waiting: { rank: number; start(helper: Helper | undefined): void }[] = [];
-  #stretch = FIRST_STRETCH;
+  #batchBytes = FIRST_BATCH_BYTES;
 
   /** Helpers are called on in order, and this thread before them if it `joinsIn` or there are none. */
   constructor(helpers: readonly Helper[] = [], joinsIn = false) {
@@ -24,12 +24,12 @@ export class Crew {
   }
 
   /**
-   * Waits for a thread, highest rank first, and says how many records to fold before the commit. That starts
+   * Waits for a thread, highest rank first, and says how large a batch to fold. That starts
    * small, so that a process with only a moment to live leaves some progress behind.
    */
   async run<Result>(
     rank: number,
-    work: (stretch: number, helper: Helper | undefined) => Promise<Result>,
+    work: (batchBytes: number, helper: Helper | undefined) => Promise<Result>,
   ): Promise<Result> {
     const helper =
       this.#idle.length > 0
@@ -41,9 +41,9 @@ export class Crew {
             });
           });
     try {
-      return await work(this.#stretch, helper);
+      return await work(this.#batchBytes, helper);
     } finally {
-      this.#stretch = Math.min(LONGEST_STRETCH, 4 * this.#stretch);
+      this.#batchBytes = Math.min(LARGEST_BATCH_BYTES, 8 * this.#batchBytes);
       const next = this.#waiting.shift();
       if (next) next.start(helper);
       else this.#idle.unshift(helper);

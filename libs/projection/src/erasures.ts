@@ -55,14 +55,13 @@ export function countErasures(erasures: readonly Erasure[], topic: Topic, partit
 /** Of a record that cannot be read, only the key is known, which should be its project. */
 export type ErasureTest = (offset: number, about: Pick<Event, "project"> & { session?: string }) => boolean;
 
-/** Undefined if nothing from `from` on is erased. */
+/** Undefined if nothing there is erased. */
 export function erasureTest(
   erasures: readonly Erasure[],
   { topic, partition }: { topic: Topic; partition: number },
-  from = 0,
 ): ErasureTest | undefined {
   const endOf = ({ topics }: Erasure): number => topics[topic]?.ends[partition] ?? 0;
-  const relevant = erasures.filter((erasure) => endOf(erasure) > from);
+  const relevant = erasures.filter((erasure) => endOf(erasure) > 0);
   if (relevant.length === 0) return undefined;
   const byProject = new Map<string, Erasure[]>();
   return (offset, { project, session }) => {

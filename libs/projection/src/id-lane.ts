@@ -59,7 +59,7 @@ export class IdLane extends Lane<IdSet> {
   }
 
   override rewind(stored = this.stored): void {
-    if (stored.stamp !== this.stored.stamp || this.offset !== stored.checkpoint.offset) this.#repeats.clear();
+    if (stored.stamp !== this.stored.stamp || this.#changed.size > 0) this.#repeats.clear();
     this.#changed.clear();
     super.rewind(stored);
   }

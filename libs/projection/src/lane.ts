@@ -40,8 +40,10 @@ export abstract class Lane<Project extends Held> {
   /** The next offset to fold. */
   offset: number;
   protected readonly ports: Ports;
-  /** The projects that the work in hand has used. */
   protected readonly inHand = new Map<string, Project>();
+  /** The changes to projects that were put down, and what of those the cache gets once they are committed. */
+  #pages: NonNullable<Change["pages"]> = new Map();
+  #toCache: [string, Project][] = [];
   readonly #cache: Cache | undefined;
   #cachePrefix = `${opened++}}`;
   #anchors: Checkpoint["anchors"];
@@ -68,6 +70,23 @@ export abstract class Lane<Project extends Held> {
     this.offset = stored.checkpoint.offset;
     this.#anchors = stored.checkpoint.anchors;
     this.inHand.clear();
+    this.#pages = new Map();
+    this.#toCache = [];
+  }
+
+  /** Packs the projects in hand, all but one. None of them may be used again before the commit. */
+  putDown(except?: string): void {
+    for (const [name, project] of this.inHand) {
+      if (name === except) continue;
+      const changes = this.changesOf(name, project);
+      if (changes.size > 0) this.#pages.set(name, changes);
+      if (this.#cache) this.#toCache.push([name, project]);
+      this.inHand.delete(name);
+    }
+  }
+
+  protected changesOf(_name: string, project: Project): Map<string, Buffer | null> {
+    return project.takeChanges();
   }
 
   /** Takes the projects in hand, and gives those that must first be loaded. */
@@ -96,17 +115,15 @@ export abstract class Lane<Project extends Held> {
     notes?: Partial<Checkpoint>,
   ): Promise<void> {
     const { stored, offset } = this;
-    const pages = new Map(change.pages);
-    for (const [name, project] of this.inHand) {
-      const changes = project.takeChanges();
-      if (changes.size > 0) pages.set(name, changes);
-    }
+    this.putDown();
+    const pages = new Map([...this.#pages, ...(change.pages ?? [])]);
     const checkpoint = { ...stored.checkpoint, offset, anchors: this.#anchors, ...notes };
     const stamp = nextStamp(stored);
     if (!(await this.ports.store.commit(stored, stored.stamp, { ...change, stamp, checkpoint, pages })))
       throw new Fenced();
     this.stored = { ...stored, stamp, checkpoint, live: stored.live || change.claims === true };
-    for (const [name, project] of this.inHand) this.#cache?.set(this.#cachePrefix + name, project);
-    this.inHand.clear();
+    for (const [name, project] of this.#toCache) this.#cache?.set(this.#cachePrefix + name, project);
+    this.#pages = new Map();
+    this.#toCache = [];
   }
 }

@@ -47,7 +47,7 @@ export class LivePartition {
     return this.#inTurn(async () => {
       this.#end = Math.max(this.#end, batch.to);
       const head = this.#head;
-      const step = { until: batch.to, isLast: false, batchBytes: SMALL_BATCH_BYTES };
+      const step = { until: batch.to, batchBytes: SMALL_BATCH_BYTES };
       if (head && (batch.from - head.offset > BACKLOG || !(await head.run(step, this.#signal, batch))))
         await this.#replan(0);
       else if (performance.now() - this.#plannedAt >= (head || this.#background ? 3 * PLAN_MS : 0))
@@ -80,7 +80,7 @@ export class LivePartition {
     if (behind && !this.#background) this.#background = { plan: behind, done: this.#work(behind, end) };
 
     const pass = head && this.#partition.passFor(head);
-    const step = { until: end, isLast: false, batchBytes: SMALL_BATCH_BYTES };
+    const step = { until: end, batchBytes: SMALL_BATCH_BYTES };
     const isSound = pass && (await pass.run(step, this.#signal)) && (await unlessFenced(this.#audit(pass)));
     this.#head = isSound ? pass : undefined;
   }

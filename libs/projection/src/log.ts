@@ -58,9 +58,15 @@ export interface Log {
   /**
    * The records from `from` on, up to about `maxBytes` (a megabyte by default), without waiting for more.
    * `to` passes `from` unless the log ends there, or before. Below the partition's start, the batch begins
-   * at the start. Calls may overlap.
+   * at the start. Records whose schema id is `unwanted` may be left out, but never all. Calls may overlap.
    */
-  read(topic: LogTopic, partition: number, from: number, maxBytes?: number): Promise<Batch>;
+  read(
+    topic: LogTopic,
+    partition: number,
+    from: number,
+    maxBytes?: number,
+    unwanted?: ReadonlySet<number>,
+  ): Promise<Batch>;
   /** Resolves to what an operator should know of how the log is kept. Rejects if it cannot take or keep events. */
   inspect(): Promise<string[]>;
   /** In a log that can delete records: deletes these, and never gives their offsets to others. */

@@ -8,9 +8,8 @@ import { Pass, type Plan } from "./pass.js";
 import { BACKLOG, isDebutant, plansFor, startOf } from "./plans.js";
 import type { Ports } from "./ports.js";
 
-/** The first for a thread that also answers requests, or is an agent's own. */
+/** For a thread that also answers requests, or is an agent's own. */
 export const SMALL_BATCH_BYTES = 256 * 1024;
-const LARGE_BATCH_BYTES = 1024 * 1024;
 
 /** What an engine's partitions have in common. */
 export interface Setup {
@@ -80,19 +79,10 @@ export class Partition {
     const size = plan.lanes.some(isDebutant) ? until : until - start;
     const afresh = (): Pass => new Pass(plan, projections, ports);
     const isDone = await (size <= BACKLOG
-      ? (this.#stays ? afresh() : this.passFor(plan)).run(
-          { until, isLast: true, batchBytes: SMALL_BATCH_BYTES },
-          stop,
-        )
-      : crew.run(rank, async (stretch, helper) => {
-          if (stop.aborted) return true;
-          const isLast = until - start <= stretch;
-          const step = { until: isLast ? until : start + stretch, isLast };
-          if (helper) return helper({ plan, ...step, batchBytes: LARGE_BATCH_BYTES }, ports, stop);
-          return afresh().run(
-            { ...step, batchBytes: stretch > BACKLOG ? LARGE_BATCH_BYTES : SMALL_BATCH_BYTES },
-            stop,
-          );
+      ? (this.#stays ? afresh() : this.passFor(plan)).run({ until, batchBytes: SMALL_BATCH_BYTES }, stop)
+      : crew.run(rank, async (batchBytes, helper) => {
+          const step = { until, batchBytes, once: true };
+          return stop.aborted || (helper ? helper({ plan, ...step }, ports, stop) : afresh().run(step, stop));
         }));
     if (!isDone) this.#wasFenced = true;
   }

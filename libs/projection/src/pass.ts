@@ -1,5 +1,5 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import type { EventType, Topic } from "@afterloop/events";
+import type { Topic } from "@afterloop/events";
 import { anchorsOf } from "./anchors.js";
 import type { Projection } from "./contract.js";
 import type { Erasure } from "./erasures.js";
@@ -8,7 +8,8 @@ import { type Cache, Fenced } from "./lane.js";
 import type { Batch } from "./log.js";
 import type { Ports } from "./ports.js";
 import { ProjectionLane } from "./projection-lane.js";
-import { type Screened, screen } from "./screen.js";
+import { screen, typesBesides } from "./screen.js";
+import { byKey, groupBy, inLogOrder, type Slice } from "./slices.js";
 import { identityOf, type StoredLane } from "./store.js";
 
 /** Lanes that stand close together on one partition. It is plain data, so another thread can run it. */
@@ -22,14 +23,16 @@ export interface Plan {
   lanes: { stored: StoredLane; claimAt?: number }[];
 }
 
-/** One step of a plan. */
-export interface Job {
-  plan: Plan;
+export interface Step {
   until: number;
-  /** Whether `until` is the end of the log, so that claims are due. */
-  isLast: boolean;
-  /** A thread that has others to serve takes small batches. */
+  /** Of one batch, and so of one commit. */
   batchBytes: number;
+  /** Stops after one batch, so that other work gets a turn. */
+  once?: boolean;
+}
+
+export interface Job extends Step {
+  plan: Plan;
 }
 
 /** Reads, decodes and deduplicates each record once, and hands the same frozen event to each lane. */
@@ -62,15 +65,16 @@ export class Pass {
     return Math.min(this.#ids.offset, ...this.lanes.map(({ offset }) => offset));
   }
 
-  /** False if another process got in the way. What could be committed is, and the rest needs a new plan. */
-  async run(
-    { until, isLast, batchBytes }: Omit<Job, "plan">,
-    signal?: AbortSignal,
-    inHand?: Batch,
-  ): Promise<boolean> {
-    const folded = await unlessFenced(this.#foldUntil(until, batchBytes, signal, inHand));
-    const committed = await unlessFenced(this.#commit());
-    return folded && committed && (!isLast || unlessFenced(this.#publish(batchBytes, signal)));
+  /**
+   * Folds up to `until` and then makes any claims. `inHand` saves reading that batch. False if another
+   * process got in the way, so that the rest needs a new plan.
+   */
+  run(step: Step, signal?: AbortSignal, inHand?: Batch): Promise<boolean> {
+    return unlessFenced(
+      this.#foldUntil(step, signal, inHand).then(() =>
+        this.offset >= step.until ? this.#publish(step.batchBytes, signal) : undefined,
+      ),
+    );
   }
 
   /**
@@ -86,75 +90,91 @@ export class Pass {
     const isUnwritten = ({ stored }: ProjectionLane): boolean =>
       stored.live && stored.checkpoint.writtenUpTo !== undefined;
     while (this.lanes.some(isUnwritten)) {
-      const end = (await this.#ports.log.extents(topic))[partition]?.end ?? 0;
-      await this.#foldUntil(end, batchBytes, signal);
-      if (signal?.aborted) return this.#commit();
-      await this.#commit((lane) => (isUnwritten(lane) ? lane.writeViews() : lane.commit()));
+      const until = (await this.#ports.log.extents(topic))[partition]?.end ?? 0;
+      await this.#foldUntil({ until, batchBytes }, signal);
+      if (signal?.aborted) return;
+      await allSettled(this.lanes.filter(isUnwritten).map((lane) => lane.writeViews()));
       await yieldToEventLoop();
     }
   }
 
-  async #foldUntil(until: number, batchBytes: number, signal?: AbortSignal, inHand?: Batch): Promise<void> {
-    const { log, logger } = this.#ports;
-    const { topic, partition } = this.#plan;
-    const read = (from: number): { from: number; batch: Promise<Batch> } => {
-      const batch = log.read(topic, partition, from, batchBytes);
-      // One that is read ahead may never be waited for.
-      batch.catch(() => {});
-      return { from, batch };
-    };
-    let ahead: ReturnType<typeof read> | undefined;
-    for (let { offset } = this; offset < until && !signal?.aborted; { offset } = this) {
-      if (inHand && inHand.from <= offset && offset < inHand.to) {
-        await this.#fold(inHand);
-        continue;
+  async #foldUntil({ until, batchBytes, once }: Step, signal?: AbortSignal, inHand?: Batch): Promise<void> {
+    let batch = inHand;
+    for (let reads = 0; this.offset < until && !signal?.aborted; ) {
+      if (!batch || this.offset < batch.from || this.offset >= batch.to) {
+        if (reads++ > 0 && once) return;
+        if (reads > 1) await yieldToEventLoop();
+        batch = await this.#read(batchBytes);
       }
-      const batch = await (ahead?.from === offset ? ahead : read(offset)).batch;
-      if (batch.from > offset) {
-        const gap = { topic, partition, from: offset, to: batch.from };
-        logger.warn(gap, "retention deleted records before they were folded; the views lack them");
-        for (const lane of [this.#ids, ...this.lanes]) lane.pass(batch.from);
-      } else if (batch.to <= offset) {
-        // The log has become shorter than it was when the plan was made.
-        throw new Fenced();
-      }
-      ahead = batch.to < until ? read(batch.to) : undefined;
-      if (ahead) await yieldToEventLoop();
-      await this.#fold(batch);
+      await this.#fold(batch, signal);
+      await this.#commit();
     }
   }
 
-  async #fold(batch: Batch): Promise<void> {
-    const ids = this.#ids;
-    const due = this.lanes.filter(({ offset }) => offset < batch.to);
-    const types: readonly EventType[] =
-      ids.offset < batch.to ? typesOf(ids.stored) : due.flatMap(({ projection }) => projection.handles);
-    const screened = await screen(this.#ports.log, { ...this.#plan, types }, batch.records);
-    const byProject = groupByProject(screened.events);
+  async #read(batchBytes: number): Promise<Batch> {
+    const { log, logger } = this.#ports;
+    const { topic, partition } = this.#plan;
+    const from = this.offset;
+    const unwanted = log.codec.idsOf(typesBesides(topic, typesOf(this.#ids.stored)));
+    const batch = await log.read(topic, partition, from, batchBytes, unwanted);
+    // The log has become shorter than it was when the plan was made.
+    if (batch.to <= from) throw new Fenced();
+    if (batch.from > from) {
+      const gap = { topic, partition, from, to: batch.from };
+      logger.warn(gap, "retention deleted records before they were folded; the views lack them");
+      for (const lane of [this.#ids, ...this.lanes]) lane.pass(batch.from);
+      await this.#commit();
+    }
+    return batch;
+  }
+
+  /** Each lane ends either past the batch or where it was. */
+  async #fold(batch: Batch, signal?: AbortSignal): Promise<void> {
     const anchors = anchorsOf(batch.records);
-    if (!(await ids.mark(batch, byProject))) return;
-    ids.pass(batch.to, anchors);
-    await allSettled(
-      due.map(async (lane) => {
-        if (await lane.fold(screened, byProject)) lane.pass(batch.to, anchors);
-      }),
-    );
+    for (const slice of [byKey, inLogOrder]) {
+      const due = this.lanes.filter(({ offset }) => offset < batch.to);
+      const outcome = await this.#foldSlices(batch, slice(batch.records), due, signal);
+      for (const lane of [this.#ids, ...due]) {
+        if (typeof outcome === "string") lane.rewind();
+        else if (!outcome.failed.has(lane)) lane.pass(batch.to, anchors);
+      }
+      if (outcome !== "miskeyed") return;
+    }
+  }
+
+  async #foldSlices(
+    batch: Batch,
+    slices: Slice[],
+    due: ProjectionLane[],
+    signal?: AbortSignal,
+  ): Promise<{ failed: Set<IdLane | ProjectionLane> } | "miskeyed" | "given up"> {
+    const ids = this.#ids;
+    const types =
+      ids.offset < batch.to ? typesOf(ids.stored) : due.flatMap(({ projection }) => projection.handles);
+    const source = { ...this.#plan, types };
+    const failed = new Set<IdLane | ProjectionLane>();
+    for (const [index, { records, keys }] of slices.entries()) {
+      if (index > 0) await yieldToEventLoop();
+      if (signal?.aborted) return "given up";
+      const screened = await screen(this.#ports.log, source, records);
+      if (keys && screened.events.some(({ event, index }) => event.project !== keys[index]))
+        return "miskeyed";
+      const byProject = groupBy(screened.events, ({ event }) => event.project);
+      if (!(await ids.mark(batch, byProject))) return "given up";
+      await allSettled(
+        due.map(async (lane) => {
+          if (!failed.has(lane) && !(await lane.fold(screened, byProject))) failed.add(lane);
+        }),
+      );
+      if (keys) for (const lane of [ids, ...due]) lane.putDown(keys.at(-1));
+    }
+    return { failed };
   }
 
   /** Each lane commits for itself, and all in one round trip. */
-  #commit(commit = (lane: ProjectionLane): Promise<void> => lane.commit()): Promise<void> {
-    return allSettled([...this.lanes.map(commit), this.#ids.commit()]);
+  #commit(): Promise<void> {
+    return allSettled([...this.lanes, this.#ids].map((lane) => lane.commit()));
   }
-}
-
-function groupByProject(entries: Screened["events"]): Map<string, Screened["events"]> {
-  const groups = new Map<string, Screened["events"]>();
-  for (const entry of entries) {
-    const group = groups.get(entry.event.project);
-    if (group) group.push(entry);
-    else groups.set(entry.event.project, [entry]);
-  }
-  return groups;
 }
 
 /** Leaves nothing running behind a failure, and lets an outage speak before a lost race. */

@@ -3,14 +3,13 @@ import { isEntryView, type Projection } from "./contract.js";
 import { type Cache, Lane } from "./lane.js";
 import type { Ports } from "./ports.js";
 import { CONTENTS_PAGE, ProjectState } from "./project-state.js";
+import { Rendering } from "./rendering.js";
 import type { DeadLetter, Screened } from "./screen.js";
-import type { Change, Checkpoint, StoredLane, ViewId } from "./store.js";
+import type { Checkpoint, StoredLane, ViewId } from "./store.js";
 import { allOrNothing } from "./trial.js";
 
 /** Bounds a commit that writes all of some projects' views, and so how long the store is busy with it. */
 const PROJECTS_PER_COMMIT = 25;
-/** Bounds the checkpoint. A lane with this many is taken to have more. */
-export const MAX_BROKEN_VIEWS = 100;
 
 type Entry = Screened["events"][number];
 
@@ -19,6 +18,7 @@ export class ProjectionLane extends Lane<ProjectState> {
   readonly projection: Projection;
   readonly #handles: Set<EventType>;
   readonly #letters = new Map<number, DeadLetter | null>();
+  #rendering: Rendering | undefined;
   /** Whether each event is tried on copies first. That is slow, so it begins only after a fold has thrown. */
   #isWary = false;
   /** The projects whose views are still to be written, the last first. */
@@ -52,35 +52,13 @@ export class ProjectionLane extends Lane<ProjectState> {
       }
     }
     for (const { letter, type } of letters)
-      if (letter.offset >= this.offset && (!type || isHandled(type)))
-        this.#letters.set(letter.offset, letter);
+      if (letter.offset >= this.offset && (!type || isHandled(type))) this.#refuse(letter);
     for (const offset of closed) this.#letters.set(offset, null);
     return true;
   }
 
-  async commit(notes: Partial<Checkpoint> = {}): Promise<void> {
-    const { checkpoint, live, name, partition } = this.stored;
-    const records = this.offset - checkpoint.offset;
-    if (records === 0 && this.inHand.size === 0 && !("writtenUpTo" in notes)) return;
-    const writesViews = live && { ...checkpoint, ...notes }.writtenUpTo !== "";
-    const { views, brokenViews } = this.#render(writesViews);
-    const letters = [...this.#letters];
-    this.#letters.clear();
-    this.#isWary = false;
-
-    const began = performance.now();
-    const deadLetters = new Map(
-      letters.map(([offset, letter]) => [offset, letter && JSON.stringify(letter)]),
-    );
-    await this.save({ views, deadLetters }, { ...notes, brokenViews });
-    this.ports.onCommit?.(name, records, performance.now() - began);
-    if (views.length > 0) this.ports.onViews?.(views);
-    const open = letters.flatMap(([, letter]) => letter ?? []);
-    if (open.length > 0)
-      this.ports.logger.warn(
-        { projection: name, partition, count: open.length, first: open[0] },
-        "records dead-lettered",
-      );
+  async commit(): Promise<void> {
+    if (this.offset > this.stored.checkpoint.offset) await this.#commit();
   }
 
   /** Takes the views over. None is written until `writeViews`, which must wait until the lane has passed its rival. */
@@ -99,20 +77,61 @@ export class ProjectionLane extends Lane<ProjectState> {
       const ofEntries = entryViews ? state.keys().filter((key) => isEntryView(this.projection, key)) : [];
       for (const view of [...views, ...ofEntries, ...inherited]) state.touch(view);
     }
-    await this.commit({ writtenUpTo: this.#unwritten.length > 0 ? next[0]?.[0] : undefined });
+    this.#rendering = new Rendering(this.projection, this.stored.checkpoint);
+    await this.#commit({ writtenUpTo: this.#unwritten.length > 0 ? next[0]?.[0] : undefined });
   }
 
   /** Renders these again, from the state. */
   async restore(views: ViewId[]): Promise<void> {
     await this.#open(new Set(views.map(({ project }) => project)));
     for (const { project, view } of views) this.inHand.get(project)?.touch(view);
-    await this.commit();
+    await this.#commit();
   }
 
   override rewind(stored = this.stored): void {
     super.rewind(stored);
     this.#letters.clear();
+    this.#rendering = undefined;
     this.#unwritten = undefined;
+  }
+
+  protected override changesOf(project: string, state: ProjectState): Map<string, Buffer | null> {
+    const { live, checkpoint } = this.stored;
+    if (live && checkpoint.writtenUpTo !== "") this.#rendering ??= new Rendering(this.projection, checkpoint);
+    for (const view of state.touched) this.#rendering?.add(state, { project, view });
+    state.touched.clear();
+    return state.takeChanges();
+  }
+
+  async #commit(notes: Partial<Checkpoint> = {}): Promise<void> {
+    const { checkpoint, name, partition } = this.stored;
+    const { logger, onCommit, onViews } = this.ports;
+    this.putDown();
+    const {
+      views = [],
+      brokenViews,
+      newlyBroken = [],
+    } = this.#rendering ?? { brokenViews: checkpoint.brokenViews };
+    const letters = [...this.#letters];
+    this.#rendering = undefined;
+    this.#letters.clear();
+    this.#isWary = false;
+
+    const began = performance.now();
+    const deadLetters = new Map(
+      letters.map(([offset, letter]) => [offset, letter && JSON.stringify(letter)]),
+    );
+    await this.save({ views, deadLetters }, { ...notes, brokenViews });
+    onCommit?.(name, this.offset - checkpoint.offset, performance.now() - began);
+    if (views.length > 0) onViews?.(views);
+    for (const fault of newlyBroken)
+      logger.error({ projection: name, ...fault }, "a view cannot be rendered");
+    const open = letters.flatMap(([, letter]) => letter ?? []);
+    if (open[0])
+      logger.warn(
+        { projection: name, partition, count: open.length, first: open[0] },
+        "records dead-lettered",
+      );
   }
 
   async #open(projects: Iterable<string>): Promise<void> {
@@ -139,7 +158,7 @@ export class ProjectionLane extends Lane<ProjectState> {
       if (!this.#isWary) return false;
       const place = { topic, partition: this.stored.partition, offset };
       const detail = `${name}: ${scrub(messageOf(error))}`;
-      this.#letters.set(offset, { ...place, project: event.project, reason: "fold_failed", detail });
+      this.#refuse({ ...place, project: event.project, reason: "fold_failed", detail });
     }
     const expired = state.sweep();
     if (expired?.length) {
@@ -149,35 +168,15 @@ export class ProjectionLane extends Lane<ProjectState> {
     return true;
   }
 
-  #render(isWanted: boolean): { views: NonNullable<Change["views"]> } & Pick<Checkpoint, "brokenViews"> {
-    const { projection } = this;
-    const { name, settings, entryViews } = projection;
-    const views: Change["views"] = [];
-    const known = this.stored.checkpoint.brokenViews ?? [];
-    const broken = known.filter(({ project, view }) => !this.inHand.get(project)?.touched.has(view));
-    for (const [project, state] of this.inHand) {
-      for (const view of isWanted ? state.touched : []) {
-        try {
-          const json = JSON.stringify(projection.render(state, view, settings)) ?? null;
-          const ttlMs = isEntryView(projection, view) ? entryViews?.ttlMs(settings) : undefined;
-          views.push({ project, view, json, ttlMs });
-        } catch (error) {
-          const fault = { project, view, detail: scrub(messageOf(error)).slice(0, 200) };
-          if (broken.length >= MAX_BROKEN_VIEWS) continue;
-          broken.push(fault);
-          if (!known.some((one) => one.project === project && one.view === view))
-            this.ports.logger.error({ projection: name, ...fault }, "a view cannot be rendered");
-        }
-      }
-      state.touched.clear();
-    }
-    return { views, brokenViews: broken.length > 0 ? broken : undefined };
+  /** Its closing record has another key, and so may have been folded first. */
+  #refuse(letter: DeadLetter): void {
+    if (!this.#letters.has(letter.offset)) this.#letters.set(letter.offset, letter);
   }
 
   async #listUnwritten(): Promise<[string, string[]][]> {
     const { store } = this.ports;
     const { name, partition, checkpoint } = this.stored;
-    const own = [...(await store.projects(this.stored)), ...this.inHand.keys()];
+    const own = await store.projects(this.stored);
     const projects = new Map(own.map((project): [string, string[]] => [project, []]));
     for (const lane of await store.lanes([name], partition)) {
       for (const { project, view } of await store.views(lane)) {

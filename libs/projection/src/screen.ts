@@ -24,8 +24,8 @@ export interface DeadLetter extends Place {
 }
 
 export interface Screened {
-  /** `earlier` is for the id lane to fill in: the types that the event's id has come with before. */
-  events: { event: Event; offset: number; earlier?: EventType[] }[];
+  /** `index` is that of the record. `earlier` is for the id lane to fill in: the types that the event's id has come with before. */
+  events: { event: Event; index: number; offset: number; earlier?: EventType[] }[];
   /** With a type, a letter concerns only the projections that handle it. */
   letters: { letter: DeadLetter; type?: EventType }[];
   /** Offsets of earlier dead letters that have since been dealt with. */
@@ -50,9 +50,13 @@ export function closingRecord({ topic, partition, offset }: Place): NewRecord {
 }
 
 /** The offset of the dead letter that this record closes, if it is such a record. */
-export function closedBy({ key, value }: LogRecord): number | undefined {
-  const offset = value === null ? CLOSING_KEY.exec(key ?? "")?.[1] : undefined;
-  return offset === undefined ? undefined : Number(offset);
+export function closedBy({ key, value, offset }: LogRecord): number | undefined {
+  const closed = Number(value === null ? CLOSING_KEY.exec(key ?? "")?.[1] : undefined);
+  return closed < offset ? closed : undefined;
+}
+
+export function typesBesides(topic: Topic, types: readonly EventType[]): Set<EventType> {
+  return new Set(EVENT_TYPES.filter((type) => catalogue[type].topic === topic && !types.includes(type)));
 }
 
 /** Sorts one partition's records into events and dead letters, by nothing but the log itself. */
@@ -61,9 +65,8 @@ export async function screen(log: Log, source: Source, records: readonly LogReco
   const screened: Screened = { events: [], letters: [], closed: [], erased: [] };
   const isOwn = (type?: EventType): type is EventType =>
     type !== undefined && catalogue[type].topic === topic;
-  const skipped = EVENT_TYPES.filter((type) => types && isOwn(type) && !types.includes(type));
-  const decoded = await log.codec.decode(records, new Set(skipped));
-  const isErased = erasureTest(erasures, source, records[0]?.offset);
+  const decoded = await log.codec.decode(records, types && typesBesides(topic, types));
+  const isErased = erasureTest(erasures, source);
   const homes = new Map<string, number>();
   const refuse = (offset: number, why: Omit<DeadLetter, keyof Place>, type?: EventType): void => {
     screened.letters.push({
@@ -101,7 +104,7 @@ export async function screen(log: Log, source: Source, records: readonly LogReco
       const detail = `the project belongs on partition ${home}; ${fix}set partitioner=murmur2_random in librdkafka clients such as confluent-kafka`;
       refuse(offset, { project, reason: "wrong_partition", detail }, type);
     } else {
-      screened.events.push({ event: result, offset, earlier: undefined });
+      screened.events.push({ event: result, index, offset, earlier: undefined });
     }
   });
   return screened;

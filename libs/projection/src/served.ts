@@ -1,5 +1,5 @@
 // Which generation readers get, by the store alone, so that a reader needs no broker.
-import { MAX_BROKEN_VIEWS } from "./projection-lane.js";
+import { MAX_BROKEN_VIEWS } from "./rendering.js";
 import type { Store, StoredLane, ViewId } from "./store.js";
 
 /** Whether the lane has written all its views. It may since have been replaced. */

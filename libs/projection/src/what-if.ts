@@ -35,8 +35,8 @@ function truncated(log: Log, topic: Topic, ends: number[]): Log {
         start,
         end: Math.min(end, endOf(of, partition)),
       })),
-    async read(of, partition, from, maxBytes) {
-      const batch = await log.read(of, partition, from, maxBytes);
+    async read(of, partition, from, ...rest) {
+      const batch = await log.read(of, partition, from, ...rest);
       const to = Math.max(batch.from, Math.min(batch.to, endOf(of, partition)));
       return to === batch.to
         ? batch

@@ -144,7 +144,8 @@ describe("the order of arrival", () => {
       .record({
         type: some(...ITEM_EVENTS, "item.closed", "item.closed", "item.pr_closed"),
         item: some("a", "a", "b", "c"),
-        time: some(-1, 0, 0, 60, 90, 91, 150, 200, 400).map((count) => day(count - 400).time),
+        // All within the 180 days for which a closed item is remembered.
+        time: some(-1, 0, 0, 30, 60, 90, 91, 151, 178).map((count) => day(count - 400).time),
         title: some(undefined, "one", "two"),
         user: some(undefined, "ann"),
         pr: some(1, 2),

@@ -2,7 +2,7 @@ import type { Batch, LogRecord, LogTopic, NewRecord } from "@afterloop/projectio
 import type { Sql } from "./database.js";
 
 /** With the bytes asked for, decides how many records a read tries first. */
-const USUAL_RECORD_BYTES = 256;
+const USUAL_RECORD_BYTES = 128;
 
 const MEASURE = `
   SELECT count(*), total(bytes), max(position) FROM (

@@ -2,7 +2,7 @@ import { Codec, digest, type Topic } from "@afterloop/events";
 import type { Batch, Extent, FollowOptions, Log, LogReader, LogRecord, LogTopic, NewRecord } from "../log.js";
 
 /** What a record is taken to weigh. */
-const RECORD_BYTES = 256;
+const RECORD_BYTES = 100;
 
 /** A log of real Avro bytes in several partitions, with a manual clock. */
 export class MemoryLog implements Log {

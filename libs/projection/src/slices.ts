@@ -1,0 +1,43 @@
+import type { LogRecord } from "./log.js";
+
+/** So few that a slice's events and state stay in the processor's cache, and are garbage before they are old. */
+const RECORDS_PER_SLICE = 2048;
+
+export interface Slice {
+  records: LogRecord[];
+  /** Each record's key. Only the last can come again in a later slice. */
+  keys?: string[];
+}
+
+export function inLogOrder(records: LogRecord[]): Slice[] {
+  return Array.from({ length: Math.ceil(records.length / RECORDS_PER_SLICE) || 1 }, (_, index) => ({
+    records: records.slice(index * RECORDS_PER_SLICE, (index + 1) * RECORDS_PER_SLICE),
+  }));
+}
+
+/** One key after the other, each in log order. That is all the order a fold needs, if each key is its record's project. */
+export function byKey(records: LogRecord[]): Slice[] {
+  if (records.length <= RECORDS_PER_SLICE) return inLogOrder(records);
+  const slices: Required<Slice>[] = [];
+  for (const [key, group] of groupBy(records, ({ key }) => key ?? "")) {
+    for (const record of group) {
+      if ((slices.at(-1)?.records.length ?? RECORDS_PER_SLICE) === RECORDS_PER_SLICE)
+        slices.push({ records: [], keys: [] });
+      const slice = slices.at(-1) as Required<Slice>;
+      slice.records.push(record);
+      slice.keys.push(key);
+    }
+  }
+  return slices;
+}
+
+export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
