@@ -109,7 +109,7 @@ export const time = z.preprocess(
 const PLAIN_NAME = /^[\w./:@-]+$/;
 const PLAIN_CODE = /^[a-z\d_.:-]+$/;
 /** A UUID or a digest. It holds nothing to scrub, and would only crowd the memo. */
-const HEX_ID = /^[\da-f-]{32,200}$/;
+const HEX_ID = /^[\da-f-]+$/;
 
 function cleanWord(pattern: RegExp): (value: unknown) => boolean {
   const isClean = memoized((word) => pattern.test(word) && scrub(word) === word);

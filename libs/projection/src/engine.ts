@@ -6,7 +6,8 @@ import { createCache } from "./lane.js";
 import { LivePartition } from "./live-partition.js";
 import { Lookout } from "./outlook.js";
 import { Partition, type Setup } from "./partition.js";
-import { BACKLOG, isDebutant, startOf } from "./plans.js";
+import { isDebutant } from "./pass.js";
+import { BACKLOG, startOf } from "./plans.js";
 import type { Ports } from "./ports.js";
 
 export interface CatchUpOptions {

@@ -1,8 +1,8 @@
 import { isEntryView } from "./contract.js";
 import type { Batch } from "./log.js";
 import { type Partition, SMALL_BATCH_BYTES } from "./partition.js";
-import { type Pass, type Plan, unlessFenced } from "./pass.js";
-import { BACKLOG, isDebutant, startOf } from "./plans.js";
+import { isDebutant, type Pass, type Plan, unlessFenced } from "./pass.js";
+import { BACKLOG, startOf } from "./plans.js";
 import { identityOf } from "./store.js";
 
 const PLAN_MS = 1500;

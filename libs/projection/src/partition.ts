@@ -4,8 +4,8 @@ import type { Generations } from "./generations.js";
 import { type Cache, Fenced } from "./lane.js";
 import type { Extent } from "./log.js";
 import type { Lookout } from "./outlook.js";
-import { Pass, type Plan } from "./pass.js";
-import { BACKLOG, isDebutant, plansFor, startOf } from "./plans.js";
+import { isDebutant, Pass, type Plan } from "./pass.js";
+import { BACKLOG, plansFor, startOf } from "./plans.js";
 import type { Ports } from "./ports.js";
 
 /** For a thread that also answers requests, or is an agent's own. */

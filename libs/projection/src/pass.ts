@@ -23,6 +23,11 @@ export interface Plan {
   lanes: { stored: StoredLane; claimAt?: number }[];
 }
 
+/** Whether the lane has yet to take the views over, or to write them all. */
+export function isDebutant({ stored, claimAt }: Plan["lanes"][number]): boolean {
+  return stored.live ? stored.checkpoint.writtenUpTo !== undefined : claimAt !== undefined;
+}
+
 export interface Step {
   until: number;
   /** Of one batch, and so of one commit. */
@@ -65,6 +70,12 @@ export class Pass {
     return Math.min(this.#ids.offset, ...this.lanes.map(({ offset }) => offset));
   }
 
+  get #debutants(): ProjectionLane[] {
+    return this.lanes.filter(({ stored }, index) =>
+      isDebutant({ stored, claimAt: this.#plan.lanes[index]?.claimAt }),
+    );
+  }
+
   /**
    * Folds up to `until` and then makes any claims. `inHand` saves reading that batch. False if another
    * process got in the way, so that the rest needs a new plan.
@@ -87,13 +98,11 @@ export class Pass {
       const claimAt = lanes[index]?.claimAt;
       if (claimAt !== undefined && !lane.stored.live && !signal?.aborted) await lane.claim(claimAt);
     }
-    const isUnwritten = ({ stored }: ProjectionLane): boolean =>
-      stored.live && stored.checkpoint.writtenUpTo !== undefined;
-    while (this.lanes.some(isUnwritten)) {
+    while (this.#debutants.length > 0) {
       const until = (await this.#ports.log.extents(topic))[partition]?.end ?? 0;
       await this.#foldUntil({ until, batchBytes }, signal);
       if (signal?.aborted) return;
-      await allSettled(this.lanes.filter(isUnwritten).map((lane) => lane.writeViews()));
+      await allSettled(this.#debutants.map((lane) => lane.writeViews()));
       await yieldToEventLoop();
     }
   }
@@ -106,6 +115,7 @@ export class Pass {
         if (reads > 1) await yieldToEventLoop();
         batch = await this.#read(batchBytes);
       }
+      if (batch.to >= until) for (const lane of this.#debutants) lane.lookAhead();
       await this.#fold(batch, signal);
       await this.#commit();
     }

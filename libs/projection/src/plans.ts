@@ -1,6 +1,6 @@
 import type { Lineup } from "./generations.js";
 import type { Outlook } from "./outlook.js";
-import type { Plan } from "./pass.js";
+import { isDebutant, type Plan } from "./pass.js";
 import type { StoredLane } from "./store.js";
 
 /** More records than this are a backlog: they take long enough to hold others up. */
@@ -12,11 +12,6 @@ const offsetOf = ({ checkpoint }: StoredLane): number => checkpoint.offset;
 
 export function startOf({ ids, lanes }: Pick<Plan, "ids" | "lanes">): number {
   return Math.min(offsetOf(ids), ...lanes.map(({ stored }) => offsetOf(stored)));
-}
-
-/** Whether the lane has yet to take the views over, or to write them all. */
-export function isDebutant({ stored, claimAt }: Plan["lanes"][number]): boolean {
-  return stored.live ? stored.checkpoint.writtenUpTo !== undefined : claimAt !== undefined;
 }
 
 /**

@@ -3,7 +3,7 @@ import { isEntryView, type Projection } from "./contract.js";
 import { type Cache, Lane } from "./lane.js";
 import type { Ports } from "./ports.js";
 import { CONTENTS_PAGE, ProjectState } from "./project-state.js";
-import { Rendering } from "./rendering.js";
+import { type Rendered, Rendering, render } from "./rendering.js";
 import type { DeadLetter, Screened } from "./screen.js";
 import type { Checkpoint, StoredLane, ViewId } from "./store.js";
 import { allOrNothing } from "./trial.js";
@@ -23,6 +23,10 @@ export class ProjectionLane extends Lane<ProjectState> {
   #isWary = false;
   /** The projects whose views are still to be written, the last first. */
   #unwritten: [project: string, views: string[]][] | undefined;
+
+  /** All the views of projects that were in hand anyway, rendered ahead of `writeViews` and not changed since. */
+  readonly #ready = new Map<string, Rendered[]>();
+  #looksAhead = false;
 
   constructor(projection: Projection, stored: StoredLane, ports: Ports, cache?: Cache) {
     super(stored, ports, cache);
@@ -61,6 +65,11 @@ export class ProjectionLane extends Lane<ProjectState> {
     if (this.offset > this.stored.checkpoint.offset) await this.#commit();
   }
 
+  /** For the last batch before a claim. It saves unpacking its projects again. */
+  lookAhead(): void {
+    this.#looksAhead = true;
+  }
+
   /** Takes the views over. None is written until `writeViews`, which must wait until the lane has passed its rival. */
   claim(startedAt: number): Promise<void> {
     return this.save({ claims: true }, { claimedAt: startedAt, writtenUpTo: "" });
@@ -70,14 +79,18 @@ export class ProjectionLane extends Lane<ProjectState> {
   async writeViews(): Promise<void> {
     this.#unwritten ??= await this.#listUnwritten();
     const next = this.#unwritten.splice(-PROJECTS_PER_COMMIT);
-    await this.#open(next.map(([project]) => project));
-    for (const [project, inherited] of next) {
-      const state = this.inHand.get(project) as ProjectState;
-      const { views, entryViews } = this.projection;
-      const ofEntries = entryViews ? state.keys().filter((key) => isEntryView(this.projection, key)) : [];
-      for (const view of [...views, ...ofEntries, ...inherited]) state.touch(view);
+    await this.#open(next.map(([project]) => project).filter((project) => !this.#ready.has(project)));
+    this.#rendering = new Rendering(this.stored.checkpoint);
+    for (const [project, listed] of next) {
+      const views =
+        this.#ready.get(project) ?? this.#renderAll(project, this.inHand.get(project) as ProjectState);
+      this.#ready.delete(project);
+      this.inHand.delete(project);
+      const own = new Set(views.map(({ view }) => view));
+      const stale = [...new Set(listed)].filter((view) => !own.has(view));
+      for (const view of [...views, ...stale.map((view) => ({ project, view, json: null }))])
+        this.#rendering.add(view);
     }
-    this.#rendering = new Rendering(this.projection, this.stored.checkpoint);
     await this.#commit({ writtenUpTo: this.#unwritten.length > 0 ? next[0]?.[0] : undefined });
   }
 
@@ -93,12 +106,14 @@ export class ProjectionLane extends Lane<ProjectState> {
     this.#letters.clear();
     this.#rendering = undefined;
     this.#unwritten = undefined;
+    this.#ready.clear();
   }
 
   protected override changesOf(project: string, state: ProjectState): Map<string, Buffer | null> {
     const { live, checkpoint } = this.stored;
-    if (live && checkpoint.writtenUpTo !== "") this.#rendering ??= new Rendering(this.projection, checkpoint);
-    for (const view of state.touched) this.#rendering?.add(state, { project, view });
+    if (live && checkpoint.writtenUpTo !== "") this.#rendering ??= new Rendering(checkpoint);
+    for (const view of state.touched) this.#rendering?.add(render(this.projection, state, { project, view }));
+    if (this.#looksAhead && !this.#rendering) this.#ready.set(project, this.#renderAll(project, state));
     state.touched.clear();
     return state.takeChanges();
   }
@@ -116,6 +131,7 @@ export class ProjectionLane extends Lane<ProjectState> {
     this.#rendering = undefined;
     this.#letters.clear();
     this.#isWary = false;
+    this.#looksAhead = false;
 
     const began = performance.now();
     const deadLetters = new Map(
@@ -136,6 +152,8 @@ export class ProjectionLane extends Lane<ProjectState> {
 
   async #open(projects: Iterable<string>): Promise<void> {
     const cold = this.take(projects);
+    for (const project of this.inHand.keys()) this.#ready.delete(project);
+    for (const project of cold) this.#ready.delete(project);
     const loaded = await this.load(cold.map((project) => [project, [CONTENTS_PAGE]]));
     const contents = loaded.map(([page]) => page ?? null);
     const pages = await this.load(
@@ -166,6 +184,12 @@ export class ProjectionLane extends Lane<ProjectState> {
       for (const view of [...projection.views, ...ofEntries]) state.touch(view);
     }
     return true;
+  }
+
+  #renderAll(project: string, state: ProjectState): Rendered[] {
+    const { projection } = this;
+    const ofEntries = projection.entryViews ? state.keys().filter((key) => isEntryView(projection, key)) : [];
+    return [...projection.views, ...ofEntries].map((view) => render(projection, state, { project, view }));
   }
 
   /** Its closing record has another key, and so may have been folded first. */

@@ -9,15 +9,31 @@ type Broken = NonNullable<Checkpoint["brokenViews"]>;
 
 const isSame = (a: ViewId, b: ViewId): boolean => a.project === b.project && a.view === b.view;
 
-/** The views of one commit. A render that throws costs only its own view. */
+export type Rendered = NonNullable<Change["views"]>[number] | Broken[number];
+
+/** A render that throws costs only its own view. */
+export function render(projection: Projection, state: ReadableState, { project, view }: ViewId): Rendered {
+  const { settings, entryViews } = projection;
+  try {
+    const json = JSON.stringify(projection.render(state, view, settings)) ?? null;
+    return {
+      project,
+      view,
+      json,
+      ttlMs: isEntryView(projection, view) ? entryViews?.ttlMs(settings) : undefined,
+    };
+  } catch (error) {
+    return { project, view, detail: scrub(messageOf(error)).slice(0, 200) };
+  }
+}
+
+/** The views of one commit. */
 export class Rendering {
   readonly views: NonNullable<Change["views"]> = [];
-  readonly #projection: Projection;
   readonly #before: Broken;
   #broken: Broken;
 
-  constructor(projection: Projection, { brokenViews = [] }: Checkpoint) {
-    this.#projection = projection;
+  constructor({ brokenViews = [] }: Checkpoint) {
     this.#before = brokenViews;
     this.#broken = brokenViews;
   }
@@ -30,17 +46,9 @@ export class Rendering {
     return this.#broken.filter((one) => !this.#before.some((known) => isSame(known, one)));
   }
 
-  add(state: ReadableState, id: ViewId): void {
-    const projection = this.#projection;
-    const { settings, entryViews } = projection;
-    if (this.#broken.length > 0) this.#broken = this.#broken.filter((one) => !isSame(one, id));
-    try {
-      const json = JSON.stringify(projection.render(state, id.view, settings)) ?? null;
-      const ttlMs = isEntryView(projection, id.view) ? entryViews?.ttlMs(settings) : undefined;
-      this.views.push({ project: id.project, view: id.view, json, ttlMs });
-    } catch (error) {
-      const fault = { ...id, detail: scrub(messageOf(error)).slice(0, 200) };
-      this.#broken = [...this.#broken, fault].slice(0, MAX_BROKEN_VIEWS);
-    }
+  add(rendered: Rendered): void {
+    if (this.#broken.length > 0) this.#broken = this.#broken.filter((one) => !isSame(one, rendered));
+    if ("json" in rendered) this.views.push(rendered);
+    else this.#broken = [...this.#broken, rendered].slice(0, MAX_BROKEN_VIEWS);
   }
 }
