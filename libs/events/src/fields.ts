@@ -108,19 +108,15 @@ export const time = z.preprocess(
 
 const PLAIN_NAME = /^[\w./:@-]+$/;
 const PLAIN_CODE = /^[a-z\d_.:-]+$/;
-/** A UUID or a digest. It holds nothing to scrub, and would only crowd the memo. */
-const HEX_ID = /^[\da-f-]+$/;
+/** A number, a UUID or a digest, which holds nothing to scrub. */
+const HEX_ID = /^[\da-f][\da-f-]*$/;
 
-function cleanWord(pattern: RegExp): (value: unknown) => boolean {
-  const isClean = memoized((word) => pattern.test(word) && scrub(word) === word);
-  return (value) =>
-    typeof value === "string" &&
-    value.length <= MAX_NAME_LENGTH &&
-    ((value.length >= 32 && HEX_ID.test(value)) || isClean(value));
-}
+const isShort = (value: unknown): value is string => typeof value === "string" && value.length <= MAX_NAME_LENGTH;
+const isCleanCode = memoized((word) => PLAIN_CODE.test(word) && scrub(word) === word);
 
-const isName = cleanWord(PLAIN_NAME);
-const isCode = cleanWord(PLAIN_CODE);
+const isName = (value: unknown): boolean =>
+  isShort(value) && (HEX_ID.test(value) || (PLAIN_NAME.test(value) && scrub(value) === value));
+const isCode = (value: unknown): boolean => isShort(value) && isCleanCode(value);
 const isCount = (value: unknown): boolean =>
   Number.isInteger(value) && (value as number) >= 0 && (value as number) <= 1e15;
 

@@ -91,6 +91,7 @@ export class Engine {
   async #catchUp({ signal, onProgress }: CatchUpOptions, renews: boolean): Promise<void> {
     const { extents } = await this.#setup.lookout.look();
     const total = sum(extents.map(({ end }) => end));
+    const types = sum(this.#setup.projections.map(({ handles }) => handles.length));
     const folded = extents.map(() => 0);
     const stopper = new AbortController();
     const stop = stopper.signal;
@@ -106,8 +107,7 @@ export class Engine {
         onProgress?.(sum(folded), total);
         const plan = plans.find((one) => startOf(one) < until || one.lanes.some(isDebutant));
         if (!plan) return;
-        const rank = (until - startOf(plan) + BACKLOG) * plan.lanes.length;
-        await partition.work(plan, until, rank, stop);
+        await partition.work(plan, until, (until - startOf(plan) + BACKLOG) * types, stop);
       }
     };
     if (signal?.aborted) return;

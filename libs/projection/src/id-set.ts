@@ -55,7 +55,7 @@ export class IdSet {
   }
 
   fill(page: string, bytes: Buffer | null): void {
-    const length = (bytes?.length ?? 0) / 4;
+    const length = (bytes?.length ?? 0) >> 2;
     const words = new Int32Array(length + 8 * WORDS);
     if (bytes) new Uint8Array(words.buffer).set(bytes);
     this.#shards.set(Number(page), { words, length });

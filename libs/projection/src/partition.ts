@@ -72,7 +72,7 @@ export class Partition {
   }
 
   /** Takes the plan some way towards `until`. */
-  async work(plan: Plan, until: number, rank: number, stop: AbortSignal): Promise<void> {
+  async work(plan: Plan, until: number, weight: number, stop: AbortSignal): Promise<void> {
     const { projections, ports, crew } = this.setup;
     const start = startOf(plan);
     // A debutant renders all that it holds, however little is left to fold.
@@ -80,7 +80,7 @@ export class Partition {
     const afresh = (): Pass => new Pass(plan, projections, ports);
     const isDone = await (size <= BACKLOG
       ? (this.#stays ? afresh() : this.passFor(plan)).run({ until, batchBytes: SMALL_BATCH_BYTES }, stop)
-      : crew.run(rank, async (batchBytes, helper) => {
+      : crew.run(weight, async (batchBytes, helper) => {
           const step = { until, batchBytes, once: true };
           return stop.aborted || (helper ? helper({ plan, ...step }, ports, stop) : afresh().run(step, stop));
         }));

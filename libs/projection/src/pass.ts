@@ -12,6 +12,9 @@ import { screen, typesBesides } from "./screen.js";
 import { byKey, groupBy, inLogOrder, type Slice } from "./slices.js";
 import { identityOf, type StoredLane } from "./store.js";
 
+/** A larger read leaves its pieces lying in memory for longer. */
+const READ_BYTES = 3 * 1024 * 1024;
+
 /** Lanes that stand close together on one partition. It is plain data, so another thread can run it. */
 export interface Plan {
   topic: Topic;
@@ -113,7 +116,7 @@ export class Pass {
       if (!batch || this.offset < batch.from || this.offset >= batch.to) {
         if (reads++ > 0 && once) return;
         if (reads > 1) await yieldToEventLoop();
-        batch = await this.#read(batchBytes);
+        batch = await this.#read(batchBytes, until);
       }
       if (batch.to >= until) for (const lane of this.#debutants) lane.lookAhead();
       await this.#fold(batch, signal);
@@ -121,12 +124,20 @@ export class Pass {
     }
   }
 
-  async #read(batchBytes: number): Promise<Batch> {
+  async #read(batchBytes: number, until: number): Promise<Batch> {
     const { log, logger } = this.#ports;
     const { topic, partition } = this.#plan;
     const from = this.offset;
     const unwanted = log.codec.idsOf(typesBesides(topic, typesOf(this.#ids.stored)));
-    const batch = await log.read(topic, partition, from, batchBytes, unwanted);
+    const read = (offset: number): Promise<Batch> =>
+      log.read(topic, partition, offset, Math.min(batchBytes, READ_BYTES), unwanted);
+    const batch = await read(from);
+    for (let bytes = READ_BYTES; bytes < batchBytes && batch.to < until; bytes += READ_BYTES) {
+      const more = await read(batch.to);
+      if (more.from !== batch.to || more.to === more.from) break;
+      for (const record of more.records) batch.records.push(record);
+      batch.to = more.to;
+    }
     // The log has become shorter than it was when the plan was made.
     if (batch.to <= from) throw new Fenced();
     if (batch.from > from) {
