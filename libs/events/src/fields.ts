@@ -111,7 +111,8 @@ const PLAIN_CODE = /^[a-z\d_.:-]+$/;
 /** A number, a UUID or a digest, which holds nothing to scrub. */
 const HEX_ID = /^[\da-f][\da-f-]*$/;
 
-const isShort = (value: unknown): value is string => typeof value === "string" && value.length <= MAX_NAME_LENGTH;
+const isShort = (value: unknown): value is string =>
+  typeof value === "string" && value.length <= MAX_NAME_LENGTH;
 const isCleanCode = memoized((word) => PLAIN_CODE.test(word) && scrub(word) === word);
 
 const isName = (value: unknown): boolean =>

@@ -21,7 +21,7 @@ import type { KafkaLogSettings } from "./settings.js";
 import { Topics } from "./topics.js";
 import { Writer } from "./writer.js";
 
-const FOLLOW_WAIT_MS = 500;
+const FOLLOW_WAIT_MS = 2000;
 
 export class KafkaLog implements Log {
   readonly codec: Codec;

@@ -2,7 +2,7 @@ import { withDeadline } from "@afterloop/projection";
 import type { Consumer, Kafka } from "kafkajs";
 
 /** How often the idle consumer looks whether a heartbeat is due, and so how long leaving may wait. */
-const TICK_MS = 500;
+const TICK_MS = 1000;
 const LEAVE_TIMEOUT_MS = 3000;
 
 interface Options {

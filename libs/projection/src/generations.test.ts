@@ -70,7 +70,7 @@ describe("a changed setting", () => {
     expect([await total(ports), (await statusOf(tallyProjection(), ports)).state]).toEqual([10, "outdated"]);
     await fresh.catchUp();
     expect(await total(ports)).toBe(12);
-    wait(11_000);
+    wait(16_000);
     await old.catchUp();
     expect(await total(ports)).toBe(6);
   });
@@ -95,7 +95,7 @@ describe("a changed setting", () => {
     const wait = clock();
     const ports = await loaded(5);
     for (let weight = 1; weight <= SLOTS + 2; weight++) {
-      wait(11_000);
+      wait(16_000);
       await engineOf(tallyProjection(weight), ports).catchUp();
     }
     expect([await total(ports), await generations(ports)]).toEqual([5 * (SLOTS + 2), SLOTS]);

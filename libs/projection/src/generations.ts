@@ -12,7 +12,7 @@ import { isSettled, newest } from "./served.js";
 import { type Checkpoint, identityOf, SLOTS, type StoredLane } from "./store.js";
 
 /** A live generation that no one has touched for this long is free for the taking. */
-const LEASE_MS = 10_000;
+const LEASE_MS = 15_000;
 /** How long an unused generation stays. With shared views it serves only a rollback; otherwise, some other worktree. */
 const SHARED_IDLE_MS = 300_000;
 const LONGEST_IDLE_MS = 14 * DAY_MS;

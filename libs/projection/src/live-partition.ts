@@ -1,14 +1,16 @@
 import { isEntryView } from "./contract.js";
 import type { Batch } from "./log.js";
-import { type Partition, SMALL_BATCH_BYTES } from "./partition.js";
-import { isDebutant, type Pass, type Plan, unlessFenced } from "./pass.js";
+import type { Partition } from "./partition.js";
+import { isDebutant, type Pass, type Plan, SMALL_BATCH_BYTES, unlessFenced } from "./pass.js";
 import { BACKLOG, startOf } from "./plans.js";
 import { identityOf } from "./store.js";
 
-const PLAN_MS = 1500;
+/** How often to look at the log and the store while all goes well, and how old a look another partition may lend. */
+const PLAN_MS = 5000;
+const LOOK_MS = 1000;
 /** The log asks for a position every few seconds, for as long as the partition is this process's. */
 const OWNED_MS = 10_000;
-const AUDIT_MS = 10_000;
+const AUDIT_MS = 2 * PLAN_MS;
 const AUDITS_PER_LOG_CHECK = 6;
 
 /**
@@ -37,7 +39,7 @@ export class LivePartition {
   position(): Promise<number> {
     this.#askedAt = performance.now();
     return this.#inTurn(async () => {
-      if (performance.now() - this.#plannedAt >= PLAN_MS) await this.#replan();
+      if (performance.now() - this.#plannedAt >= (this.#head ? PLAN_MS : LOOK_MS)) await this.#replan();
       return this.#head?.offset ?? this.#end;
     });
   }
@@ -47,11 +49,11 @@ export class LivePartition {
     return this.#inTurn(async () => {
       this.#end = Math.max(this.#end, batch.to);
       const head = this.#head;
-      const step = { until: batch.to, batchBytes: SMALL_BATCH_BYTES };
-      if (head && (batch.from - head.offset > BACKLOG || !(await head.run(step, this.#signal, batch))))
-        await this.#replan(0);
-      else if (performance.now() - this.#plannedAt >= (head || this.#background ? 3 * PLAN_MS : 0))
-        await this.#replan(head ? PLAN_MS : 0);
+      const isFolded = head
+        ? batch.from - head.offset <= BACKLOG && (await head.receive(batch, this.#signal))
+        : this.#background !== undefined;
+      if (!isFolded) await this.#replan(0);
+      else if (performance.now() - this.#plannedAt >= 2 * PLAN_MS) await this.#replan();
       return Math.max(batch.to, this.#head?.offset ?? this.#end);
     });
   }
@@ -59,10 +61,13 @@ export class LivePartition {
   async finished(): Promise<void> {
     await this.#background?.done;
     await this.#turn;
+    await this.#head?.flush().catch(() => {});
   }
 
-  async #replan(maxAgeMs = PLAN_MS): Promise<void> {
+  async #replan(maxAgeMs = LOOK_MS): Promise<void> {
     if (this.#signal.aborted) return;
+    if (this.#head) await unlessFenced(this.#head.flush());
+    this.#head = undefined;
     const { plans: all, end } = await this.#partition.plan(maxAgeMs);
     this.#plannedAt = performance.now();
     this.#end = end;

@@ -4,12 +4,9 @@ import type { Generations } from "./generations.js";
 import { type Cache, Fenced } from "./lane.js";
 import type { Extent } from "./log.js";
 import type { Lookout } from "./outlook.js";
-import { isDebutant, Pass, type Plan } from "./pass.js";
+import { isDebutant, Pass, type Plan, SMALL_BATCH_BYTES } from "./pass.js";
 import { BACKLOG, plansFor, startOf } from "./plans.js";
 import type { Ports } from "./ports.js";
-
-/** For a thread that also answers requests, or is an agent's own. */
-export const SMALL_BATCH_BYTES = 256 * 1024;
 
 /** What an engine's partitions have in common. */
 export interface Setup {

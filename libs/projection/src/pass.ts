@@ -9,9 +9,13 @@ import type { Batch } from "./log.js";
 import type { Ports } from "./ports.js";
 import { ProjectionLane } from "./projection-lane.js";
 import { screen, typesBesides } from "./screen.js";
-import { byKey, groupBy, inLogOrder, type Slice } from "./slices.js";
+import { byKey, groupBy, inLogOrder, RECORDS_PER_SLICE, type Slice } from "./slices.js";
 import { identityOf, type StoredLane } from "./store.js";
 
+/** For a thread that also answers requests, or is an agent's own. */
+export const SMALL_BATCH_BYTES = 256 * 1024;
+/** How far the id lane's commits may trail its work on live batches. One of several slices puts projects down, and so must commit. */
+const IDS_BEHIND = 2000;
 /** A larger read leaves its pieces lying in memory for longer. */
 const READ_BYTES = 3 * 1024 * 1024;
 
@@ -79,16 +83,22 @@ export class Pass {
     );
   }
 
-  /**
-   * Folds up to `until` and then makes any claims. `inHand` saves reading that batch. False if another
-   * process got in the way, so that the rest needs a new plan.
-   */
-  run(step: Step, signal?: AbortSignal, inHand?: Batch): Promise<boolean> {
+  /** Folds up to `until` and then makes any claims. False if another process got in the way, so that the rest needs a new plan. */
+  run(step: Step, signal?: AbortSignal): Promise<boolean> {
     return unlessFenced(
-      this.#foldUntil(step, signal, inHand).then(() =>
+      this.#foldUntil(step, signal).then(() =>
         this.offset >= step.until ? this.#publish(step.batchBytes, signal) : undefined,
       ),
     );
+  }
+
+  /** Folds a live batch, and any records before it. Nothing waits for its ids, so they may stay unwritten until `flush`. */
+  receive(batch: Batch, signal: AbortSignal): Promise<boolean> {
+    return unlessFenced(this.#foldUntil({ until: batch.to, batchBytes: SMALL_BATCH_BYTES }, signal, batch));
+  }
+
+  flush(): Promise<void> {
+    return this.#ids.commit();
   }
 
   /**
@@ -120,7 +130,7 @@ export class Pass {
       }
       if (batch.to >= until) for (const lane of this.#debutants) lane.lookAhead();
       await this.#fold(batch, signal);
-      await this.#commit();
+      await this.#commit(batch === inHand && batch.records.length <= RECORDS_PER_SLICE ? IDS_BEHIND : 0);
     }
   }
 
@@ -154,7 +164,10 @@ export class Pass {
     const anchors = anchorsOf(batch.records);
     for (const slice of [byKey, inLogOrder]) {
       const due = this.lanes.filter(({ offset }) => offset < batch.to);
-      const outcome = await this.#foldSlices(batch, slice(batch.records), due, signal);
+      const outcome = await this.#foldSlices(batch, slice(batch.records), due, signal).catch((error) => {
+        this.#ids.rewind();
+        throw error;
+      });
       for (const lane of [this.#ids, ...due]) {
         if (typeof outcome === "string") lane.rewind();
         else if (!outcome.failed.has(lane)) lane.pass(batch.to, anchors);
@@ -193,8 +206,10 @@ export class Pass {
   }
 
   /** Each lane commits for itself, and all in one round trip. */
-  #commit(): Promise<void> {
-    return allSettled([...this.lanes, this.#ids].map((lane) => lane.commit()));
+  #commit(idsBehind = 0): Promise<void> {
+    const { offset, stored } = this.#ids;
+    const lanes = offset - stored.checkpoint.offset > idsBehind ? [...this.lanes, this.#ids] : this.lanes;
+    return allSettled(lanes.map((lane) => lane.commit()));
   }
 }
 

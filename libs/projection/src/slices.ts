@@ -1,7 +1,7 @@
 import type { LogRecord } from "./log.js";
 
 /** So few that a slice's events and state stay in the processor's cache, and are garbage before they are old. */
-const RECORDS_PER_SLICE = 2048;
+export const RECORDS_PER_SLICE = 2048;
 
 export interface Slice {
   records: LogRecord[];

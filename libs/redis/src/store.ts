@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import {
   type Change,
   identityOf,
@@ -49,6 +50,7 @@ export class RedisStore implements Store {
   readonly sharesViews = true;
   readonly #connection: Connection;
   readonly #keys: Keys;
+  readonly #digests = new Map<string, string>();
   /** Where each lane's audit goes on. */
   readonly #cursors = new Map<string, string>();
 
@@ -181,8 +183,15 @@ export class RedisStore implements Store {
   }
 
   #run(script: string, keys: string[], values: (string | Buffer)[]): Promise<unknown> {
+    const digest = this.#digests.get(script) ?? hash("sha1", script);
+    this.#digests.set(script, digest);
+    const args = [keys.length, ...keys, ...values];
     return this.#connection.use((redis) =>
-      redis.callBuffer("EVAL", [script, keys.length, ...keys, ...values]),
+      redis.callBuffer("EVALSHA", [digest, ...args]).catch((error) => {
+        // An ACL may allow EVAL alone.
+        if (!/^NO(SCRIPT|PERM.*evalsha)/i.test(error.message)) throw error;
+        return redis.callBuffer("EVAL", [script, ...args]);
+      }),
     );
   }
 }
