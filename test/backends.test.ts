@@ -1,5 +1,5 @@
 import { parseLive } from "@afterloop/events";
-import { listDeadLetters, publish, scan, statusOf } from "@afterloop/projection";
+import { listDeadLetters, publish, scan, servedLanes, statusOf } from "@afterloop/projection";
 import { engineOf, tallyProjection } from "@afterloop/projection/testing";
 import { describe, expect, it } from "vitest";
 import { BACKENDS, deployment, PROJECT, portsOf } from "./support/harness.js";
@@ -126,4 +126,17 @@ describe.each(BACKENDS)("the %s backend", (backend) => {
     expect(await listDeadLetters([tallyProjection()], ports, 10)).toEqual(letters);
     expect(await tally(store)).toBe(2);
   });
+});
+
+it("SQLite serves a reader with no settings the generation that is still folded", async (context) => {
+  const ports = await portsOf(deployment(context, "embedded"));
+  await publish(ports.log, kicks(0, 2));
+  for (const weight of [1, 10]) await engineOf(tallyProjection(weight), ports).catchUp();
+  await publish(ports.log, [kick("more"), kick("new", { project: "other" })]);
+  await engineOf(tallyProjection(1), ports).catchUp();
+  const [served] = await servedLanes(ports.store, "tally");
+  expect([await tally(ports.store), (await ports.store.projects(served)).sort()]).toEqual([
+    3,
+    [PROJECT, "other"],
+  ]);
 });

@@ -45,6 +45,7 @@ export class Threads {
 class Thread {
   readonly #settings: Omit<Settings, "reload">;
   #worker: Worker | undefined;
+  #failJob: (error: Error) => void = () => {};
   #idle: NodeJS.Timeout | undefined;
 
   constructor({ reload: _reload, ...settings }: Settings) {
@@ -53,18 +54,12 @@ class Thread {
 
   readonly run: Helper = async (job, { logger, onCommit }, signal) => {
     clearTimeout(this.#idle);
-    // The host's flags, such as --eval or a loader, are not meant for it.
-    this.#worker ??= new Worker(SCRIPT, { workerData: this.#settings, execArgv: [] }).on("error", () => {});
-    const worker = this.#worker;
+    const worker = this.#worker ?? this.#start();
     const stop = (): void => worker.postMessage("stop" satisfies Order);
     let onReport: (report: Report) => void = () => {};
-    let onError: (error: unknown) => void = () => {};
     try {
       return await new Promise<boolean>((resolve, reject) => {
-        onError = (error) => {
-          this.#worker = undefined;
-          reject(error);
-        };
+        this.#failJob = reject;
         onReport = (report) => {
           if ("log" in report) logger[report.log[0]](report.log[1], report.log[2]);
           else if ("commit" in report) onCommit?.(...report.commit);
@@ -74,14 +69,18 @@ class Thread {
             reject(code ? new AfterloopError(code, message) : new Error(message));
           }
         };
-        worker.on("message", onReport).on("error", onError).ref();
+        worker.on("message", onReport).ref();
         signal.addEventListener("abort", stop);
         worker.postMessage(job satisfies Order);
       });
     } finally {
       signal.removeEventListener("abort", stop);
-      worker.off("message", onReport).off("error", onError).unref();
-      this.#idle = setTimeout(() => void this.close(), IDLE_MS).unref();
+      worker.off("message", onReport);
+      // One that is being closed must keep the process alive until it has ended.
+      if (this.#worker === worker) {
+        worker.unref();
+        this.#idle = setTimeout(() => void this.close(), IDLE_MS).unref();
+      }
     }
   };
 
@@ -90,9 +89,21 @@ class Thread {
     clearTimeout(this.#idle);
     const worker = this.#worker;
     this.#worker = undefined;
-    if (!worker || worker.threadId === -1) return;
+    if (!worker) return;
     worker.ref();
     worker.postMessage("exit" satisfies Order);
     await once(worker, "exit").catch(() => {});
+  }
+
+  #start(): Worker {
+    // The host's flags, such as --eval or a loader, are not meant for it.
+    const worker = new Worker(SCRIPT, { workerData: this.#settings, execArgv: [] });
+    const onEnd = (cause: unknown): void => {
+      if (this.#worker && this.#worker !== worker) return;
+      this.#worker = undefined;
+      this.#failJob(new Error("a worker thread ended in the middle of its work", { cause }));
+    };
+    this.#worker = worker.on("error", onEnd).on("exit", onEnd);
+    return worker;
   }
 }

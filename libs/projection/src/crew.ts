@@ -1,4 +1,5 @@
-import type { Job } from "./pass.js";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { type Job, SMALL_BATCH_BYTES } from "./pass.js";
 import type { Ports } from "./ports.js";
 
 /** Runs a job as `Pass.run` does, on another thread. */
@@ -8,10 +9,12 @@ export type Helper = (
   signal: AbortSignal,
 ) => Promise<boolean>;
 
-const FIRST_BATCH_BYTES = 384 * 1024;
 const LARGEST_BATCH_BYTES = 24 * 1024 * 1024;
 /** A thread takes seconds of processor time to load and warm up, which less work than this does not repay. */
 const WORTH_A_THREAD = 3_000_000;
+
+/** A process that has not lived this long may well end before a thread has started. */
+const YOUTH_MS = 2000;
 
 /** Undefined stands for this thread. */
 type Hand = { helper: Helper | undefined };
@@ -20,16 +23,19 @@ type Hand = { helper: Helper | undefined };
 export class Crew {
   readonly #idle: Helper[];
   readonly #joinsIn: boolean;
+  readonly #isAlone: boolean;
   readonly #waiting: { weight: number; start(hand: Hand): void }[] = [];
+  readonly #bornAt = performance.now();
   #jobsHere = 0;
   #weight = 0;
   #isHeavy = false;
-  #batchBytes = FIRST_BATCH_BYTES;
+  #batchBytes = SMALL_BATCH_BYTES;
 
-  /** This thread takes jobs if it `joinsIn`, or there is no helper. */
+  /** Unless this thread `joinsIn`, it takes only small batches, and only at first or if there is no helper. */
   constructor(helpers: readonly Helper[] = [], joinsIn = false) {
     this.#idle = [...helpers];
-    this.#joinsIn = joinsIn || helpers.length === 0;
+    this.#joinsIn = joinsIn;
+    this.#isAlone = helpers.length === 0;
   }
 
   /**
@@ -50,10 +56,12 @@ export class Crew {
       });
       this.#handOut();
     });
+    const mayBlock = helper !== undefined || this.#joinsIn;
     try {
-      return await work(this.#batchBytes, helper);
+      if (!mayBlock) await yieldToEventLoop();
+      return await work(mayBlock ? this.#batchBytes : SMALL_BATCH_BYTES, helper);
     } finally {
-      this.#batchBytes = Math.min(LARGEST_BATCH_BYTES, 8 * this.#batchBytes);
+      if (mayBlock) this.#batchBytes = Math.min(LARGEST_BATCH_BYTES, 10 * this.#batchBytes);
       this.#weight -= weight;
       if (helper) this.#idle.unshift(helper);
       else this.#jobsHere--;
@@ -62,10 +70,12 @@ export class Crew {
   }
 
   #handOut(): void {
+    const worksHere = this.#joinsIn || this.#isAlone || performance.now() - this.#bornAt < YOUTH_MS;
+    const hires = this.#joinsIn ? this.#isHeavy : !worksHere;
     while (this.#waiting.length > 0) {
-      // On its own, this thread folds one job while another waits for a server.
-      const isHere = this.#joinsIn && this.#jobsHere < (this.#isHeavy ? 1 : 2);
-      const helper = !isHere && (this.#isHeavy || !this.#joinsIn) ? this.#idle.shift() : undefined;
+      // On light work, this thread folds one job while another waits for a server.
+      const isHere = worksHere && this.#jobsHere < (this.#isHeavy ? 1 : 2);
+      const helper = !isHere && hires ? this.#idle.shift() : undefined;
       if (!isHere && !helper) return;
       if (isHere) this.#jobsHere++;
       this.#waiting.shift()?.start({ helper });

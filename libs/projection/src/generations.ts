@@ -8,7 +8,7 @@ import type { Extent } from "./log.js";
 import { checkPartitions, type Outlook } from "./outlook.js";
 import type { Plan } from "./pass.js";
 import type { Ports } from "./ports.js";
-import { isSettled, newest } from "./served.js";
+import { furthest, isSettled, newest } from "./served.js";
 import { type Checkpoint, identityOf, SLOTS, type StoredLane } from "./store.js";
 
 /** A live generation that no one has touched for this long is free for the taking. */
@@ -80,13 +80,32 @@ export class Generations {
       const own = (!renews && newest(current)) || (await this.#begin(site, name, recipe, all, intent));
       const others = all.filter(({ slot }) => slot !== own.slot);
       lineup.lanes.push(...this.#lanesBeside(own, others, intent));
-      if (!isSettled(own)) continue;
-      for (const lane of others)
-        if (isReplacedBy(lane, own) || lane.idleMs > this.#idleLimit) await store.drop(lane);
+      if (isSettled(own)) await this.#collect(own, others);
     }
     const own = lineup.lanes.flatMap(({ stored, isStandIn }) => (isStandIn ? [] : stored));
     if (!(await store.keep([lineup.ids, ...own]))) throw new Fenced();
     return lineup;
+  }
+
+  async #collect(own: StoredLane, others: StoredLane[]): Promise<void> {
+    const { store } = this.#ports;
+    const note = async (notes: Partial<Checkpoint>): Promise<never> => {
+      await store.commit(own, own.stamp, {
+        stamp: nextStamp(own),
+        checkpoint: { ...own.checkpoint, ...notes },
+      });
+      throw new Fenced();
+    };
+    for (const lane of others) {
+      const hasStopped =
+        lane.isUnfenced && lane.idleMs > LEASE_MS && lane.checkpoint.offset < own.checkpoint.offset;
+      if (!hasStopped && !isReplacedBy(lane, own) && lane.idleMs <= this.#idleLimit) continue;
+      // It may have had the last word on any view, so all are written once more while its list still says which.
+      if (lane.isUnfenced && !own.checkpoint.hasOverwritten)
+        await note({ writtenUpTo: "", hasOverwritten: true });
+      await store.drop(lane);
+    }
+    if (own.checkpoint.hasOverwritten) await note({ hasOverwritten: undefined });
   }
 
   get #idleLimit(): number {
@@ -94,7 +113,7 @@ export class Generations {
   }
 
   #lanesBeside(own: StoredLane, others: StoredLane[], { startedAt }: Intent): Lineup["lanes"] {
-    const rival = newest(others.filter(({ live }) => live));
+    const rival = furthest(others.filter(({ live }) => live));
     if (isSettled(own) || !rival) return [{ stored: own, claimAt: startedAt }];
     const { claimedAt = 0, orphaned, fingerprint, logic } = rival.checkpoint;
     const isHeld = this.#ports.store.sharesViews && claimedAt > startedAt && rival.idleMs <= LEASE_MS;

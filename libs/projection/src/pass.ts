@@ -1,7 +1,7 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import type { Topic } from "@afterloop/events";
+import { AfterloopError, type Topic } from "@afterloop/events";
 import { anchorsOf } from "./anchors.js";
-import type { Projection } from "./contract.js";
+import { type Projection, recipeOf } from "./contract.js";
 import type { Erasure } from "./erasures.js";
 import { IdLane, typesOf } from "./id-lane.js";
 import { type Cache, Fenced } from "./lane.js";
@@ -69,6 +69,9 @@ export class Pass {
     this.#ids = reuse(earlier ? [earlier.#ids] : [], plan.ids) ?? new IdLane(plan.ids, ports, cache);
     this.lanes = plan.lanes.map(({ stored }) => {
       const projection = projections.find(({ name }) => name === stored.name) as Projection;
+      // A worker thread loads its code from disk, where it may have been replaced.
+      if (!earlier && recipeOf(projection).logic !== stored.checkpoint.logic)
+        throw new AfterloopError("UNSUPPORTED_DATA", "Afterloop was upgraded under this process; restart it");
       return reuse(earlier?.lanes ?? [], stored) ?? new ProjectionLane(projection, stored, ports, cache);
     });
   }

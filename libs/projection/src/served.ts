@@ -18,13 +18,19 @@ export function newest(lanes: readonly StoredLane[]): StoredLane | undefined {
     .at(-1);
 }
 
+/** The newest generation may be one that no one folds any more. */
+export function furthest(lanes: readonly StoredLane[]): StoredLane | undefined {
+  const offset = Math.max(...lanes.map(({ checkpoint }) => checkpoint.offset));
+  return newest(lanes.filter(({ checkpoint }) => checkpoint.offset === offset));
+}
+
 /**
  * Of one projection's lanes on a partition, the one that the views are at least as new as. There is none
  * after a loss, until the views have been built again.
  */
 export function servedAmong(lanes: readonly StoredLane[]): StoredLane | undefined {
   if (!lanes.some(({ live }) => live)) return undefined;
-  return newest(lanes.filter(isSettled)) ?? newest(lanes.filter(isComplete));
+  return furthest(lanes.filter(isSettled)) ?? furthest(lanes.filter(isComplete));
 }
 
 /** One entry for each partition; none at all if not even their number is known. */

@@ -14,7 +14,7 @@ export function foldUpTo(
   options?: CatchUpOptions,
 ): Promise<void> {
   const ports = { log: truncated(log, (projections[0] as Projection).topic, ends), store, logger };
-  return new Engine(projections, ports, { crew: new Crew() }).catchUp(options);
+  return new Engine(projections, ports, { crew: new Crew([], true) }).catchUp(options);
 }
 
 function truncated(log: Log, topic: Topic, ends: number[]): Log {

@@ -40,7 +40,7 @@ function laneIn(id: LaneId, json: string | null | undefined, now: number): Store
       claimedAt: 0,
       writtenUpTo,
     };
-    return [{ ...id, stamp, live: true, checkpoint, idleMs: Number.POSITIVE_INFINITY }];
+    return [{ ...id, stamp, live: true, checkpoint, idleMs: 0, isUnfenced: true }];
   } catch {
     return [];
   }
@@ -51,6 +51,8 @@ export class RedisStore implements Store {
   readonly #connection: Connection;
   readonly #keys: Keys;
   readonly #digests = new Map<string, string>();
+  /** A lane of the first format keeps no time of use, so it counts from when its stamp was first seen. */
+  readonly #firstSeen = new Map<string, { stamp: string; at: number }>();
   /** Where each lane's audit goes on. */
   readonly #cursors = new Map<string, string>();
 
@@ -76,10 +78,15 @@ export class RedisStore implements Store {
     );
     const now = time ? 1000 * Number(time[0]) + Number(time[1]) / 1000 : Date.now();
     const lanes = ids.flatMap((id, index) => (heads[index] ? laneIn(id, heads[index], now) : []));
-    for (const old of lanes.filter(({ slot }) => slot === FIRST_FORMAT_SLOT))
+    for (const old of lanes.filter(({ isUnfenced }) => isUnfenced)) {
+      const key = this.#keys.part(old, "checkpoint");
+      if (this.#firstSeen.get(key)?.stamp !== old.stamp)
+        this.#firstSeen.set(key, { stamp: old.stamp, at: now });
+      old.idleMs = now - (this.#firstSeen.get(key)?.at ?? now);
       old.live = !lanes.some(
         (lane) => lane !== old && lane.name === old.name && lane.checkpoint.claimedAt !== undefined,
       );
+    }
     return lanes;
   }
 

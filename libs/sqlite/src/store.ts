@@ -21,13 +21,13 @@ const SAVE_PAGES = `
 const DELETE_PAGES =
   "DELETE FROM pages WHERE lane = ?1 AND project = ?2 AND name IN (SELECT value FROM json_each(?3))";
 
-/** From a complete generation if there is one: the reader's own, else the newest. */
+/** From a complete generation if there is one: the reader's own, else the one that is furthest on. */
 const READ_VIEW = `
   SELECT json FROM views JOIN lanes AS owner ON owner.id = views.lane
   WHERE project = ?1 AND views.name = ?2 AND owner.id = (
     SELECT id FROM lanes WHERE name = owner.name AND live
     ORDER BY checkpoint ->> 'writtenUpTo' IS NULL AND checkpoint ->> 'orphaned' IS NULL DESC,
-      instr(?3, checkpoint ->> 'fingerprint') > 0 DESC, checkpoint ->> 'generation' DESC)`;
+      instr(?3, checkpoint ->> 'fingerprint') > 0 DESC, checkpoint ->> 'offset' DESC, checkpoint ->> 'generation' DESC)`;
 
 export class SqliteStore implements Store {
   readonly sharesViews = false;

@@ -21,7 +21,7 @@ const MAX_CUTS = 50;
 
 /** On this thread alone. */
 export function engineOf(projections: Projection | Projection[], ports: Ports): Engine {
-  return new Engine([projections].flat(), ports, { crew: new Crew() });
+  return new Engine([projections].flat(), ports, { crew: new Crew([], true) });
 }
 
 export interface Outcome {

@@ -40,8 +40,9 @@ export function run(options: Globals & { to: string; partitions?: number }): Pro
       const summary = `Copied ${counted(copied.events, "event")}${letters} to ${namespace}, in ${counted(partitions, "partition")}.`;
       report(options, { namespace, partitions, ...copied }, summary);
       tell(
-        `Set AFTERLOOP_NAMESPACE=${namespace} everywhere. Then the topics ${from}.* and the Redis keys ${from}:* can be deleted.`,
+        `Set AFTERLOOP_NAMESPACE=${namespace} everywhere. Then run this again from ${from}, to copy what arrived meanwhile.`,
       );
+      tell(`Only after that, delete the topics ${from}.* and the Redis keys ${from}:*.`);
       return 0;
     });
   });
