@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { TOPICS, type Topic } from "@afterloop/events";
 import type { Log, LogRecord, NewRecord } from "./log.js";
 import { batchesOf, scan } from "./scan.js";
@@ -11,7 +12,8 @@ export interface Copied {
 
 /**
  * Copies every record that is not erased or closed, byte for byte, to its project's partition of the
- * target. Both logs must share a registry. Safe to repeat, since each event keeps its id.
+ * target. Both logs must share a registry. Safe to repeat: each event keeps its id, and a dead letter,
+ * which has none, is not copied twice.
  */
 export async function copyLog(
   source: Log,
@@ -21,6 +23,7 @@ export async function copyLog(
   const copied = { events: 0, dead_letters: 0 };
   for (const topic of TOPICS) {
     const { closed, isStray, hasStrays } = await survey(source, topic);
+    const held = await lettersIn(target, topic);
     // If partitions were added, a project's earlier events lie where it no longer belongs. They go first.
     for (const strays of hasStrays ? [true, false] : [undefined]) {
       for await (const { partition, records, events, letters } of scan(source, topic)) {
@@ -32,8 +35,9 @@ export async function copyLog(
           const letter = closed.has(`${partition}:${offset}`) ? undefined : open.get(offset);
           if (!letter && !projects.has(offset)) continue;
           if (strays !== undefined && strays !== isStray(record, partition)) continue;
-          kept.push({ topic, key: projects.get(offset) ?? letter?.project ?? key ?? "", value });
           copied[!letter || letter.reason === "wrong_partition" ? "events" : "dead_letters"]++;
+          if (letter && held.get(digestOf(record))?.pop() !== undefined) continue;
+          kept.push({ topic, key: projects.get(offset) ?? letter?.project ?? key ?? "", value });
         }
         if (kept.length > 0) await target.append(kept);
         onProgress?.(copied);
@@ -41,6 +45,22 @@ export async function copyLog(
     }
   }
   return copied;
+}
+
+const digestOf = ({ value }: LogRecord): string => hash("sha256", value ?? "");
+
+/** The offsets of a topic's dead letters, open or closed, by a digest of their bytes. */
+async function lettersIn(log: Log, topic: Topic): Promise<Map<string, number[]>> {
+  const found = new Map<string, number[]>();
+  for await (const { records, letters } of scan(log, topic)) {
+    const offsets = new Set(letters.map(({ letter }) => letter.offset));
+    for (const record of records.filter(({ offset }) => offsets.has(offset))) {
+      const digest = digestOf(record);
+      if (!found.has(digest)) found.set(digest, []);
+      found.get(digest)?.push(record.offset);
+    }
+  }
+  return found;
 }
 
 /** What must be known of a topic before its first record is copied. It decodes nothing. */
