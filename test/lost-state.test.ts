@@ -309,16 +309,25 @@ describe("an embedded emit returns before a large backlog is folded", () => {
     await finishAndCount();
   });
 
+  const OPENING = `
+    import { connect } from ${JSON.stringify(pathToFileURL(resolve("dist/index.js")))};
+    const loop = await connect();
+    const emit = () => Promise.all(${JSON.stringify(LAST.map((event, id) => ({ ...event, id })))}.map((event) => loop.emit(event)));
+    // Holds the thread, and so the fold, until the process is old enough to start another.
+    const age = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2100);`;
+  const agentOf = (env, script) =>
+    start(process.execPath, ["--input-type=module", "--eval", `${OPENING}\n${script}`], { env, input: null });
+
   it("in the built SDK, and a worker thread finishes it", async (context) => {
     const { env, lagOf, finishAndCount } = await withBacklog(context);
-    const script = `
-      import { connect } from ${JSON.stringify(pathToFileURL(resolve("dist/index.js")))};
-      process.on("worker", () => console.error("a thread started"));
-      const loop = await connect();
-      await Promise.all(${JSON.stringify(LAST)}.map((event) => loop.emit(event)));
-      console.log("returned");
-      process.stdin.on("end", () => loop.close()).resume();`;
-    const agent = start(process.execPath, ["--input-type=module", "--eval", script], { env, input: null });
+    const agent = agentOf(
+      env,
+      `process.on("worker", () => console.error("a thread started"));
+       await emit();
+       console.log("returned");
+       age();
+       process.stdin.on("end", () => loop.close()).resume();`,
+    );
     await Promise.race([once(agent.child.stdout, "data"), agent.ended]);
     expect(await lagOf("lessons")).toBeGreaterThan(0);
 
@@ -326,5 +335,15 @@ describe("an embedded emit returns before a large backlog is folded", () => {
     agent.child.stdin.end();
     expect(await agent.ended).toMatchObject({ code: 0, stderr: expect.stringContaining("a thread started") });
     await finishAndCount();
+  });
+
+  it("in an SDK that closes at once, which leaves some progress, or while its thread works, which ends nothing else", async (context) => {
+    const { env, lagOf } = await withBacklog(context);
+    const run = (script) => agentOf(env, `${script}; await loop.close(); console.log("went on")`).ended;
+    const wentOn = { code: 0, stdout: "went on\n" };
+    await expect.poll(() => run("await emit()").then(() => lagOf("lessons"))).toBeLessThan(2 * RUNS);
+    expect(
+      await run('await emit(); age(); await new Promise((go) => process.on("worker", go))'),
+    ).toMatchObject(wentOn);
   });
 });
