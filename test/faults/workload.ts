@@ -10,7 +10,10 @@ const ROUNDS_PER_PROJECT = 150;
 const ACTIVE_PROJECTS = 4;
 
 /** Wide enough that no window ever drops one of a project's events. */
-export const SETTINGS = { lessons: { window: 1000 } };
+export function settingsAfter(upgrades) {
+  const size = 1000 - (upgrades % 500);
+  return { lessons: { window: size }, diagnostics: { window_runs: size } };
+}
 
 /** One round adds exactly one to each of these, and each projection has at least one. */
 const COUNTERS = {
@@ -65,12 +68,18 @@ function round(number) {
   ];
 }
 
+function projectOf(step) {
+  const generation = Math.floor(step / (ROUNDS_PER_PROJECT * ACTIVE_PROJECTS));
+  return `p${generation * ACTIVE_PROJECTS + (step % ACTIVE_PROJECTS)}`;
+}
+
 /** Publishes rounds of events, and keeps its own count of them, which owes nothing to the log or a fold. */
 export class Workload {
   rounds = new Map();
   events = 0;
   retries = 0;
   #total = 0;
+  #uncounted = 0;
   #last = [];
   #backend: Backend;
 
@@ -80,8 +89,7 @@ export class Workload {
 
   /** Retries with the same ids until it is acknowledged, as a producer should. */
   async step() {
-    const generation = Math.floor(this.#total / (ROUNDS_PER_PROJECT * ACTIVE_PROJECTS));
-    const project = `p${generation * ACTIVE_PROJECTS + (this.#total++ % ACTIVE_PROJECTS)}`;
+    const project = projectOf(this.#total++);
     const number = this.rounds.get(project) ?? 0;
     const now = Date.now();
     const events = [...(number === 0 ? OPENING : []), ...round(number)].map((event) =>
@@ -106,15 +114,21 @@ export class Workload {
     await publish((await this.#backend.ports()).log, this.#last);
   }
 
+  /** A round that is left out of its own count. It would move every counter of the first project. */
+  uncountedRound() {
+    const context = { project: projectOf(0), now: Date.now() };
+    return round(ROUNDS_PER_PROJECT + this.#uncounted++).map((event) => parseLive(event, context));
+  }
+
   /** What is wrong, once the consumers have caught up: against a fresh fold, and against its own count. */
-  async check() {
-    const { differences } = await verifyAll(this.#backend, allProjections(this.#backend.settings));
+  async check(backend) {
+    const { differences } = await verifyAll(backend, allProjections(backend.settings));
     const problems = differences.map(
       ({ projection, project, view, problem }) => `${projection}: ${view} of ${project} ${problem}`,
     );
     for (const [project, rounds] of this.rounds) {
       for (const [projection, count] of Object.entries(COUNTERS)) {
-        const found = await count(new Reports(this.#backend, project));
+        const found = await count(new Reports(backend, project));
         if (found !== rounds) problems.push(`${projection}: ${project} counts ${found} of ${rounds}`);
       }
     }
