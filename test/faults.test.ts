@@ -148,17 +148,19 @@ it.for([
   const retro = projections.find(({ name }) => name === "retro");
   const faulty = {
     ...retro,
-    apply(state, event) {
-      for (let time = 0; time < (event.type === "item.kicked" ? kicks : 1); time++) retro.apply(state, event);
+    apply(state, event, settings) {
+      for (let time = 0; time < (event.type === "item.kicked" ? kicks : 1); time++)
+        retro.apply(state, event, settings);
     },
   };
   await catchUp(
     backend,
     projections.map((one) => (one === retro ? faulty : one)),
   );
-  expect(await workload.check(backend)).toEqual(
-    expect.arrayContaining(["retro: retro of p0 differs", `retro: ${message}`]),
-  );
+  const problems = await workload.check(backend);
+  expect(problems).toEqual(expect.arrayContaining(["retro: retro of p0 differs", `retro: ${message}`]));
+  // A fold that throws would also count too few, and leave the other projects with no view.
+  expect(problems).toContain(`retro: p1 counts ${kicks} of 1`);
 });
 
 it("the round that is aborted would move every counter, had it been committed", async (context) => {
