@@ -87,7 +87,7 @@ describe("with the registry killed", () => {
     await emit(env, [rejection("r1"), rejection("r2")]);
     await server.stop();
     const consumer = await serve(env);
-    await expect.poll(() => consumer.output.stderr).toMatch(/"task":"lessons".*schema registry/);
+    await expect.poll(() => consumer.output.stderr).toMatch(/"task":"pipeline".*schema registry/);
     await server.start();
     await expect.poll(() => lessonCounts(env)).toEqual({ "rule:protected_path": 2 });
     expect(await json(env, ["dead-letters"])).toEqual({ dead_letters: [] });

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { messageOf } from "@afterloop/events";
 import { gate, type LoadStore } from "./gate.js";
-import { type HookFlags, readInput } from "./input.js";
+import { type HookAnswer, type HookFlags, readInput } from "./input.js";
 
 /** Under the timeout that `init` gives the harness. */
 const WATCHDOG_MS = 9000;
@@ -20,13 +20,20 @@ export async function runHook(flags: HookFlags, load: Loaders): Promise<never> {
     process.exit(0);
   };
   process.on("uncaughtException", giveUp);
-  setTimeout(giveUp, WATCHDOG_MS, "it ran out of time");
+  const arm = (): NodeJS.Timeout => setTimeout(giveUp, WATCHDOG_MS, "it ran out of time");
+  const watchdog = arm();
   try {
     const input = await readInput();
     const hookEventName = input.hook_event_name;
-    const answer = await (hookEventName === "PreToolUse"
-      ? gate(input, flags, load.store)
-      : (await load.observer()).observe(input, flags));
+    const observe = async (): Promise<HookAnswer> => {
+      // No agent waits for these, and in a burst of them loading alone could use up the time to spool.
+      const isInBackground = hookEventName?.startsWith("PostToolUse");
+      if (isInBackground) clearTimeout(watchdog);
+      const observer = await load.observer();
+      if (isInBackground) arm();
+      return observer.observe(input, flags);
+    };
+    const answer = await (hookEventName === "PreToolUse" ? gate(input, flags, load.store) : observe());
     if (answer) {
       const json = JSON.stringify({ hookSpecificOutput: { hookEventName, ...answer } });
       writeFileSync(STDOUT, `${json}\n`);
