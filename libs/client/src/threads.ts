@@ -10,6 +10,8 @@ import type { Helper, Job, Logger, Ports } from "@afterloop/projection";
 const SCRIPT = new URL("./worker.js", import.meta.url);
 /** Each holds a stretch of state in memory, and the store has one thread for them all. */
 const MAX_THREADS = 4;
+/** A young generation twice the usual size lets most of a slice die before it is copied. */
+const LIMITS = { maxYoungGenerationSizeMb: 96 };
 const IDLE_MS = 30_000;
 
 export type Order = Job | "stop" | "exit";
@@ -97,7 +99,7 @@ class Thread {
 
   #start(): Worker {
     // The host's flags, such as --eval or a loader, are not meant for it.
-    const worker = new Worker(SCRIPT, { workerData: this.#settings, execArgv: [] });
+    const worker = new Worker(SCRIPT, { workerData: this.#settings, execArgv: [], resourceLimits: LIMITS });
     const onEnd = (cause: unknown): void => {
       if (this.#worker && this.#worker !== worker) return;
       this.#worker = undefined;

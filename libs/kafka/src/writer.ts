@@ -1,3 +1,4 @@
+import { groupBy } from "@afterloop/events";
 import type { NewRecord } from "@afterloop/projection";
 import type { Attempt } from "./attempt.js";
 import { leaderOf } from "./cluster.js";
@@ -102,17 +103,6 @@ export class Writer {
     }
     return shares;
   }
-}
-
-function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 function splitBySize(records: readonly NewRecord[]): { records: NewRecord[]; bytes: number }[] {

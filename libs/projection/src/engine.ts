@@ -101,7 +101,10 @@ export class Engine {
       const partition = this.#partitions.get(number) ?? new Partition(this.#setup, number, false);
       this.#partitions.set(number, partition);
       for (let isFirst = true; !stop.aborted; isFirst = false) {
-        const { plans, end } = await partition.plan(Number.POSITIVE_INFINITY, renews && isFirst);
+        const { plans, end } = await partition.plan({
+          maxAgeMs: Number.POSITIVE_INFINITY,
+          renews: renews && isFirst,
+        });
         const until = Math.min(goal, end);
         folded[number] = Math.min(until, ...plans.map(startOf));
         onProgress?.(sum(folded), total);

@@ -37,6 +37,7 @@ export function typesOf(lane: StoredLane): EventType[] {
  */
 export class IdLane extends Lane<IdSet> {
   readonly #repeats = new Map<number, Repeats>();
+  /** The pages of repeats that are yet to be written. */
   readonly #changed = new Set<number>();
 
   /** Sets `earlier` on each repeated event. False if the lane has turned out to stand elsewhere. */

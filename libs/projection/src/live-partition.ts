@@ -25,6 +25,7 @@ export class LivePartition {
   #end = 0;
   #background: { plan: Plan; done: Promise<void> } | undefined;
   #turn: Promise<unknown> = Promise.resolve();
+  #received = { to: 0, at: 0 };
   #askedAt = 0;
   #plannedAt = Number.NEGATIVE_INFINITY;
   #auditedAt = Number.NEGATIVE_INFINITY;
@@ -39,7 +40,8 @@ export class LivePartition {
   position(): Promise<number> {
     this.#askedAt = performance.now();
     return this.#inTurn(async () => {
-      if (performance.now() - this.#plannedAt >= (this.#head ? PLAN_MS : LOOK_MS)) await this.#replan();
+      if (this.#head) this.#replanSoon();
+      else if (performance.now() - this.#plannedAt >= LOOK_MS) await this.#replan();
       return this.#head?.offset ?? this.#end;
     });
   }
@@ -48,12 +50,13 @@ export class LivePartition {
     this.#askedAt = performance.now();
     return this.#inTurn(async () => {
       this.#end = Math.max(this.#end, batch.to);
+      this.#received = { to: batch.to, at: performance.now() };
       const head = this.#head;
       const isFolded = head
         ? batch.from - head.offset <= BACKLOG && (await head.receive(batch, this.#signal))
         : this.#background !== undefined;
       if (!isFolded) await this.#replan(0);
-      else if (performance.now() - this.#plannedAt >= 2 * PLAN_MS) await this.#replan();
+      else this.#replanSoon(2 * PLAN_MS);
       return Math.max(batch.to, this.#head?.offset ?? this.#end);
     });
   }
@@ -64,11 +67,20 @@ export class LivePartition {
     await this.#head?.flush().catch(() => {});
   }
 
+  /** Batches are not kept waiting while the log is looked at. */
+  #replanSoon(everyMs = PLAN_MS): void {
+    if (performance.now() - this.#plannedAt < everyMs) return;
+    this.#plannedAt = performance.now();
+    const looking = this.#partition.setup.lookout.look(LOOK_MS);
+    looking.then(() => this.#inTurn(() => this.#replan(2 * LOOK_MS))).catch(this.#fail);
+  }
+
   async #replan(maxAgeMs = LOOK_MS): Promise<void> {
     if (this.#signal.aborted) return;
     if (this.#head) await unlessFenced(this.#head.flush());
     this.#head = undefined;
-    const { plans: all, end } = await this.#partition.plan(maxAgeMs);
+    const reached = performance.now() - this.#received.at < maxAgeMs ? this.#received.to : 0;
+    const { plans: all, end } = await this.#partition.plan({ maxAgeMs, reached });
     this.#plannedAt = performance.now();
     this.#end = end;
     const taken = this.#background?.plan.lanes.map(({ stored }) => identityOf(stored)) ?? [];

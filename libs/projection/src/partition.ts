@@ -33,13 +33,24 @@ export class Partition {
     this.#stays = stays;
   }
 
-  async plan(maxAgeMs: number, renews = false): Promise<{ plans: Plan[]; end: number }> {
+  /** `reached` is an offset that the log is known to have got to, perhaps since it was last looked at. */
+  async plan(request: {
+    maxAgeMs: number;
+    reached?: number;
+    renews?: boolean;
+  }): Promise<{ plans: Plan[]; end: number }> {
+    const { maxAgeMs, reached = 0, renews } = request;
     const { lookout, generations, startedAt } = this.setup;
     for (;;) {
-      const outlook = await lookout.look(this.#wasFenced ? 0 : maxAgeMs);
+      const seen = await lookout.look(this.#wasFenced ? 0 : maxAgeMs);
+      const extents = seen.extents.map(({ start, end }, number) => ({
+        start,
+        end: number === this.number ? Math.max(end, reached) : end,
+      }));
+      const outlook = { ...seen, extents };
       const extent: Extent | undefined = outlook.extents[this.number];
       this.#wasFenced = false;
-      if (!extent && maxAgeMs > 0) return this.plan(0, renews);
+      if (!extent && maxAgeMs > 0) return this.plan({ maxAgeMs: 0, renews });
       if (!extent) return { plans: [], end: 0 };
       try {
         const lineup = await generations.lineUp(

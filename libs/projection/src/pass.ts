@@ -1,5 +1,5 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { AfterloopError, type Topic } from "@afterloop/events";
+import { AfterloopError, groupBy, type Topic } from "@afterloop/events";
 import { anchorsOf } from "./anchors.js";
 import { type Projection, recipeOf } from "./contract.js";
 import type { Erasure } from "./erasures.js";
@@ -9,13 +9,13 @@ import type { Batch } from "./log.js";
 import type { Ports } from "./ports.js";
 import { ProjectionLane } from "./projection-lane.js";
 import { screen, typesBesides } from "./screen.js";
-import { byKey, groupBy, inLogOrder, RECORDS_PER_SLICE, type Slice } from "./slices.js";
+import { byKey, inLogOrder, RECORDS_PER_SLICE, type Slice } from "./slices.js";
 import { identityOf, type StoredLane } from "./store.js";
 
 /** For a thread that also answers requests, or is an agent's own. */
 export const SMALL_BATCH_BYTES = 256 * 1024;
-/** How far the id lane's commits may trail its work on live batches. One of several slices puts projects down, and so must commit. */
-const IDS_BEHIND = 2000;
+/** How many live records the id lane may fold between commits. */
+const IDS_BEHIND = 50;
 /** A larger read leaves its pieces lying in memory for longer. */
 const READ_BYTES = 3 * 1024 * 1024;
 
@@ -133,6 +133,7 @@ export class Pass {
       }
       if (batch.to >= until) for (const lane of this.#debutants) lane.lookAhead();
       await this.#fold(batch, signal);
+      // A batch of several slices has put projects down, which the next must not load before they are written.
       await this.#commit(batch === inHand && batch.records.length <= RECORDS_PER_SLICE ? IDS_BEHIND : 0);
     }
   }

@@ -1,3 +1,4 @@
+import { groupBy } from "@afterloop/events";
 import type { LogRecord } from "./log.js";
 
 /** So few that a slice's events and state stay in the processor's cache, and are garbage before they are old. */
@@ -29,15 +30,4 @@ export function byKey(records: LogRecord[]): Slice[] {
     }
   }
   return slices;
-}
-
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
