@@ -546,10 +546,16 @@ describe("on brokers of the test's own", () => {
       await admin.alterPartitionReassignments({ topics: [{ topic, partitionAssignment }] });
       await expect.poll(async () => (await admin.listPartitionReassignments({})).topics).toEqual([]);
       const text = String(step + 1);
+      const before = await ends();
       await appendToBoth(text);
-      expect(await ends()).toEqual([step + 2, step + 2]);
-      expect(await readAll(other, step + 1, step + 2)).toEqual([text]);
-      await expect.poll(() => reader.texts.slice(2 * step + 2)).toEqual([text, text]);
+      // A write that is retried as its leader moves may be kept twice.
+      const after = await ends();
+      const added = after.map((end, partition) => end - before[partition]);
+      expect(Math.min(...added)).toBeGreaterThan(0);
+      expect(await readAll(other, before[0], after[0])).toEqual(Array(added[0]).fill(text));
+      await expect
+        .poll(() => reader.texts.slice(before[0] + before[1]))
+        .toEqual(Array(added[0] + added[1]).fill(text));
     }
   });
 
