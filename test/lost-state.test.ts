@@ -61,12 +61,12 @@ describe("a commit that cannot finish", () => {
       const redis = redisOf(env);
       const { url } = await serve(env, ["--only", "lessons"]);
       const lessons = async () => (await (await fetch(`${url}/v1/lessons?stage=autofix`)).json()).lessons;
-      const post = (events) =>
-        fetch(`${url}/v1/events`, {
-          method: "POST",
-          headers: { "content-type": "application/json" },
-          body: JSON.stringify(events),
-        });
+      // As a producer should, it retries with the same ids: a new server may still be setting its schemas up.
+      const post = (events) => {
+        const body = JSON.stringify(events.map((event) => ({ ...event, id: event.run })));
+        const request = { method: "POST", headers: { "content-type": "application/json" }, body };
+        return expect.poll(async () => (await fetch(`${url}/v1/events`, request)).status).toBe(200);
+      };
       await post(rejections(2));
       await expect.poll(lessons).toMatchObject([{ count: 2 }]);
 
