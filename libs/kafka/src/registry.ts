@@ -12,6 +12,8 @@ import type { RegistrySettings } from "./settings.js";
 
 const REGISTER_ATTEMPTS = 8;
 const CONFLICT_PAUSE_MS = 200;
+/** What Apicurio answers to one of two registrations that overlap. */
+const OVERLAPPED = /already exists|Timeout trying to lock/i;
 
 type Middleware = NonNullable<ConstructorParameters<typeof RegistryClient>[0]["middlewares"]>[number];
 
@@ -61,8 +63,7 @@ export class ConfluentRegistry implements SchemaRegistry {
         try {
           return (await api.Subject.register({ subject, body: { schema: avro.schema } })).data().id;
         } catch (refusal) {
-          // Apicurio answers "already exists" to one of two registrations that overlap.
-          if (attempts === 1 || !/already exists/i.test(messageOf(refusal))) throw refusal;
+          if (attempts === 1 || !OVERLAPPED.test(messageOf(refusal))) throw refusal;
           await sleep(Math.random() * CONFLICT_PAUSE_MS);
           return findOrRegister(attempts - 1);
         }
