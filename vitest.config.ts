@@ -6,7 +6,7 @@ export default defineConfig({
       {
         test: {
           name: "unit",
-          include: ["{libs,services}/*/src/**/*.test.ts", "scripts/*.test.ts"],
+          include: ["{libs,services}/**/src/**/*.test.ts", "scripts/*.test.ts"],
           testTimeout: 60_000,
         },
       },

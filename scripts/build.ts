@@ -31,6 +31,18 @@ const browserAssets: Plugin = {
   },
 };
 
+/** The binary loads these from where they were built above. */
+const builtApart: Plugin = {
+  name: "built-apart",
+  setup({ onResolve }) {
+    onResolve({ filter: /\/hooks\/observer$/ }, () => ({ path: "./observer.js", external: true }));
+    onResolve({ filter: /\/hooks\/stored-rules$/ }, () => ({
+      path: "./hook/stored-rules.js",
+      external: true,
+    }));
+  },
+};
+
 const forNode: BuildOptions = {
   outdir: "dist",
   splitting: true,
@@ -45,10 +57,11 @@ await bundle({
   ...forNode,
   entryPoints: {
     cli: "services/cli/src/cli.ts",
-    observer: "services/cli/src/observer.ts",
+    observer: "libs/app/src/hooks/observer.ts",
+    testing: "libs/client/src/testing.ts",
     ai: "libs/client/src/ai.ts",
     index: "libs/client/src/index.ts",
-    "chunks/worker": "libs/client/src/worker.ts",
+    "chunks/worker": "libs/app/src/local/worker.ts",
   },
   external: Object.keys(manifest.dependencies),
   chunkNames: "chunks/[name]-[hash]",
@@ -58,7 +71,7 @@ await bundle({
 // Apart from the rest, whose shared chunks load every schema.
 await bundle({
   ...forNode,
-  entryPoints: { "hook/stored-rules": "services/cli/src/hook/stored-rules.ts" },
+  entryPoints: { "hook/stored-rules": "libs/app/src/hooks/stored-rules.ts" },
   external: Object.keys(manifest.dependencies),
   chunkNames: "hook/[name]-[hash]",
 });
@@ -75,7 +88,8 @@ const forGate: BuildOptions = {
 await bundle({
   ...forGate,
   entryPoints: { afterloop: "services/cli/src/main.ts" },
-  external: ["./cli.js", "./observer.js", "./hook/stored-rules.js"],
+  external: ["./cli.js"],
+  plugins: [builtApart],
 });
 await bundle({
   ...forGate,

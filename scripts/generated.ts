@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { findingsFile } from "@afterloop/diagnostics";
+import { findingsFile } from "@afterloop/descriptors";
 import { avroSchemaOf, catalogue, EVENT_TYPES, type EventType, jsonSchemaOf } from "@afterloop/events";
 import { z } from "zod";
 

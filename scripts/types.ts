@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { generateDtsBundle } from "dts-bundle-generator";
 
-const ENTRIES = ["index", "ai"];
+const ENTRIES = ["index", "ai", "testing"];
 
 const bundles = generateDtsBundle(
   ENTRIES.map((name) => ({

@@ -1,14 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { allProjections } from "@afterloop/client/internal";
-import { loadSettings } from "@afterloop/config";
+import { allProjections, loadSettings } from "@afterloop/app";
 import { AfterloopError, catalogue, EVENT_TYPES, parseLive } from "@afterloop/events";
 import { readEvents } from "@afterloop/importers";
 import { scenario } from "@afterloop/projection/testing";
-import { checkCommand, rewriteRules } from "@afterloop/redirects";
+import { checkCommand, readRewrites } from "@afterloop/redirects";
 import { hasSideEffects } from "@afterloop/tiers";
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { SOURCES } from "../libs/app/src/sources.js";
 import { BINARY, deployment, start, temporaryFolder } from "./support/harness.js";
 import { claudeTranscript, codexRollout } from "./support/transcripts.js";
 
@@ -86,7 +86,7 @@ it("generated events are refused with a reason, or fold in every projection", as
 });
 
 it("generated shell text gets a verdict", () => {
-  const rules = rewriteRules([{ match: "python", to: "python3" }]);
+  const rules = readRewrites([{ match: "python", to: "python3" }]).rules;
   fc.assert(
     fc.property(shellText, fc.constantFrom(1, 1, 1, 3000), (piece, times) => {
       const command = piece.repeat(times);
@@ -116,6 +116,7 @@ it("a transcript with any value damaged gives events or reasons, never a fault o
             JSON.stringify(JSON.parse(line), (_, value) => (seen++ === position ? damage : value)),
           );
         for await (const results of readEvents(["-"], {
+          sources: SOURCES,
           project: "p",
           stdin: [Buffer.from(damaged.join("\n"))],
         })) {
@@ -148,6 +149,10 @@ it("generated settings load, or are refused as settings", () => {
     "low_signals",
     "runs-failed",
     "targets",
+    "projects",
+    "tokens",
+    "plugins",
+    "acme/*",
   );
   const { tree } = fc.letrec((tie) => ({
     tree: fc.dictionary(keys, fc.oneof({ maxDepth: 3 }, fc.jsonValue(), tie("tree")), { maxKeys: 2 }),

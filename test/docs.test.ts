@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { loadSettings } from "@afterloop/config";
+import { loadSettings } from "@afterloop/app";
 import { describe, expect, it } from "vitest";
 import { afterloop, BINARY, deployment, json, serve, start, temporaryFolder } from "./support/harness.js";
 import { claudeTranscript } from "./support/transcripts.js";

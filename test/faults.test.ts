@@ -3,10 +3,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { allProjections } from "@afterloop/client/internal";
+import { allProjections, catchUp } from "@afterloop/app";
 import { startLocalServers } from "@afterloop/infra";
 import { listDeadLetters, publish, servedLanes, statusOf } from "@afterloop/projection";
-import { catchUp } from "@afterloop/projector";
 import { expect, it, onTestFinished } from "vitest";
 import { FAULTS, SESSION_TIMEOUT_MS, WIPING } from "./faults/faults.js";
 import { settingsAfter, Workload } from "./faults/workload.js";

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { allProjections } from "@afterloop/client/internal";
+import { allProjections } from "@afterloop/app";
 import { parseLive } from "@afterloop/events";
 import { startRedis } from "@afterloop/infra";
 import { publish, statusOf } from "@afterloop/projection";

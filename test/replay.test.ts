@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { allProjections } from "@afterloop/client/internal";
+import { allProjections } from "@afterloop/app";
 import { servedLanes } from "@afterloop/projection";
 import { expect, it } from "vitest";
 import {

@@ -1,10 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { allProjections } from "@afterloop/client/internal";
+import { allProjections, verifyAll } from "@afterloop/app";
 import { parseLive } from "@afterloop/events";
 import { publish, recipeOf, statusOf } from "@afterloop/projection";
-import { verifyAll } from "@afterloop/projector";
 import { expect, it, onTestFinished } from "vitest";
 import { backendOf, deployment, redisOf, serve } from "./support/harness.js";
 

@@ -10,9 +10,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, resolve } from "node:path";
-import { SnapshotKeeper } from "@afterloop/client/snapshot";
 import { startRedis } from "@afterloop/infra";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { keeperOf } from "../libs/app/src/snapshot/keeper.js";
 import {
   BACKENDS,
   BINARY,
@@ -206,10 +206,7 @@ describe("the gate on Redis", () => {
         return json;
       },
     };
-    await new SnapshotKeeper({ data: settings.data, ...settings.streaming }, overtaken).refresh(
-      PROJECT,
-      5000,
-    );
+    await keeperOf({ data: settings.data, ...settings.streaming }, overtaken).refresh(PROJECT, 5000);
     expect(await gate(env)).toBe("pass by snapshot");
   });
 });

@@ -1,7 +1,7 @@
 import { deepStrictEqual } from "node:assert";
 import { execFileSync } from "node:child_process";
 import { resolve } from "node:path";
-import { allProjections } from "@afterloop/client/internal";
+import { allProjections } from "@afterloop/app";
 import { afterloop, backendOf, race, row, short, timed, usedMemory } from "./support.js";
 
 const PEER = resolve(".cache/peer");

@@ -2,8 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { openBackend } from "@afterloop/client/internal";
-import { loadSettings } from "@afterloop/config";
+import { loadSettings, openBackend } from "@afterloop/app";
 import { silentLogger } from "@afterloop/projection/testing";
 
 export const BINARY = resolve("dist/afterloop.cjs");

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { allProjections, type Backend, Reports } from "@afterloop/client/internal";
+import { allProjections, type Backend, readerOf, verifyAll } from "@afterloop/app";
 import { parseLive } from "@afterloop/events";
 import { publish } from "@afterloop/projection";
-import { verifyAll } from "@afterloop/projector";
 import { decisionEvent, ruleFromExample } from "@afterloop/redirects";
 
 const RULE = ruleFromExample("python a.py", "python3 a.py");
@@ -15,18 +14,19 @@ export function settingsAfter(upgrades) {
   return { lessons: { window: size }, diagnostics: { window_runs: size } };
 }
 
-/** One round adds exactly one to each of these, and each projection has at least one. */
+const hitsOf = (view, lesson) => view?.effects.find(({ id }) => id === lesson)?.deliver.hits;
+
+/** One round adds exactly one to each of these, and each projection that has views has at least one. */
 const COUNTERS = {
-  lessons: async (reports) => (await reports.lessons("lessons:pipeline")).signals.length,
-  "session-lessons": async (reports) => (await reports.lessons("lessons:session")).signals.length,
-  diagnostics: async (reports) =>
-    (await reports.findings()).findings.find(({ id }) => id === "stage-failures-a")?.counts.occurrences - 2,
-  redirects: async (reports) => (await reports.rules()).rules[0]?.stopped,
-  tiers: async (reports) => (await reports.routing()).days.reduce((sum, { tiers }) => sum + tiers.low, 0),
-  retro: async (reports) => (await reports.retro()).items[0]?.kicks,
-  effects: async (reports) => (await reports.effects()).find(({ id }) => id === "axis:types")?.deliver.hits,
-  "session-effects": async (reports) =>
-    (await reports.effects()).find(({ id }) => id === "tool:missing_path")?.deliver.hits,
+  lessons: async ({ view }) => (await view("lessons:pipeline"))?.signals.length,
+  "session-lessons": async ({ view }) => (await view("lessons:session"))?.signals.length,
+  diagnostics: async ({ findings }) =>
+    (await findings()).findings.find(({ id }) => id === "stage-failures-a")?.counts.occurrences - 2,
+  redirects: async ({ view }) => (await view("rules"))?.rules[0]?.stopped,
+  tiers: async ({ view }) => (await view("routing"))?.days.reduce((sum, { tiers }) => sum + tiers.low, 0),
+  retro: async ({ view }) => (await view("retro"))?.items[0]?.kicks,
+  effects: async ({ view }) => hitsOf(await view("effects:pipeline"), "axis:types"),
+  "session-effects": async ({ view }) => hitsOf(await view("effects:session"), "tool:missing_path"),
 };
 
 const crash = (run) => ({ type: "stage.finished", run, stage: "a", outcome: "failed" });
@@ -128,7 +128,7 @@ export class Workload {
     );
     for (const [project, rounds] of this.rounds) {
       for (const [projection, count] of Object.entries(COUNTERS)) {
-        const found = await count(new Reports(backend, project));
+        const found = await count(readerOf(backend, project));
         if (found !== rounds) problems.push(`${projection}: ${project} counts ${found} of ${rounds}`);
       }
     }

@@ -1,8 +1,10 @@
-import { loadSettings } from "@afterloop/config";
-import type { Logger } from "@afterloop/projection";
+import { loadSettings, openApp } from "@afterloop/app";
+import { type Logger, withDeadline } from "@afterloop/projection";
 import type { Loop } from "./api.js";
-import { openBackend } from "./backend.js";
-import { createLoop } from "./loop.js";
+import { loopOf } from "./loop.js";
+
+/** A connection takes about three round trips before the first answer's one. */
+const ROUND_TRIPS = 4;
 
 export interface ConnectOptions {
   /** These three mean what the flags of the same names do. */
@@ -21,5 +23,9 @@ export interface ConnectOptions {
 export async function connect(options: ConnectOptions = {}): Promise<Loop> {
   const { project, data, config, settings: overrides, env, logger } = options;
   const settings = loadSettings({ flags: { project, data, config }, env, overrides });
-  return createLoop(await openBackend(settings, logger));
+  const app = await openApp(settings, { logger });
+  // This also opens the connection to a server, which the first read would have no time for.
+  const comparing = app.compareSettings(settings.project);
+  if (app.kind === "remote") await withDeadline(comparing, ROUND_TRIPS * settings.readDeadlineMs, () => {});
+  return loopOf(app);
 }

@@ -1,5 +1,13 @@
+export {
+  type Context,
+  defineFeature,
+  defineOperation,
+  type Feature,
+  type Page,
+} from "@afterloop/descriptors";
 export { AfterloopError, type ErrorCode, type EventInput } from "@afterloop/events";
 export type { Lesson, Served as LessonsBlock } from "@afterloop/lessons";
+export { defineProjection } from "@afterloop/projection";
 export type { GateVerdict } from "@afterloop/redirects";
 export type { Fact } from "@afterloop/retro";
 export {
@@ -11,5 +19,7 @@ export {
   type Turn,
   type TurnContext,
 } from "@afterloop/tiers";
+export { z } from "zod";
 export type { LessonsRequest, Loop, RouteOptions } from "./api.js";
 export { type ConnectOptions, connect } from "./connect.js";
+export { ui } from "./ui.js";

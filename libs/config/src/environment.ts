@@ -19,6 +19,7 @@ export const VARIABLES: Record<string, [path: string, read?: (text: string) => u
   AFTERLOOP_PUBLISH_TIMEOUT_MS: ["publish_timeout_ms", asNumber],
   AFTERLOOP_HOST: ["host"],
   AFTERLOOP_PORT: ["port", asNumber],
+  AFTERLOOP_URL: ["url"],
   AFTERLOOP_TOKEN: ["token"],
   AFTERLOOP_ALLOWED_HOSTS: ["allowed_hosts"],
   AFTERLOOP_NAMESPACE: ["namespace"],

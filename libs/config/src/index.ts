@@ -1,6 +1,11 @@
+export { combine } from "./combine.js";
 export { VARIABLES } from "./environment.js";
-export { unresolvedLevers } from "./levers.js";
+export { fileLayer, isSet, readText, without } from "./layers.js";
 export { locate } from "./locate.js";
 export { overruledWarning } from "./overruled.js";
-export { loadSettings, type Settings } from "./settings.js";
+export { CORE_KEYS, SCOPES, type TokenEntry, tokenEntry } from "./schema.js";
+export { ProjectSections, type SectionSchemas, writtenFor } from "./sections.js";
+export { type CoreSettings, readSettings } from "./settings.js";
+export { type Sources, settingsFileOf } from "./sources.js";
+export { distrust, trust, USER_HOOKS_NEED_TRUST } from "./trust.js";
 export { type GateSettings, gateSettings, projectAt } from "./unchecked.js";

@@ -23,8 +23,7 @@ export function readText(path: string): string {
   }
 }
 
-export function fileLayer(path: string): Layer {
-  const text = readText(path);
+export function fileLayer(path: string, text = readText(path)): Layer {
   try {
     // Version 1.1 reads `off` and `no` as false, as people expect of a switch.
     const document = parseDocument(text, { version: "1.1", logLevel: "silent" });
@@ -38,14 +37,33 @@ export function fileLayer(path: string): Layer {
 }
 
 /** Later layers win. */
-export function mergeLayers(layers: Layer[]): object {
+export function mergeLayers(layers: Layer[]): Record<string, unknown> {
   for (const { source, values } of layers) {
     if (!isSection(values))
       throw invalid(`${source} must hold settings by name, such as "project: acme/api"`);
   }
-  const merged = layers.map(({ values }) => values).reduce(merge, {}) as Record<string, unknown>;
-  // A heading with all its lines commented out reads as null.
-  return Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null));
+  return withoutEmptyHeadings(layers.map(({ values }) => values).reduce(merge, {}) as object);
+}
+
+/** A heading with all its lines commented out reads as null. */
+export function withoutEmptyHeadings(values: object): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null));
+}
+
+/** A copy without the setting at this dotted path, in which `*` is any name. */
+export function without(values: unknown, path: string): unknown {
+  if (!isSection(values)) return values;
+  const [first, ...rest] = path.split(".");
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([name, inner]) => {
+      if (first !== "*" && name !== first) return [[name, inner]];
+      return rest.length > 0 ? [[name, without(inner, rest.join("."))]] : [];
+    }),
+  );
+}
+
+export function isSet(values: unknown, path: string): boolean {
+  return JSON.stringify(without(values, path)) !== JSON.stringify(values);
 }
 
 /** The layer that has the last word on a setting. */
@@ -53,7 +71,7 @@ export function layerOf(layers: Layer[], path: PropertyKey[]): Layer | undefined
   return layers.findLast(({ values }) => holds(values, path));
 }
 
-function isSection(value: unknown): value is Record<string, unknown> {
+export function isSection(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { invalid } from "./layers.js";
-import type { Settings } from "./settings.js";
+import type { CoreSettings } from "./settings.js";
 
 /**
- * The warning for a `--data` that set streaming settings aside. Throws INVALID_SETTINGS if hooks may be
+ * The warning for a `--data` that overruled the streaming settings. Throws INVALID_SETTINGS if hooks may be
  * spooling for Kafka in that folder, since a command would move their events into the embedded log.
  */
-export function overruledWarning({ data, overrulesStreaming }: Settings): string | undefined {
+export function overruledWarning({ data, overrulesStreaming }: CoreSettings): string | undefined {
   if (!overrulesStreaming) return undefined;
   const spool = join(data, "afterloop.db-spool");
   const isInUse = (): boolean =>

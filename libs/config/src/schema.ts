@@ -1,9 +1,4 @@
-import { diagnosticsSettings, leverOverrides } from "@afterloop/diagnostics";
 import { projectName } from "@afterloop/events";
-import { lessonsSettings } from "@afterloop/lessons";
-import { redirectsSettings } from "@afterloop/redirects";
-import { retroSettings } from "@afterloop/retro";
-import { tiersSettings } from "@afterloop/tiers";
 import { z } from "zod";
 import { DEFAULTS } from "./sources.js";
 
@@ -57,8 +52,35 @@ const redis = z.strictObject({
   sentinel: z.strictObject({ name: z.string(), hosts: addresses }).optional(),
 });
 
-/** afterloop.yaml. Each feature owns the schema of its section. */
-export const settingsFile = z.strictObject({
+/** One entry need not be written as a list. */
+function listOf<Entry extends z.ZodType>(entry: Entry) {
+  return z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(entry));
+}
+
+const projectPattern = z
+  .string()
+  .regex(/^(?!\s)[^{}]{1,200}(?<!\s)$/, "expected a project, or a pattern such as acme/*");
+
+export const SCOPES = ["publish", "read", "decide", "metrics"] as const;
+
+export const tokenEntry = z.strictObject({
+  name: z
+    .string()
+    .regex(/^[\w.@ -]{1,100}$/, "use letters, digits, spaces and _.@-")
+    .optional(),
+  digest: z
+    .string()
+    .toLowerCase()
+    .regex(
+      /^sha256:[\da-f]{64}$/,
+      "expected the digest that `afterloop token create` printed, not the token",
+    ),
+  scopes: listOf(lowerCase(...SCOPES)),
+  projects: listOf(projectPattern).default(["*"]),
+});
+
+/** afterloop.yaml, but for the sections that features own. */
+export const settingsFile = z.object({
   project: projectName.optional(),
   data: z.string().optional(),
   log_level: lowerCase("debug", "info", "warn", "error", "silent").default("info"),
@@ -66,6 +88,11 @@ export const settingsFile = z.strictObject({
   publish_timeout_ms: milliseconds.default(5000),
   host: z.string().min(1).default("127.0.0.1"),
   port: z.int().min(0).max(65_535).default(4680),
+  url: z
+    .url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" })
+    .regex(/^[^@?#]*$/, "expected no user, password or query; the token goes in AFTERLOOP_TOKEN")
+    .optional(),
+  tokens: z.array(tokenEntry).default([]),
   token: word
     .pipe(z.string().regex(/^[\x21-\x7e]+$/, "expected printable characters and no spaces"))
     .optional(),
@@ -80,12 +107,11 @@ export const settingsFile = z.strictObject({
   kafka: kafka.prefault({}),
   registry: registry.prefault({}),
   redis: redis.prefault({}),
-  lessons: lessonsSettings.prefault({}),
-  diagnostics: diagnosticsSettings.prefault({}),
-  redirects: redirectsSettings.prefault({}),
-  tiers: tiersSettings.prefault({}),
-  retro: retroSettings.prefault({}),
-  levers: leverOverrides.prefault({}),
+  plugins: listOf(z.string().trim().min(1)).default([]),
+  projects: z.record(projectPattern, z.looseObject({}).nullable()).optional(),
 });
 
+export const CORE_KEYS = Object.keys(settingsFile.shape);
+
 export type SettingsFile = z.output<typeof settingsFile>;
+export type TokenEntry = z.output<typeof tokenEntry>;

@@ -1,25 +1,14 @@
 import { combine } from "./combine.js";
-import type { SettingsFile } from "./schema.js";
-import { gather, type Sources } from "./sources.js";
+import type { Layer } from "./layers.js";
+import { type SettingsFile, settingsFile } from "./schema.js";
+import { gather, type Sources, untrustedWarnings } from "./sources.js";
 import { type StreamingSettings, streamingSettings } from "./streaming.js";
 
-type Passed = Omit<
-  SettingsFile,
-  | "project"
-  | "data"
-  | "log_level"
-  | "read_deadline_ms"
-  | "publish_timeout_ms"
-  | "namespace"
-  | "kafka"
-  | "registry"
-  | "redis"
->;
-
-/** Each feature's section is passed on as its own schema left it. */
-export interface Settings extends Passed {
+/** All but the features' sections. It is plain data, so another thread can be given it. */
+export interface CoreSettings
+  extends Pick<SettingsFile, "host" | "port" | "url" | "token" | "tokens" | "allowed_hosts"> {
   project: string;
-  /** The embedded backend's folder, and the hooks' on either backend, as an absolute path. */
+  /** The embedded backend's folder, and the hooks' on any backend, as an absolute path. */
   data: string;
   /** Where the settings file is, or would be. */
   file: string;
@@ -29,35 +18,48 @@ export interface Settings extends Passed {
   streaming?: StreamingSettings;
   /** Whether the environment or the file asks for the streaming backend, and `--data` won. */
   overrulesStreaming: boolean;
-  /** Reads the same sources again. */
-  reload(): Settings;
+  /** Module specifiers, and the folder that they start at. `areLeftOut`: some that the file lists are not here. */
+  plugins: { modules: string[]; folder: string; areLeftOut: boolean };
+  /** What the features' sections are read from. */
+  layers: Layer[];
+  warnings: string[];
 }
 
 /** Throws INVALID_SETTINGS. */
-export function loadSettings(sources: Sources = {}): Settings {
-  const cwd = process.cwd();
-  const { layers, file, pathOf, place } = gather(sources);
-  const { log_level, read_deadline_ms, publish_timeout_ms, namespace, kafka, registry, redis, ...passed } =
-    combine(layers);
-  const overrulesStreaming = selectsEmbedded(sources) && Boolean(kafka.brokers || registry.url || redis.url);
+export function readSettings(sources: Sources = {}): CoreSettings {
+  const gathered = gather(sources);
+  const { layers, file, untrusted, pathOf, place } = gathered;
+  const values = combine(layers, settingsFile);
+  const { host, port, token, tokens, allowed_hosts, kafka, registry, redis } = values;
+  const isEmbedded = selectsEmbedded(sources);
+  const overrulesStreaming = isEmbedded && Boolean(kafka.brokers || registry.url || redis.url);
+  const url = sources.isDirect ? undefined : values.url;
   return {
-    ...passed,
-    ...place(passed),
-    file,
-    reload: () => loadSettings({ cwd, ...sources }),
-    logLevel: log_level,
-    readDeadlineMs: read_deadline_ms,
-    publishTimeoutMs: publish_timeout_ms,
-    streaming: overrulesStreaming
-      ? undefined
-      : streamingSettings({ namespace, kafka, registry, redis }, pathOf),
-    overrulesStreaming,
+    ...{ host, port, token, tokens, allowed_hosts, file, layers, overrulesStreaming },
+    ...place(values),
+    url: isEmbedded ? undefined : url,
+    logLevel: values.log_level,
+    readDeadlineMs: values.read_deadline_ms,
+    publishTimeoutMs: values.publish_timeout_ms,
+    streaming: overrulesStreaming ? undefined : streamingSettings(values, pathOf),
+    plugins: {
+      modules: values.plugins,
+      folder: pathOf("plugins", "."),
+      areLeftOut: untrusted.includes("plugins"),
+    },
+    warnings: [
+      ...untrustedWarnings(gathered),
+      ...(url && isEmbedded
+        ? [`--data selects the embedded backend, and the server at ${url} is not used`]
+        : []),
+    ],
   };
 }
 
 /** A program that passes a folder and servers in one call means both. */
-function selectsEmbedded({ flags, overrides, forHook }: Sources): boolean {
-  const { kafka, registry, redis }: { kafka?: unknown; registry?: unknown; redis?: unknown } =
-    overrides ?? {};
-  return Boolean(flags?.data) && !forHook && !(kafka || registry || redis);
+function selectsEmbedded({ flags, overrides = {}, forHook }: Sources): boolean {
+  const given: Record<string, unknown> = { ...overrides };
+  return (
+    Boolean(flags?.data) && !forHook && !["kafka", "registry", "redis", "url"].some((name) => given[name])
+  );
 }

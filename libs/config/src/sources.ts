@@ -1,19 +1,25 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Environment, environmentLayers } from "./environment.js";
-import { fileLayer, type Layer, layerOf } from "./layers.js";
-import { locate } from "./locate.js";
+import { fileLayer, isSet, type Layer, layerOf, readText, without } from "./layers.js";
+import { type Location, locate } from "./locate.js";
+import { isTrusted, NEED_TRUST, USER_HOOKS_NEED_TRUST } from "./trust.js";
 
 export const DEFAULTS = { namespace: "afterloop", readDeadlineMs: 100 };
 
+const FILE_NAME = "afterloop.yaml";
+
 export interface Sources {
-  flags?: { project?: string; data?: string; config?: string };
+  /** `user` marks a hook that is installed in the home folder. */
+  flags?: { project?: string; data?: string; config?: string; user?: boolean };
   /** In the shape of afterloop.yaml. */
   overrides?: object;
   env?: Environment;
   cwd?: string;
-  /** A hook's `--data` says where its files go, on either backend. Any other selects the embedded one. */
+  /** A hook's `--data` says where its files go, on any backend. Any other selects the embedded one. */
   forHook?: boolean;
+  /** Passes over `url`, for a process that works on the log itself. */
+  isDirect?: boolean;
 }
 
 export interface Gathered {
@@ -21,32 +27,85 @@ export interface Gathered {
   layers: Layer[];
   /** Where the settings file is, or would be. */
   file: string;
+  /** The settings that were left out because the file is not trusted. */
+  untrusted: string[];
   /** A relative path from the file starts at the file; any other at the working directory. */
   pathOf(setting: string, path: string): string;
   /** Fills in the two settings whose defaults come from the repository. */
   place(values: { project?: string; data?: string }): { project: string; data: string };
 }
 
-/** A flag beats an override, which beats the environment, which beats the file. */
-export function gather({ flags = {}, overrides, env = process.env, cwd = process.cwd() }: Sources): Gathered {
-  const location = locate(cwd);
+/** Where the settings file is or would be, and whether the user named it. */
+export function settingsFileOf(
+  { flags = {}, env = process.env, cwd = process.cwd() }: Sources,
+  { root }: Location = locate(cwd),
+): { file: string; isNamed: boolean } {
   const named = flags.config || env.AFTERLOOP_CONFIG;
-  const file = named ? resolve(cwd, named) : join(location.root, "afterloop.yaml");
+  return { file: named ? resolve(cwd, named) : join(root, FILE_NAME), isNamed: Boolean(named) };
+}
+
+/** A flag beats an override, which beats the environment, which beats the file. With `onBrokenFile`, it goes on without one. */
+export function gather(sources: Sources, onBrokenFile?: (error: unknown) => void): Gathered {
+  const { flags = {}, overrides, env = process.env, cwd = process.cwd() } = sources;
+  const location = locate(cwd);
+  const { file, isNamed } = settingsFileOf(sources, location);
+  let read: ReadFile | undefined;
+  try {
+    if (isNamed) read = { layer: fileLayer(file), untrusted: [] };
+    else if (existsSync(file)) read = readFound(file, location, flags.user, env);
+  } catch (error) {
+    if (!onBrokenFile) throw error;
+    onBrokenFile(error);
+  }
   const others: Layer[] = [
     ...environmentLayers(env),
     { source: "settings", values: overrides ?? {} },
     { source: "--project", values: { project: flags.project || undefined } },
     { source: "--data", values: { data: flags.data || undefined } },
   ];
-  const pathOf = (setting: string, path: string): string =>
-    resolve(layerOf(others, setting.split(".")) ? cwd : dirname(file), path);
+  const pathOf = (setting: string, path: string): string => {
+    const from = (setting === "plugins" && read?.trustedAt) || file;
+    return resolve(layerOf(others, setting.split(".")) ? cwd : dirname(from), path);
+  };
   return {
-    layers: named || existsSync(file) ? [fileLayer(file), ...others] : others,
+    layers: read ? [read.layer, ...others] : others,
     file,
+    untrusted: read?.untrusted ?? [],
     pathOf,
     place: ({ project = location.project, data }) => ({
       project: String(project).trim(),
       data: data ? pathOf("data", data) : join(location.home, ".afterloop"),
     }),
   };
+}
+
+interface ReadFile {
+  layer: Layer;
+  untrusted: string[];
+  trustedAt?: string;
+}
+
+/** A worktree's copy of a text that is trusted in the main checkout counts too, and loads that one's plugins. */
+function readFound(
+  file: string,
+  { home }: Location,
+  isUserHook: boolean | undefined,
+  env: Environment,
+): ReadFile {
+  const text = readText(file);
+  const layer = fileLayer(file, text);
+  const guarded = (isUserHook ? USER_HOOKS_NEED_TRUST : NEED_TRUST).filter((path) =>
+    isSet(layer.values, path),
+  );
+  if (guarded.length === 0) return { layer, untrusted: [] };
+  const trustedAt = [file, join(home, FILE_NAME)].find((path) => isTrusted(path, text, env));
+  if (trustedAt) return { layer, untrusted: [], trustedAt };
+  return { layer: { ...layer, values: guarded.reduce(without, layer.values) }, untrusted: guarded };
+}
+
+export function untrustedWarnings({ file, untrusted }: Gathered): string[] {
+  if (untrusted.length === 0) return [];
+  return [
+    `${file} is not trusted, so these are ignored: ${untrusted.join(", ")}. Read it, then run \`afterloop trust\``,
+  ];
 }

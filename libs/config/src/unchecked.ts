@@ -1,9 +1,10 @@
 // Reads a few settings without their schemas, which take longer to load than the gate may run.
 import { existsSync } from "node:fs";
-import type { RewriteEntry } from "@afterloop/redirects";
+import { messageOf } from "@afterloop/events";
 import { mergeLayers } from "./layers.js";
 import { locate, projectOfRemote } from "./locate.js";
-import { DEFAULTS, gather, type Sources } from "./sources.js";
+import { layersFor } from "./project-layers.js";
+import { DEFAULTS, gather, type Sources, untrustedWarnings } from "./sources.js";
 import { redisSettings, type StreamingSettings } from "./streaming.js";
 
 export interface GateSettings {
@@ -11,8 +12,12 @@ export interface GateSettings {
   data: string;
   namespace: string;
   readDeadlineMs: number;
+  url?: string;
+  token?: string;
   redis?: StreamingSettings["redis"];
-  rewrite: RewriteEntry[];
+  /** `redirects.rewrite`, as it was written. */
+  rewrite: unknown;
+  warnings: string[];
 }
 
 interface Values {
@@ -20,20 +25,28 @@ interface Values {
   data?: string;
   namespace?: string;
   read_deadline_ms?: number;
+  url?: string;
+  token?: string;
   redis?: { url?: string; sentinel?: { name: string; hosts: string | string[] } };
-  redirects?: { rewrite?: RewriteEntry[] };
+  redirects?: { rewrite?: unknown };
 }
 
-/** For valid settings, these are what `loadSettings` gives. Invalid ones are for the other hooks to report. */
+/** For valid settings, these are what `readSettings` gives. A file that cannot be read costs only what it held. */
 export function gateSettings(sources: Sources): GateSettings {
-  const { layers, place } = gather(sources);
-  const values: Values = mergeLayers(layers);
+  const warnings: string[] = [];
+  const gathered = gather(sources, (error) => warnings.push(messageOf(error)));
+  const values: Values = mergeLayers(gathered.layers);
+  const place = gathered.place(values);
+  const { redirects }: Values = mergeLayers(layersFor(gathered.layers, place.project));
   return {
-    ...place(values),
+    ...place,
     namespace: values.namespace ?? DEFAULTS.namespace,
     readDeadlineMs: values.read_deadline_ms ?? DEFAULTS.readDeadlineMs,
+    url: values.url,
+    token: values.token,
     redis: values.redis?.url ? redisSettings(values.redis.url, values.redis.sentinel) : undefined,
-    rewrite: values.redirects?.rewrite ?? [],
+    rewrite: redirects?.rewrite,
+    warnings: [...warnings, ...untrustedWarnings(gathered)],
   };
 }
 

@@ -12,20 +12,31 @@ interface Tap {
 }
 
 /**
- * avsc trusts an array's declared length and checks for overrun only after the last field, so a few
- * bytes of garbage can make it loop for hours or exhaust the heap.
+ * avsc trusts the declared length of an array or a map, and checks for overrun only after the last field,
+ * so a few bytes of garbage can make it loop for hours or exhaust the heap.
  */
+function readBlocks<Item>(tap: Tap, readItem: () => Item): Item[] {
+  const items: Item[] = [];
+  for (let block = tap.readLong(); block !== 0; block = tap.readLong()) {
+    if (block < 0) tap.skipLong();
+    const length = items.length + Math.abs(block);
+    if (!(length <= MAX_ARRAY_LENGTH)) throw new Error("array too long");
+    while (items.length < length) items.push(readItem());
+  }
+  return items;
+}
+
 class BoundedArrayType extends avro.types.ArrayType {
   _read(tap: Tap): unknown[] {
     const itemsType = this.itemsType as unknown as { _read(tap: Tap): unknown };
-    const items: unknown[] = [];
-    for (let block = tap.readLong(); block !== 0; block = tap.readLong()) {
-      if (block < 0) tap.skipLong();
-      const length = items.length + Math.abs(block);
-      if (!(length <= MAX_ARRAY_LENGTH)) throw new Error("array too long");
-      while (items.length < length) items.push(itemsType._read(tap));
-    }
-    return items;
+    return readBlocks(tap, () => itemsType._read(tap));
+  }
+}
+
+class BoundedMapType extends avro.types.MapType {
+  _read(tap: Tap): object {
+    const valuesType = this.valuesType as unknown as { _read(tap: Tap): unknown };
+    return Object.fromEntries(readBlocks(tap, () => [tap.readString(), valuesType._read(tap)]));
   }
 }
 
@@ -67,13 +78,13 @@ function isAsciiAt(bytes: Buffer, start: number, text: string): boolean {
   return true;
 }
 
-/** An Avro type that is safe to run on untrusted bytes. Throws on a schema that no event could have. */
+/** An Avro type that is safe to run on untrusted bytes. */
 export function guardedType(schema: unknown): avro.Type {
   return avro.Type.forSchema(schema as avro.Schema, {
     wrapUnions: "auto",
     typeHook: (node, options) => {
       const kind = (node as { type?: unknown }).type;
-      if (kind === "map") throw new Error("events hold no maps");
+      if (kind === "map") return new BoundedMapType(node, options);
       if (kind === "string") return new RecentStringType();
       return kind === "array" ? new BoundedArrayType(node, options) : undefined;
     },

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { catalogue, EVENT_TYPES, type EventType } from "./catalogue.js";
 import { schemaOf } from "./parse.js";
 
-type AvroType = string | AvroType[] | { type: string; items?: AvroType; logicalType?: string };
+type AvroType =
+  string | AvroType[] | { type: string; items?: AvroType; values?: AvroType; logicalType?: string };
 
 export interface AvroSchema {
   type: "record";
@@ -52,9 +53,11 @@ export function avroSchemaOf(type: EventType): AvroSchema {
 }
 
 function avroTypeOf(property: unknown): AvroType {
-  const { type, format, items } = property as z.core.JSONSchema.JSONSchema;
+  const { type, format, items, additionalProperties } = property as z.core.JSONSchema.JSONSchema;
   if (format === "timestamp-millis") return { type: "long", logicalType: format };
   if (type === "array") return { type, items: avroTypeOf(items) };
+  if (type === "object") return { type: "map", values: avroTypeOf(additionalProperties) };
+  if (Array.isArray(type)) return type.map((one) => avroTypeOf({ type: one }));
   const primitive = PRIMITIVES[String(type)];
   if (!primitive) throw new Error(`no Avro form for a field of type ${type}`);
   return primitive;

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { attributes } from "./attributes.js";
 import {
   amount,
   code,
@@ -203,12 +204,19 @@ export const catalogue = {
   "subagent.started": on("turns", "A subagent began.", { session: name, subagent: name }),
   "subagent.finished": on("turns", "A subagent ended.", { session: name, subagent: name }),
   "context.cleared": on("turns", "A session's context was cleared.", { session: name }),
+
+  custom: on("pipeline", "Something of your own, for a [plugin](plugins.md) to fold.", {
+    name,
+    run: name.optional(),
+    item: name.optional(),
+    attributes: attributes.optional(),
+  }),
 };
 
 export type EventType = keyof typeof catalogue;
 export const EVENT_TYPES = Object.keys(catalogue) as EventType[];
 
-/** Decisions and analyses come from Afterloop's own commands and services, never from the network. */
+/** Decisions and analyses come from Afterloop's own operations and services, never from a producer on the network. */
 export function isInternal(type: EventType): boolean {
   return type.startsWith("rule.") || type === "retro.analyzed";
 }

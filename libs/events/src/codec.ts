@@ -40,7 +40,7 @@ interface Reader {
 }
 
 /** Raise it when the same bytes would give another event, as after a change to a field's checks or the scrubber. */
-export const DECODING_VERSION = 1;
+export const DECODING_VERSION = 2;
 
 const HEADER_BYTES = 5;
 const NOT_AVRO: Unreadable = {

@@ -10,16 +10,29 @@ export type ErrorCode =
   | "UNSUPPORTED_DATA"
   | "NOT_FOUND"
   | "CANNOT_WRITE"
+  | "BAD_REQUEST"
+  | "TOO_LARGE"
+  | "UNAUTHORIZED"
+  | "FORBIDDEN"
+  | "SERVER_UNAVAILABLE"
   | "CLOSED";
 
 /** A failure that Afterloop expects. Its message is written for the user and holds no credential. */
 export class AfterloopError extends Error {
   override readonly name = "AfterloopError";
   readonly code: ErrorCode;
+  /** More fields for an HTTP answer. */
+  readonly details: object | undefined;
 
-  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown; details?: object }) {
     super(message, options);
     this.code = code;
+    this.details = options?.details;
+  }
+
+  /** By name, since a plugin may have a copy of Afterloop of its own. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && value.name === "AfterloopError";
   }
 }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { attributes } from "./attributes.js";
 import type { Event, EventType } from "./catalogue.js";
 import { type Fields, isFarAhead, planOf, validate } from "./parse.js";
 
@@ -22,8 +23,9 @@ export function loggedParser(type: EventType): LoggedParser {
   )(...plan.map((field) => field.isClean));
 
   const members = plan.map(({ name, field }) => {
-    const isList = (field instanceof z.ZodOptional ? field.unwrap() : field) instanceof z.ZodArray;
-    return `${name}: ${isList ? "Object.freeze" : ""}(record.${name} ?? undefined)`;
+    const inner = field instanceof z.ZodOptional ? field.unwrap() : field;
+    const isCollection = inner instanceof z.ZodArray || inner === attributes;
+    return `${name}: ${isCollection ? "Object.freeze" : ""}(record.${name} ?? undefined)`;
   });
   const eventOf: (record: Fields) => Event = new Function(
     `return (record) => Object.freeze({ type: "${type}", ${members.join(", ")} })`,

@@ -49,7 +49,10 @@ export function parseImported(input: unknown, context: ParseContext): Event {
   fields.project ??= context.project;
   fields.id ??= "derived";
   const event = validate(typeNamed(fields.type), fields, context.now);
-  if (!hasId) event.id = digest(JSON.stringify(event, Object.keys(event).sort()), 32);
+  if (hasId) return event;
+  // The list of names applies at every depth.
+  const names = Object.keys({ ...event, ...(event.type === "custom" && event.attributes) });
+  event.id = digest(JSON.stringify(event, names.sort()), 32);
   return event;
 }
 
@@ -74,7 +77,8 @@ function presentFields(input: unknown): Fields {
   return fields;
 }
 
-function typeNamed(value: unknown): EventType {
+/** Throws INVALID_EVENT, naming the nearest type. */
+export function typeNamed(value: unknown): EventType {
   if (typeof value !== "string")
     throw invalid(`"type" ${value === undefined ? "is missing" : "must be a string"}`);
   const type = value.slice(0, 80).trim().toLowerCase();

@@ -9,6 +9,7 @@ function pattern(flags: string): (source: TemplateStringsArray, ...parts: string
 
 const TOKEN_SHAPES: [prefix: string, rest: RegExp][] = [
   ["gh[pousr]_", /[A-Za-z0-9]{20,}/],
+  ["afterloop_tk_", /[\w-]{40,}/],
   ["github_pat_", /\w{20,}/],
   ["gl(?:pat|rt|dt|ptt|cbt|oas)-", /[\w-]{20,}(?:\.\w{2}\.\w{9})?/],
   ["x(?:ox[abeprs]|app)-", /\d[A-Za-z0-9-]{9,}/],

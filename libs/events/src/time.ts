@@ -14,6 +14,11 @@ export function readTime(value: unknown): number | { problem: string } {
   return /^\d{9,}(\.\d+)?$/.test(text) ? fromEpoch(Number(text)) : fromIso(text);
 }
 
+/** The same for a flag, where a date alone means its start in UTC. */
+export function readTimeOrDate(value: string | number): number | { problem: string } {
+  return readTime(/^\d{4}-\d\d-\d\d$/.test(String(value)) ? `${value}T00:00:00Z` : value);
+}
+
 function fromEpoch(ms: number): number | { problem: string } {
   if (!(ms >= 0 && ms <= LAST_MS_OF_9999)) return { problem: `is out of range; ${EXPECTED}` };
   // As milliseconds these fall in early 1970, where no window would ever show them.

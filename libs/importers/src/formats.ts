@@ -1,8 +1,7 @@
-import { ClaudeTranscript, isClaudeLine } from "./claude-code.js";
-import { CodexRollout, isCodexLine } from "./codex.js";
-import { readRunRecord } from "./run-records.js";
-import { type Fields, readSignalLine } from "./signal-lines.js";
-import type { Origin, Transcript } from "./transcript.js";
+import { catalogue } from "@afterloop/events";
+import type { Fields } from "./fields.js";
+import type { Source } from "./source.js";
+import { type Origin, Transcript } from "./transcript.js";
 
 export interface TranscriptSummary {
   /** Undefined where the import's own project applies. */
@@ -13,12 +12,14 @@ export interface TranscriptSummary {
 
 /** Turns one file's values, in order, into events as a producer would write them. Throws on a bad one. */
 export class FileReader {
+  readonly #sources: readonly Source[];
   readonly #projectOf: (origin: Origin) => string | undefined;
   #transcript: Transcript | undefined;
   #project: string | undefined;
   #nonZeroExits = 0;
 
-  constructor(projectOf: (origin: Origin) => string | undefined) {
+  constructor(sources: readonly Source[], projectOf: (origin: Origin) => string | undefined) {
+    this.#sources = sources;
     this.#projectOf = projectOf;
   }
 
@@ -36,13 +37,13 @@ export class FileReader {
   read(value: unknown): unknown[] {
     if (typeof value !== "object" || value === null) return this.#transcript ? [] : [value];
     const line = value as Fields;
-    // Only Afterloop's own types have a dot.
-    if (String(line.type).includes(".") && !this.#transcript) return [line];
-    if (isClaudeLine(line)) this.#transcript ??= new ClaudeTranscript();
-    else if (isCodexLine(line)) this.#transcript ??= new CodexRollout();
-    return this.#transcript
-      ? this.#readTranscript(this.#transcript, line)
-      : (readRunRecord(line) ?? [readSignalLine(line) ?? line]);
+    if (this.#transcript) return this.#readTranscript(this.#transcript, line);
+    // A type with a dot is Afterloop's own, or a mistyped one.
+    const isOwn = String(line.type).includes(".") || Object.hasOwn(catalogue, String(line.type));
+    const reader = isOwn ? undefined : this.#sources.find((source) => source.recognises(line))?.open();
+    if (!(reader instanceof Transcript)) return reader?.read(line) ?? [line];
+    this.#transcript = reader;
+    return this.#readTranscript(reader, line);
   }
 
   #readTranscript(transcript: Transcript, line: Fields): Fields[] {

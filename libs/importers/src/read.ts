@@ -3,6 +3,7 @@ import { type Event, messageOf, parseImported, parseLive } from "@afterloop/even
 import { causeOf, findFiles } from "./files.js";
 import { FileReader, type TranscriptSummary } from "./formats.js";
 import type { Bytes } from "./lines.js";
+import type { Source } from "./source.js";
 import type { Origin } from "./transcript.js";
 import { readValues } from "./values.js";
 
@@ -17,6 +18,7 @@ export interface Rejection {
 export type Imported = { event: Event } | { rejected: Rejection };
 
 export interface ImportOptions {
+  sources: readonly Source[];
   /** For events that name none. */
   project: string;
   /** The project of a transcript, by where its session ran. */
@@ -51,7 +53,7 @@ export async function* readEvents(paths: string[], options: ImportOptions): Asyn
       yield [{ rejected: { file, cause: found.problem } }];
       continue;
     }
-    const reader = new FileReader(options.projectOf ?? (() => undefined));
+    const reader = new FileReader(options.sources, options.projectOf ?? (() => undefined));
     const bytes = file === "-" ? stdin : createReadStream(file, { highWaterMark: CHUNK_BYTES });
     yield* convert(file === "-" ? "stdin" : file, counted(bytes), (value) =>
       reader.read(value).map((input) => parseImported(input, { project, now: Date.now() })),

@@ -1,6 +1,6 @@
 import { digest, scrub } from "@afterloop/events";
-import { isTelling } from "@afterloop/lessons";
-import type { Fields } from "./signal-lines.js";
+import { isTelling } from "@afterloop/failures";
+import type { Fields } from "./fields.js";
 
 const EXCERPT_LENGTH = 600;
 const LINE_LENGTH = 300;
@@ -41,25 +41,4 @@ function excerptOf(output: string, count: number): string {
   const telling = lines.filter(isTelling);
   const from = telling.length > 0 ? telling : lines;
   return [...new Set([...from.slice(0, count), ...from.slice(-count)])].join("\n").slice(0, EXCERPT_LENGTH);
-}
-
-/** Claude Code starts the error of a process that ran with its exit code. */
-export function claudeFailure(error: string): { exitCode?: number; output: string } {
-  const [header = "", code] = /^(?:Error: )?Exit code:? (-?\d{1,9})\s*/.exec(error) ?? [];
-  return { exitCode: code === undefined ? undefined : Number(code), output: error.slice(header.length) };
-}
-
-export function fieldsOf(value: unknown): Fields {
-  return typeof value === "object" && value !== null ? (value as Fields) : {};
-}
-
-export function stringOf(value: unknown): string | undefined {
-  return typeof value === "string" && value !== "" ? value : undefined;
-}
-
-/** A tool's result is a string, or blocks of which some hold text. */
-export function textOf(content: unknown): string {
-  return Array.isArray(content)
-    ? content.flatMap((block) => stringOf(fieldsOf(block).text) ?? []).join("\n")
-    : (stringOf(content) ?? "");
 }

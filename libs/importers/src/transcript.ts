@@ -1,4 +1,4 @@
-import type { Fields } from "./signal-lines.js";
+import type { Fields } from "./fields.js";
 import type { ToolCall } from "./tool-calls.js";
 
 /** Calls that never got a result are forgotten past this many. */
@@ -10,7 +10,7 @@ export interface Origin {
   remote?: string;
 }
 
-/** What the readers of both harnesses' transcripts share: calls that wait for their results. */
+/** What the readers of harnesses' transcripts share: calls that wait for their results. */
 export abstract class Transcript {
   origin: Origin | undefined;
   shellCalls = 0;

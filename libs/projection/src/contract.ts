@@ -5,9 +5,10 @@ import {
   type Event,
   type EventType,
   type Topic,
+  valueFor,
 } from "@afterloop/events";
 
-/** Raise it when the engine screens records or lays out state differently. */
+/** Raise it when the engine sorts records or lays out state differently. */
 const ENGINE_VERSION = 2;
 
 /** Names one entry of a project's state, and carries the type of its value. */
@@ -47,6 +48,10 @@ export interface Projection<Type extends EventType = EventType, Settings = unkno
   version: readonly number[];
   /** As JSON, every setting that state or views depend on. A change has the effect of a new version. */
   settings: Settings;
+  /** For the projects that match a pattern, these take the place of `settings`. The first match counts. */
+  projectSettings?: [pattern: string, settings: Settings][];
+  /** Agents wait for its views. Where no server folds, each publish is folded into them at once. */
+  isUrgent?: boolean;
   topic: Topic;
   handles: readonly Type[];
   /** For a look at the past: events that happened after this time are passed over. */
@@ -69,10 +74,9 @@ export function defineProjection<const Type extends EventType, Settings>(
 }
 
 /** What a generation is built by. Any process with the same `logic` can carry it on, whatever its own settings. */
-export interface Recipe {
+export interface Recipe extends Pick<Projection, "settings" | "projectSettings"> {
   logic: string;
-  settings: unknown;
-  /** Of both. */
+  /** Of the logic and the settings. */
   fingerprint: string;
 }
 
@@ -80,9 +84,23 @@ export function recipeOf({
   name,
   version,
   settings,
-}: Pick<Projection, "name" | "version" | "settings">): Recipe {
+  projectSettings,
+}: Pick<Projection, "name" | "version" | "settings" | "projectSettings">): Recipe {
   const logic = digest(JSON.stringify([ENGINE_VERSION, DECODING_VERSION, EVENT_TYPES, name, version]), 16);
-  return { logic, settings, fingerprint: digest(JSON.stringify([logic, settings]), 16) };
+  const fingerprint = digest(JSON.stringify([logic, settings, ...(projectSettings ?? [])]), 16);
+  return { logic, settings, ...(projectSettings && { projectSettings }), fingerprint };
+}
+
+/** The projection, as it would carry on a generation that was built by this recipe. */
+export function withSettingsOf(projection: Projection, { settings, projectSettings }: Recipe): Projection {
+  return { ...projection, settings, projectSettings };
+}
+
+export function settingsFor(
+  { settings, projectSettings }: Pick<Projection, "settings" | "projectSettings">,
+  project: string,
+): unknown {
+  return valueFor(projectSettings, project) ?? settings;
 }
 
 export function isEntryView({ entryViews }: Projection, view: string): boolean {

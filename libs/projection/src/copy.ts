@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { TOPICS, type Topic } from "@afterloop/events";
+import { closedBy } from "./decode.js";
 import type { Log, LogRecord, NewRecord } from "./log.js";
 import { batchesOf, scan } from "./scan.js";
-import { closedBy } from "./screen.js";
 
 export interface Copied {
   events: number;
@@ -36,7 +36,11 @@ export async function copyLog(
           if (!letter && !projects.has(offset)) continue;
           if (strays !== undefined && strays !== isStray(record, partition)) continue;
           copied[!letter || letter.reason === "wrong_partition" ? "events" : "dead_letters"]++;
-          if (letter && held.get(digestOf(record))?.pop() !== undefined) continue;
+          const copies = (letter && held.get(digestOf(record))) ?? 0;
+          if (copies > 0) {
+            held.set(digestOf(record), copies - 1);
+            continue;
+          }
           kept.push({ topic, key: projects.get(offset) ?? letter?.project ?? key ?? "", value });
         }
         if (kept.length > 0) await target.append(kept);
@@ -49,15 +53,14 @@ export async function copyLog(
 
 const digestOf = ({ value }: LogRecord): string => hash("sha256", value ?? "");
 
-/** The offsets of a topic's dead letters, open or closed, by a digest of their bytes. */
-async function lettersIn(log: Log, topic: Topic): Promise<Map<string, number[]>> {
-  const found = new Map<string, number[]>();
+/** How many dead letters a topic has, open or closed, by a digest of their bytes. */
+async function lettersIn(log: Log, topic: Topic): Promise<Map<string, number>> {
+  const found = new Map<string, number>();
   for await (const { records, letters } of scan(log, topic)) {
     const offsets = new Set(letters.map(({ letter }) => letter.offset));
     for (const record of records.filter(({ offset }) => offsets.has(offset))) {
       const digest = digestOf(record);
-      if (!found.has(digest)) found.set(digest, []);
-      found.get(digest)?.push(record.offset);
+      found.set(digest, (found.get(digest) ?? 0) + 1);
     }
   }
   return found;

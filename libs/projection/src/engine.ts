@@ -1,14 +1,14 @@
 import { digest, TOPICS, type Topic } from "@afterloop/events";
 import { type Projection, recipeOf } from "./contract.js";
-import type { Crew } from "./crew.js";
 import { Generations } from "./generations.js";
 import { createCache } from "./lane.js";
 import { LivePartition } from "./live-partition.js";
-import { Lookout } from "./outlook.js";
+import { LogWatcher } from "./log-watcher.js";
 import { Partition, type Setup } from "./partition.js";
-import { isDebutant } from "./pass.js";
+import { isTakingOver } from "./pass.js";
 import { BACKLOG, startOf } from "./plans.js";
 import type { Ports } from "./ports.js";
+import type { WorkerPool } from "./worker-pool.js";
 
 export interface CatchUpOptions {
   signal?: AbortSignal;
@@ -16,7 +16,7 @@ export interface CatchUpOptions {
 }
 
 export interface EngineOptions {
-  crew: Crew;
+  pool: WorkerPool;
   /** A guest takes shared views from no process that has other settings. */
   isGuest?: boolean;
 }
@@ -34,12 +34,12 @@ export class Engine {
   readonly #setup: Setup;
   readonly #partitions = new Map<number, Partition>();
 
-  constructor(projections: readonly Projection[], ports: Ports, { crew, isGuest }: EngineOptions) {
+  constructor(projections: readonly Projection[], ports: Ports, { pool, isGuest }: EngineOptions) {
     this.topic = (projections[0] as Projection).topic;
     const generations = new Generations(projections, ports);
-    const lookout = new Lookout(this.topic, generations.names, ports);
+    const watcher = new LogWatcher(this.topic, generations.names, ports);
     const startedAt = isGuest ? 0 : Date.now();
-    this.#setup = { projections, ports, crew, generations, lookout, startedAt, cache: createCache() };
+    this.#setup = { projections, ports, pool, generations, watcher, startedAt, cache: createCache() };
   }
 
   /** Folds this process's share of the partitions until the signal aborts. It shares with those that would give the same views. */
@@ -89,7 +89,7 @@ export class Engine {
   }
 
   async #catchUp({ signal, onProgress }: CatchUpOptions, renews: boolean): Promise<void> {
-    const { extents } = await this.#setup.lookout.look();
+    const { extents } = await this.#setup.watcher.look();
     const total = sum(extents.map(({ end }) => end));
     const types = sum(this.#setup.projections.map(({ handles }) => handles.length));
     const folded = extents.map(() => 0);
@@ -108,7 +108,7 @@ export class Engine {
         const until = Math.min(goal, end);
         folded[number] = Math.min(until, ...plans.map(startOf));
         onProgress?.(sum(folded), total);
-        const plan = plans.find((one) => startOf(one) < until || one.lanes.some(isDebutant));
+        const plan = plans.find((one) => startOf(one) < until || one.lanes.some(isTakingOver));
         if (!plan) return;
         await partition.work(plan, until, (until - startOf(plan) + BACKLOG) * types, stop);
       }

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { Crew, Engine, isTrustworthy, publishErasure, SLOTS, statusOf } from "./index.js";
+import { Engine, isTrustworthy, publishErasure, SLOTS, statusOf, WorkerPool } from "./index.js";
 import { engineOf, PROJECT, tallyProjection } from "./testing/index.js";
 import { loaded, total } from "./testing/kicks.js";
 
@@ -11,19 +11,19 @@ function clock() {
   return (ms) => vi.advanceTimersByTime(ms);
 }
 
-/** A crew whose backlog jobs wait until `release`. */
+/** A pool whose backlog jobs wait until `release`. */
 function heldCrew() {
-  const crew = new Crew();
+  const pool = new WorkerPool();
   let release: () => void;
   const held = new Promise((resolve) => {
     release = resolve;
   });
-  return { release, crew: { run: (...args) => held.then(() => crew.run(...args)) } };
+  return { release, pool: { run: (...args) => held.then(() => pool.run(...args)) } };
 }
 
-function following(projections, ports, crew = new Crew()) {
+function following(projections, ports, pool = new WorkerPool()) {
   const stop = new AbortController();
-  const done = new Engine(projections, ports, { crew }).follow(stop.signal);
+  const done = new Engine(projections, ports, { pool }).follow(stop.signal);
   onTestFinished(() => {
     stop.abort();
     return done;
@@ -42,8 +42,8 @@ describe("a changed setting", () => {
     const ports = await loaded(22_000);
     await engineOf(tallyProjection(), ports).catchUp();
     const seen = watched(ports);
-    const { crew, release } = heldCrew();
-    following([tallyProjection(2)], ports, crew);
+    const { pool, release } = heldCrew();
+    following([tallyProjection(2)], ports, pool);
     await ports.add(1);
     await expect.poll(() => total(ports)).toBe(22_001);
     expect(await statusOf(tallyProjection(2), ports)).toMatchObject({
@@ -119,8 +119,8 @@ describe("a new version", () => {
     const ports = await loaded(22_000);
     const other = (version) => ({ ...tallyProjection(), name: "other", version, views: [], apply() {} });
     await engineOf([tallyProjection(), other([1])], ports).catchUp();
-    const { crew, release } = heldCrew();
-    following([tallyProjection(), other([2])], ports, crew);
+    const { pool, release } = heldCrew();
+    following([tallyProjection(), other([2])], ports, pool);
     await ports.add(1);
     await expect.poll(() => total(ports)).toBe(22_001);
     expect(await statusOf(other([2]), ports)).toMatchObject({ state: "rebuilding", views: "frozen" });
@@ -177,8 +177,8 @@ describe("views from another log", () => {
     const ports = { ...(await loaded(22_000)), store: first.store };
     const trusted = () => isTrustworthy(ports.store, "tally", { project: PROJECT, view: "tally" }, true);
     expect(await trusted()).toBe(true);
-    const { crew, release } = heldCrew();
-    following([tallyProjection()], ports, crew);
+    const { pool, release } = heldCrew();
+    following([tallyProjection()], ports, pool);
     await expect.poll(trusted).toBe(false);
     release();
     await expect.poll(trusted, { timeout: 30_000 }).toBe(true);

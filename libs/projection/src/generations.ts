@@ -5,7 +5,7 @@ import { countErasures, readErasures } from "./erasures.js";
 import { idLaneName, idRecipe, typesOf } from "./id-lane.js";
 import { Fenced, nextStamp } from "./lane.js";
 import type { Extent } from "./log.js";
-import { checkPartitions, type Outlook } from "./outlook.js";
+import { checkPartitions, type LogState } from "./log-watcher.js";
 import type { Plan } from "./pass.js";
 import type { Ports } from "./ports.js";
 import { furthest, isSettled, newest } from "./served.js";
@@ -58,15 +58,19 @@ export class Generations {
   }
 
   /** With `renews`, all begin again from the start. Throws `Fenced` if the store or the log has moved meanwhile. */
-  async lineUp(outlook: Outlook, partition: number, intent: Intent, renews = false): Promise<Lineup> {
+  async lineUp(logState: LogState, partition: number, intent: Intent, renews = false): Promise<Lineup> {
     const { store } = this.#ports;
     const stored = await store.lanes(this.names, partition);
-    checkPartitions(outlook, stored);
-    const site = { ...outlook, partition, count: countErasures(outlook.erasures, outlook.topic, partition) };
-    // An outlook from before an erasure would build a generation that shows it all again.
+    checkPartitions(logState, stored);
+    const site = {
+      ...logState,
+      partition,
+      count: countErasures(logState.erasures, logState.topic, partition),
+    };
+    // A look at the log from before an erasure would build a generation that shows it all again.
     if (stored.some(({ checkpoint }) => checkpoint.erasures > site.count)) {
       const erasures = await readErasures(this.#ports.log);
-      if (erasures.length !== outlook.erasures.length) throw new Fenced();
+      if (erasures.length !== logState.erasures.length) throw new Fenced();
     }
     await this.#markOrphans(site, stored);
 
@@ -228,7 +232,7 @@ export class Generations {
   }
 }
 
-interface Site extends Outlook {
+interface Site extends LogState {
   partition: number;
   /** Of the erasures that bear on it. */
   count: number;

@@ -1,9 +1,9 @@
 import { EVENT_TYPES, type EventType, type Topic } from "@afterloop/events";
 import { type Recipe, recipeOf } from "./contract.js";
+import type { Decoded } from "./decode.js";
 import { hashOf, type IdHash, IdSet, SPLITS_PAGE } from "./id-set.js";
 import { Fenced, Lane } from "./lane.js";
 import type { Batch } from "./log.js";
-import type { Screened } from "./screen.js";
 import { identityOf, type StoredLane } from "./store.js";
 
 /** Repeats are filed under a name that no project can have, as three bytes each: the offset within the page, and an earlier type. */
@@ -12,7 +12,7 @@ const OFFSETS_PER_PAGE = 2048;
 
 const TYPE_NUMBERS = new Map(EVENT_TYPES.map((type, number) => [type, number]));
 
-type Entry = Screened["events"][number];
+type Entry = Decoded["events"][number];
 /** By offset, the types that a record's id had come with before it. */
 type Repeats = Map<number, number[]>;
 

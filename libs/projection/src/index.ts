@@ -1,17 +1,20 @@
 export {
   defineProjection,
+  isEntryView,
   type Key,
   key,
   type Projection,
   type ReadableState,
   recipeOf,
   type State,
+  settingsFor,
   type View,
+  withSettingsOf,
 } from "./contract.js";
 export { copyLog } from "./copy.js";
-export { Crew, type Helper } from "./crew.js";
 export { closeDeadLetters, listDeadLetters, placeOf, retryDeadLetters } from "./dead-letters.js";
 export { withDeadline } from "./deadline.js";
+export { type DeadLetter, decodeRecords } from "./decode.js";
 export { byTopic, type CatchUpOptions, Engine } from "./engine.js";
 export { countErasures, publishErasure, readErasures } from "./erasures.js";
 export {
@@ -28,8 +31,7 @@ export {
 export { type Job, Pass } from "./pass.js";
 export type { Logger, Ports } from "./ports.js";
 export { scan } from "./scan.js";
-export type { DeadLetter } from "./screen.js";
-export { isTrustworthy, servedLanes } from "./served.js";
+export { isTrustworthy, latestEventTimes, servedLanes } from "./served.js";
 export { type ProjectionStatus, statusOf } from "./status.js";
 export {
   type Change,
@@ -43,3 +45,4 @@ export {
 } from "./store.js";
 export { type Verification, verify } from "./verify.js";
 export { foldUpTo } from "./what-if.js";
+export { type Helper, WorkerPool } from "./worker-pool.js";

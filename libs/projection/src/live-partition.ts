@@ -1,7 +1,7 @@
 import { isEntryView } from "./contract.js";
 import type { Batch } from "./log.js";
 import type { Partition } from "./partition.js";
-import { isDebutant, type Pass, type Plan, SMALL_BATCH_BYTES, unlessFenced } from "./pass.js";
+import { isTakingOver, type Pass, type Plan, SMALL_BATCH_BYTES, unlessFenced } from "./pass.js";
 import { BACKLOG, startOf } from "./plans.js";
 import { identityOf } from "./store.js";
 
@@ -71,7 +71,7 @@ export class LivePartition {
   #replanSoon(everyMs = PLAN_MS): void {
     if (performance.now() - this.#plannedAt < everyMs) return;
     this.#plannedAt = performance.now();
-    const looking = this.#partition.setup.lookout.look(LOOK_MS);
+    const looking = this.#partition.setup.watcher.look(LOOK_MS);
     looking.then(() => this.#inTurn(() => this.#replan(2 * LOOK_MS))).catch(this.#fail);
   }
 
@@ -89,10 +89,10 @@ export class LivePartition {
       lanes: plan.lanes.filter(({ stored }) => !taken.includes(identityOf(stored))),
     }));
     const head = plans.find(
-      (plan) => plan.lanes[0] && end - startOf(plan) <= BACKLOG && !plan.lanes.some(isDebutant),
+      (plan) => plan.lanes[0] && end - startOf(plan) <= BACKLOG && !plan.lanes.some(isTakingOver),
     );
     const behind = plans.find(
-      (plan) => plan !== head && (startOf(plan) < end || plan.lanes.some(isDebutant)),
+      (plan) => plan !== head && (startOf(plan) < end || plan.lanes.some(isTakingOver)),
     );
     if (behind && !this.#background) this.#background = { plan: behind, done: this.#work(behind, end) };
 

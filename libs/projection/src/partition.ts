@@ -1,20 +1,20 @@
 import type { Projection } from "./contract.js";
-import type { Crew } from "./crew.js";
 import type { Generations } from "./generations.js";
 import { type Cache, Fenced } from "./lane.js";
 import type { Extent } from "./log.js";
-import type { Lookout } from "./outlook.js";
-import { isDebutant, Pass, type Plan, SMALL_BATCH_BYTES } from "./pass.js";
+import type { LogWatcher } from "./log-watcher.js";
+import { isTakingOver, Pass, type Plan, SMALL_BATCH_BYTES } from "./pass.js";
 import { BACKLOG, plansFor, startOf } from "./plans.js";
 import type { Ports } from "./ports.js";
+import type { WorkerPool } from "./worker-pool.js";
 
 /** What an engine's partitions have in common. */
 export interface Setup {
   projections: readonly Projection[];
   ports: Ports;
-  crew: Crew;
+  pool: WorkerPool;
   generations: Generations;
-  lookout: Lookout;
+  watcher: LogWatcher;
   cache: Cache;
   startedAt: number;
 }
@@ -40,21 +40,21 @@ export class Partition {
     renews?: boolean;
   }): Promise<{ plans: Plan[]; end: number }> {
     const { maxAgeMs, reached = 0, renews } = request;
-    const { lookout, generations, startedAt } = this.setup;
+    const { watcher, generations, startedAt } = this.setup;
     for (;;) {
-      const seen = await lookout.look(this.#wasFenced ? 0 : maxAgeMs);
+      const seen = await watcher.look(this.#wasFenced ? 0 : maxAgeMs);
       const extents = seen.extents.map(({ start, end }, number) => ({
         start,
         end: number === this.number ? Math.max(end, reached) : end,
       }));
-      const outlook = { ...seen, extents };
-      const extent: Extent | undefined = outlook.extents[this.number];
+      const logState = { ...seen, extents };
+      const extent: Extent | undefined = logState.extents[this.number];
       this.#wasFenced = false;
       if (!extent && maxAgeMs > 0) return this.plan({ maxAgeMs: 0, renews });
       if (!extent) return { plans: [], end: 0 };
       try {
         const lineup = await generations.lineUp(
-          outlook,
+          logState,
           this.number,
           { startedAt, stays: this.#stays },
           renews,
@@ -64,7 +64,7 @@ export class Partition {
           ({ stored, isStandIn }) =>
             !isStandIn || this.#stays || extent.end - stored.checkpoint.offset <= BACKLOG,
         );
-        return { plans: plansFor(outlook, this.number, { ...lineup, lanes }), end: extent.end };
+        return { plans: plansFor(logState, this.number, { ...lineup, lanes }), end: extent.end };
       } catch (error) {
         if (!(error instanceof Fenced)) throw error;
         this.#wasFenced = true;
@@ -81,14 +81,14 @@ export class Partition {
 
   /** Takes the plan some way towards `until`. */
   async work(plan: Plan, until: number, weight: number, stop: AbortSignal): Promise<void> {
-    const { projections, ports, crew } = this.setup;
+    const { projections, ports, pool } = this.setup;
     const start = startOf(plan);
-    // A debutant renders all that it holds, however little is left to fold.
-    const size = plan.lanes.some(isDebutant) ? until : until - start;
+    // A lane that takes over renders all that it holds, however little is left to fold.
+    const size = plan.lanes.some(isTakingOver) ? until : until - start;
     const afresh = (): Pass => new Pass(plan, projections, ports);
     const isDone = await (size <= BACKLOG
       ? (this.#stays ? afresh() : this.passFor(plan)).run({ until, batchBytes: SMALL_BATCH_BYTES }, stop)
-      : crew.run(weight, async (batchBytes, helper) => {
+      : pool.run(weight, async (batchBytes, helper) => {
           const step = { until, batchBytes, once: true };
           return stop.aborted || (helper ? helper({ plan, ...step }, ports, stop) : afresh().run(step, stop));
         }));

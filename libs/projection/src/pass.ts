@@ -2,13 +2,13 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { AfterloopError, groupBy, type Topic } from "@afterloop/events";
 import { anchorsOf } from "./anchors.js";
 import { type Projection, recipeOf } from "./contract.js";
+import { decodeRecords, typesBesides } from "./decode.js";
 import type { Erasure } from "./erasures.js";
 import { IdLane, typesOf } from "./id-lane.js";
 import { type Cache, Fenced } from "./lane.js";
 import type { Batch } from "./log.js";
 import type { Ports } from "./ports.js";
 import { ProjectionLane } from "./projection-lane.js";
-import { screen, typesBesides } from "./screen.js";
 import { byKey, inLogOrder, RECORDS_PER_SLICE, type Slice } from "./slices.js";
 import { identityOf, type StoredLane } from "./store.js";
 
@@ -31,7 +31,7 @@ export interface Plan {
 }
 
 /** Whether the lane has yet to take the views over, or to write them all. */
-export function isDebutant({ stored, claimAt }: Plan["lanes"][number]): boolean {
+export function isTakingOver({ stored, claimAt }: Plan["lanes"][number]): boolean {
   return stored.live ? stored.checkpoint.writtenUpTo !== undefined : claimAt !== undefined;
 }
 
@@ -80,9 +80,9 @@ export class Pass {
     return Math.min(this.#ids.offset, ...this.lanes.map(({ offset }) => offset));
   }
 
-  get #debutants(): ProjectionLane[] {
+  get #takingOver(): ProjectionLane[] {
     return this.lanes.filter(({ stored }, index) =>
-      isDebutant({ stored, claimAt: this.#plan.lanes[index]?.claimAt }),
+      isTakingOver({ stored, claimAt: this.#plan.lanes[index]?.claimAt }),
     );
   }
 
@@ -114,11 +114,11 @@ export class Pass {
       const claimAt = lanes[index]?.claimAt;
       if (claimAt !== undefined && !lane.stored.live && !signal?.aborted) await lane.claim(claimAt);
     }
-    while (this.#debutants.length > 0) {
+    while (this.#takingOver.length > 0) {
       const until = (await this.#ports.log.extents(topic))[partition]?.end ?? 0;
       await this.#foldUntil({ until, batchBytes }, signal);
       if (signal?.aborted) return;
-      await allSettled(this.#debutants.map((lane) => lane.writeViews()));
+      await allSettled(this.#takingOver.map((lane) => lane.writeViews()));
       await yieldToEventLoop();
     }
   }
@@ -131,7 +131,7 @@ export class Pass {
         if (reads > 1) await yieldToEventLoop();
         batch = await this.#read(batchBytes, until);
       }
-      if (batch.to >= until) for (const lane of this.#debutants) lane.lookAhead();
+      if (batch.to >= until) for (const lane of this.#takingOver) lane.lookAhead();
       await this.#fold(batch, signal);
       // A batch of several slices has put projects down, which the next must not load before they are written.
       await this.#commit(batch === inHand && batch.records.length <= RECORDS_PER_SLICE ? IDS_BEHIND : 0);
@@ -194,14 +194,13 @@ export class Pass {
     for (const [index, { records, keys }] of slices.entries()) {
       if (index > 0) await yieldToEventLoop();
       if (signal?.aborted) return "given up";
-      const screened = await screen(this.#ports.log, source, records);
-      if (keys && screened.events.some(({ event, index }) => event.project !== keys[index]))
-        return "miskeyed";
-      const byProject = groupBy(screened.events, ({ event }) => event.project);
+      const sorted = await decodeRecords(this.#ports.log, source, records);
+      if (keys && sorted.events.some(({ event, index }) => event.project !== keys[index])) return "miskeyed";
+      const byProject = groupBy(sorted.events, ({ event }) => event.project);
       if (!(await ids.mark(batch, byProject))) return "given up";
       await allSettled(
         due.map(async (lane) => {
-          if (!failed.has(lane) && !(await lane.fold(screened, byProject))) failed.add(lane);
+          if (!failed.has(lane) && !(await lane.fold(sorted, byProject))) failed.add(lane);
         }),
       );
       if (keys) for (const lane of [ids, ...due]) lane.putDown(keys.at(-1));

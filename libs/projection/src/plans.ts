@@ -1,6 +1,6 @@
 import type { Lineup } from "./generations.js";
-import type { Outlook } from "./outlook.js";
-import { isDebutant, type Plan } from "./pass.js";
+import type { LogState } from "./log-watcher.js";
+import { isTakingOver, type Plan } from "./pass.js";
 import type { StoredLane } from "./store.js";
 
 /** More records than this are a backlog: they take long enough to hold others up. */
@@ -16,9 +16,9 @@ export function startOf({ ids, lanes }: Pick<Plan, "ids" | "lanes">): number {
 
 /**
  * Puts lanes that stand close together in one plan, the furthest on first, so that one which is far
- * behind holds up no other. At the end of the log, debutants are planned apart for the same reason.
+ * behind holds up no other. At the end of the log, lanes that take over are planned apart for the same reason.
  */
-export function plansFor({ topic, extents, erasures }: Outlook, partition: number, lineup: Lineup): Plan[] {
+export function plansFor({ topic, extents, erasures }: LogState, partition: number, lineup: Lineup): Plan[] {
   const { ids, idsStandIn } = lineup;
   const end = extents[partition]?.end ?? 0;
   const plans: Plan[] = [];
@@ -28,7 +28,7 @@ export function plansFor({ topic, extents, erasures }: Outlook, partition: numbe
     const fits = (plan: Plan): boolean =>
       plan.ids === ids &&
       Math.abs(startOf(plan) - start) <= BACKLOG &&
-      (end - start > BACKLOG || plan.lanes.some(isDebutant) === lanes.some(isDebutant));
+      (end - start > BACKLOG || plan.lanes.some(isTakingOver) === lanes.some(isTakingOver));
     const plan = plans.find(fits);
     if (plan) plan.lanes.push(...lanes);
     else plans.push({ topic, partition, partitions: extents.length, erasures, ids, lanes });

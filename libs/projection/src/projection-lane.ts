@@ -1,17 +1,17 @@
 import { compareText, type EventType, messageOf, scrub } from "@afterloop/events";
-import { isEntryView, type Projection } from "./contract.js";
+import { isEntryView, type Projection, settingsFor, withSettingsOf } from "./contract.js";
+import type { DeadLetter, Decoded } from "./decode.js";
 import { type Cache, Lane } from "./lane.js";
 import type { Ports } from "./ports.js";
 import { CONTENTS_PAGE, ProjectState } from "./project-state.js";
 import { type Rendered, Rendering, render } from "./rendering.js";
-import type { DeadLetter, Screened } from "./screen.js";
 import type { Checkpoint, StoredLane, ViewId } from "./store.js";
 import { allOrNothing } from "./trial.js";
 
 /** Bounds a commit that writes all of some projects' views, and so how long the store is busy with it. */
 const PROJECTS_PER_COMMIT = 25;
 
-type Entry = Screened["events"][number];
+type Entry = Decoded["events"][number];
 
 /** Folds one partition into one generation of a projection and, while that is live, writes its views. */
 export class ProjectionLane extends Lane<ProjectState> {
@@ -20,7 +20,7 @@ export class ProjectionLane extends Lane<ProjectState> {
   readonly #letters = new Map<number, DeadLetter | null>();
   #rendering: Rendering | undefined;
   /** Whether each event is tried on copies first. That is slow, so it begins only after a fold has thrown. */
-  #isWary = false;
+  #triesOnCopies = false;
   /** The projects whose views are still to be written, the last first. */
   #unwritten: [project: string, views: string[]][] | undefined;
 
@@ -30,12 +30,12 @@ export class ProjectionLane extends Lane<ProjectState> {
 
   constructor(projection: Projection, stored: StoredLane, ports: Ports, cache?: Cache) {
     super(stored, ports, cache);
-    this.projection = { ...projection, settings: stored.checkpoint.settings };
+    this.projection = withSettingsOf(projection, stored.checkpoint);
     this.#handles = new Set(projection.handles);
   }
 
   /** False if a fold threw and left the state half changed. The lane is then back at its last commit, and gets past it next time. */
-  async fold({ letters, closed }: Screened, byProject: Map<string, Entry[]>): Promise<boolean> {
+  async fold({ letters, closed }: Decoded, byProject: Map<string, Entry[]>): Promise<boolean> {
     const isHandled = (type: EventType): boolean => this.#handles.has(type);
     const own = new Map<string, Entry[]>();
     for (const [project, all] of byProject) {
@@ -48,10 +48,11 @@ export class ProjectionLane extends Lane<ProjectState> {
     await this.#open(own.keys());
     for (const [project, entries] of own) {
       const state = this.inHand.get(project) as ProjectState;
+      const settings = settingsFor(this.projection, project);
       for (const entry of entries) {
-        if (this.#apply(state, entry)) continue;
+        if (this.#apply(state, entry, settings)) continue;
         this.rewind();
-        this.#isWary = true;
+        this.#triesOnCopies = true;
         return false;
       }
     }
@@ -130,7 +131,7 @@ export class ProjectionLane extends Lane<ProjectState> {
     const letters = [...this.#letters];
     this.#rendering = undefined;
     this.#letters.clear();
-    this.#isWary = false;
+    this.#triesOnCopies = false;
     this.#looksAhead = false;
 
     const began = performance.now();
@@ -164,16 +165,16 @@ export class ProjectionLane extends Lane<ProjectState> {
     });
   }
 
-  #apply(state: ProjectState, { event, offset }: Entry): boolean {
+  #apply(state: ProjectState, { event, offset }: Entry, settings: unknown): boolean {
     const { projection } = this;
-    const { name, topic, settings } = projection;
+    const { name, topic } = projection;
     if (projection.until !== undefined && event.time > projection.until) return true;
     state.advanceTo(event.time);
     try {
-      if (this.#isWary) allOrNothing(state, (trial) => projection.apply(trial, event, settings));
+      if (this.#triesOnCopies) allOrNothing(state, (trial) => projection.apply(trial, event, settings));
       else projection.apply(state, event, settings);
     } catch (error) {
-      if (!this.#isWary) return false;
+      if (!this.#triesOnCopies) return false;
       const place = { topic, partition: this.stored.partition, offset };
       const detail = `${name}: ${scrub(messageOf(error))}`;
       this.#refuse({ ...place, project: event.project, reason: "fold_failed", detail });

@@ -1,5 +1,5 @@
 import { messageOf, scrub } from "@afterloop/events";
-import { isEntryView, type Projection, type ReadableState } from "./contract.js";
+import { isEntryView, type Projection, type ReadableState, settingsFor } from "./contract.js";
 import type { Change, Checkpoint, ViewId } from "./store.js";
 
 /** Bounds the checkpoint. A lane with this many is taken to have more. */
@@ -7,13 +7,14 @@ export const MAX_BROKEN_VIEWS = 100;
 
 type Broken = NonNullable<Checkpoint["brokenViews"]>;
 
-const isSame = (a: ViewId, b: ViewId): boolean => a.project === b.project && a.view === b.view;
+export const isSame = (a: ViewId, b: ViewId): boolean => a.project === b.project && a.view === b.view;
 
 export type Rendered = NonNullable<Change["views"]>[number] | Broken[number];
 
 /** A render that throws costs only its own view. */
 export function render(projection: Projection, state: ReadableState, { project, view }: ViewId): Rendered {
-  const { settings, entryViews } = projection;
+  const { entryViews } = projection;
+  const settings = settingsFor(projection, project);
   try {
     const json = JSON.stringify(projection.render(state, view, settings)) ?? null;
     return {

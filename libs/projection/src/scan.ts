@@ -1,7 +1,7 @@
 import type { Topic } from "@afterloop/events";
+import { type Decoded, decodeRecords } from "./decode.js";
 import { readErasures } from "./erasures.js";
 import type { Log, LogRecord } from "./log.js";
-import { type Screened, screen } from "./screen.js";
 
 /** All that the topic holds now, one partition after the other, or `only` one. */
 export async function* batchesOf(
@@ -25,8 +25,12 @@ export async function* scan(
   log: Log,
   topic: Topic,
   only?: number,
-): AsyncIterable<Screened & { partition: number; records: LogRecord[] }> {
+): AsyncIterable<Decoded & { partition: number; records: LogRecord[] }> {
   const erasures = await readErasures(log);
   for await (const { records, partition, partitions } of batchesOf(log, topic, only))
-    yield { ...(await screen(log, { topic, partition, partitions, erasures }, records)), partition, records };
+    yield {
+      ...(await decodeRecords(log, { topic, partition, partitions, erasures }, records)),
+      partition,
+      records,
+    };
 }

@@ -1,6 +1,9 @@
 // Which generation readers get, by the store alone, so that a reader needs no broker.
-import { MAX_BROKEN_VIEWS } from "./rendering.js";
-import type { Store, StoredLane, ViewId } from "./store.js";
+
+import type { Projection } from "./contract.js";
+import { CONTENTS_PAGE, ProjectState } from "./project-state.js";
+import { isSame, MAX_BROKEN_VIEWS } from "./rendering.js";
+import { identityOf, type Store, type StoredLane, type ViewId } from "./store.js";
 
 /** Whether the lane has written all its views. It may since have been replaced. */
 export function isComplete({ live, checkpoint }: StoredLane): boolean {
@@ -47,6 +50,28 @@ export async function servedLanes(store: Store, projection: string): Promise<Sto
   return (await servedByPartition(store, projection)).filter((lane) => lane !== undefined);
 }
 
+/** For each project that passes the filter, the latest time of any event that these projections have folded. */
+export async function latestEventTimes(
+  store: Store,
+  projections: readonly Projection[],
+  isWanted: (project: string) => boolean,
+): Promise<Map<string, number>> {
+  const times = new Map<string, number>();
+  const lanes = await Promise.all(projections.map(({ name }) => servedLanes(store, name)));
+  await Promise.all(
+    lanes.flat().map(async (lane) => {
+      const projects = (await store.projects(lane)).filter(isWanted);
+      const wanted = projects.map((project): [string, string[]] => [project, [CONTENTS_PAGE]]);
+      const pages = projects.length > 0 ? await store.load(lane, identityOf(lane), wanted) : [];
+      projects.forEach((project, row) => {
+        const { clock } = new ProjectState(pages?.[row]?.[0] ?? null, []);
+        times.set(project, Math.max(clock, times.get(project) ?? 0));
+      });
+    }),
+  );
+  return times;
+}
+
 /** Whether a view, or its absence, can be believed: it is not lost, being built again, or failing to render. */
 export async function isTrustworthy(
   store: Store,
@@ -57,8 +82,7 @@ export async function isTrustworthy(
   const lanes = await servedByPartition(store, projection);
   const isBroken = lanes.some((lane) => {
     const broken = lane?.checkpoint.brokenViews ?? [];
-    const isListed = broken.some(({ project, view }) => project === id.project && view === id.view);
-    return isListed || broken.length >= MAX_BROKEN_VIEWS;
+    return broken.some((one) => isSame(one, id)) || broken.length >= MAX_BROKEN_VIEWS;
   });
   if (isBroken) return false;
   const listed = await Promise.all(lanes.map((lane) => lane && store.lists(lane, id)));

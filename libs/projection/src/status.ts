@@ -1,6 +1,6 @@
 import { type Projection, recipeOf } from "./contract.js";
 import { countErasures, type Erasure, readErasures } from "./erasures.js";
-import { checkPartitions } from "./outlook.js";
+import { checkPartitions } from "./log-watcher.js";
 import type { Ports } from "./ports.js";
 import { isComplete, isSettled, newest, servedAmong } from "./served.js";
 import type { Checkpoint, Store, StoredLane } from "./store.js";

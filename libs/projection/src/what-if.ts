@@ -1,10 +1,10 @@
 // Folds that answer a question about the log, into a store of their own. They change nothing that is served.
 import type { Topic } from "@afterloop/events";
 import type { Projection } from "./contract.js";
-import { Crew } from "./crew.js";
 import { type CatchUpOptions, Engine } from "./engine.js";
 import type { Log, LogTopic } from "./log.js";
 import type { Ports } from "./ports.js";
+import { WorkerPool } from "./worker-pool.js";
 
 /** Folds each partition of the projections' one topic up to exactly its offset in `ends`. */
 export function foldUpTo(
@@ -14,7 +14,7 @@ export function foldUpTo(
   options?: CatchUpOptions,
 ): Promise<void> {
   const ports = { log: truncated(log, (projections[0] as Projection).topic, ends), store, logger };
-  return new Engine(projections, ports, { crew: new Crew([], true) }).catchUp(options);
+  return new Engine(projections, ports, { pool: new WorkerPool([], true) }).catchUp(options);
 }
 
 function truncated(log: Log, topic: Topic, ends: number[]): Log {

@@ -1,3 +1,1 @@
-export { exportSite } from "./export.js";
-export { FILES, renderFile } from "./files.js";
-export { projectFolder, type Site } from "./site.js";
+export { folderOf, projectFolder, type Site } from "./site.js";

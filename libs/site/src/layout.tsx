@@ -1,10 +1,8 @@
 import { createHash } from "node:crypto";
-import type { Reports } from "@afterloop/client/internal";
+import type { Context, Page } from "@afterloop/descriptors";
 import { render } from "preact-render-to-string";
 import script from "../browser/main.ts?raw";
 import style from "../browser/style.css?raw";
-import type { Page } from "./page.js";
-import { PAGES } from "./pages/index.js";
 import { Time } from "./parts.js";
 import { folderOf, type Site } from "./site.js";
 
@@ -16,7 +14,7 @@ const HEAD = `<meta charset="utf-8"><meta name="viewport" content="width=device-
 <link rel="icon" href="data:,"><style>${style}</style><script>${script}</script>`;
 
 /** `folder` is where the page is served from, which its links are relative to. */
-export async function renderPage(site: Site, folder: string, page: Page, reports: Reports): Promise<string> {
+export async function renderPage(site: Site, folder: string, page: Page, context: Context): Promise<string> {
   const up = "../".repeat(folder.split("/").length - 1);
   const body = (
     <body>
@@ -48,13 +46,13 @@ export async function renderPage(site: Site, folder: string, page: Page, reports
             </svg>
           </button>
           <details class="switcher" id="switcher">
-            <summary>{reports.project}</summary>
+            <summary>{context.project}</summary>
             <nav aria-label="Projects">
               {site.projects.map((project) => (
                 <a
                   key={project}
                   href={up + folderOf(site, project) + page.file}
-                  aria-current={project === reports.project || undefined}
+                  aria-current={project === context.project || undefined}
                 >
                   {project}
                 </a>
@@ -62,7 +60,7 @@ export async function renderPage(site: Site, folder: string, page: Page, reports
             </nav>
           </details>
           <nav class="pages" aria-label="Pages">
-            {PAGES.map(({ file, title }) => (
+            {site.pages.map(({ file, title }) => (
               <a key={file} href={file} aria-current={file === page.file ? "page" : undefined}>
                 {title}
               </a>
@@ -84,19 +82,19 @@ export async function renderPage(site: Site, folder: string, page: Page, reports
               </>
             ) : (
               <>
-                As of <Time at={reports.now} exact />
+                As of <Time at={context.now} exact />
               </>
             )}
           </p>
         </header>
         {site.notice && <p class="notice">{site.notice}</p>}
-        {await page.render(reports)}
+        {await page.render(context)}
       </main>
     </body>
   );
   const title = render(
     <title>
-      {page.title} · {reports.project} · Afterloop
+      {page.title} · {context.project} · Afterloop
     </title>,
   );
   return `<!doctype html>\n<html lang="en"${site.live ? " data-live" : ""}><head>${HEAD}${title}</head>${render(body)}</html>\n`;

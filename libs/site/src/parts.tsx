@@ -1,6 +1,8 @@
 import { dayOf } from "@afterloop/events";
 import type { ComponentChildren, JSX } from "preact";
 
+export { DailyBars, Legend, Occurrences } from "./plots.js";
+
 type Children = { children?: ComponentChildren };
 
 export function Card({

@@ -1,3 +1,4 @@
+import type { Page } from "@afterloop/descriptors";
 import { digest } from "@afterloop/events";
 
 export interface Site {
@@ -5,6 +6,8 @@ export interface Site {
   home: string;
   /** All of them, `home` too. */
   projects: string[];
+  /** In the order of the navigation. */
+  pages: readonly Page[];
   live?: boolean;
   /** Shown on every page. */
   notice?: string;
@@ -17,6 +20,6 @@ export function projectFolder(project: string): string {
 }
 
 /** The live site's home can change, so its links always name the project. */
-export function folderOf(site: Site, project: string): string {
+export function folderOf(site: Omit<Site, "pages">, project: string): string {
   return project === site.home && !site.live ? "" : projectFolder(project);
 }

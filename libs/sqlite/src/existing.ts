@@ -6,5 +6,5 @@ import { SqliteStore } from "./store.js";
 /** For a reader that must leave no trace where Afterloop has never run. */
 export function openExistingStore(folder: string, lockTimeoutMs: number): Store | undefined {
   const database = new Database(folder, lockTimeoutMs);
-  return existsSync(database.path) ? new SqliteStore(database, []) : undefined;
+  return existsSync(database.path) ? new SqliteStore(database, () => "") : undefined;
 }

@@ -8,7 +8,7 @@ import { SqliteStore } from "./store.js";
 export function openSqlite(
   folder: string,
   lockTimeoutMs: number,
-  fingerprints: readonly string[] = [],
+  fingerprints: () => string = () => "",
 ): { log: Log; store: Store; isReadOnly(): boolean } {
   const database = new Database(folder, lockTimeoutMs);
   return {

@@ -32,12 +32,12 @@ const READ_VIEW = `
 export class SqliteStore implements Store {
   readonly sharesViews = false;
   readonly #database: Database;
-  readonly #fingerprints: string;
+  readonly #fingerprints: () => string;
 
-  /** `fingerprints` are those of the reader's own projections. */
-  constructor(database: Database, fingerprints: readonly string[]) {
+  /** `fingerprints` gives those of the reader's own projections, joined. */
+  constructor(database: Database, fingerprints: () => string) {
     this.#database = database;
-    this.#fingerprints = fingerprints.join();
+    this.#fingerprints = fingerprints;
   }
 
   lanes(names: readonly string[], partition: number): Promise<StoredLane[]> {
@@ -122,7 +122,7 @@ export class SqliteStore implements Store {
   }
 
   view(project: string, view: string): Promise<string | undefined> {
-    return this.#read((sql) => sql.all<[string]>(READ_VIEW, project, view, this.#fingerprints)[0]?.[0]);
+    return this.#read((sql) => sql.all<[string]>(READ_VIEW, project, view, this.#fingerprints())[0]?.[0]);
   }
 
   /** The file is the log's too, which says all there is to say of it. */

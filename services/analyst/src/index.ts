@@ -1,2 +1,1 @@
-export { Analyst, endpointOf } from "./analyst.js";
 export { watch } from "./watch.js";

@@ -1,20 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Store, servedLanes } from "@afterloop/projection";
-import type { Analyst } from "./analyst.js";
+import { type Analyst, type Backend, endpointOf, type Settings } from "@afterloop/app";
+import { servedLanes } from "@afterloop/projection";
+import type { RetroSettings } from "@afterloop/retro";
 
 const POLL_MS = 1000;
 
-/** Reviews a partition's projects whenever its retros have moved on, or a retry is due. */
+/** Reviews a partition's projects whenever its retros have moved on, a retry is due or the settings have changed. */
 export async function watch(
   analyst: Analyst,
-  store: Store,
+  backend: Backend,
   signal: AbortSignal,
   onStep: () => void,
 ): Promise<void> {
   const reviewed = new Map<number, { stamp: string; due: number }>();
+  const { store } = backend;
+  let { settings } = backend;
   while (!signal.aborted) {
     const began = Date.now();
-    for (const lane of await servedLanes(store, "retro")) {
+    if (settings !== backend.settings) reviewed.clear();
+    settings = backend.settings;
+    for (const lane of isOnAnywhere(settings) ? await servedLanes(store, "retro") : []) {
       const { stamp } = lane;
       const last = reviewed.get(lane.partition);
       if (last && last.stamp === stamp && last.due > Date.now()) continue;
@@ -29,4 +34,8 @@ export async function watch(
       () => {},
     );
   }
+}
+
+function isOnAnywhere({ sections }: Settings): boolean {
+  return sections.all.some(({ retro }) => typeof endpointOf(retro as RetroSettings) !== "string");
 }

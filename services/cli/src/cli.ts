@@ -2,7 +2,6 @@ import { AfterloopError } from "@afterloop/events";
 import { CommanderError } from "commander";
 import { tell } from "./output.js";
 import { createProgram } from "./program.js";
-import { UsageError } from "./usage.js";
 
 // A reader such as `head` may close the pipe early. That must not cut short an import.
 for (const stream of [process.stdout, process.stderr]) {
@@ -12,13 +11,13 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 try {
-  await createProgram().parseAsync();
+  await createProgram(process.argv.slice(2)).parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else if (error instanceof UsageError || error instanceof AfterloopError) {
+  } else if (error instanceof AfterloopError) {
     tell(`error: ${error.message}`);
-    process.exitCode = error instanceof UsageError ? 2 : 1;
+    process.exitCode = error.code === "BAD_REQUEST" ? 2 : 1;
   } else {
     throw error;
   }

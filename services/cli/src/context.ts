@@ -1,11 +1,21 @@
-import { allProjections, type Backend, openBackend, Reports } from "@afterloop/client/internal";
-import { loadSettings, type Settings } from "@afterloop/config";
-import type { Projection } from "@afterloop/projection";
-import { freshen } from "./fold.js";
-import { UsageError } from "./usage.js";
+import {
+  type App,
+  type CatchUp,
+  freshen,
+  type LocalApp,
+  loadSettings,
+  openApp,
+  openLocalApp,
+  type Settings,
+  unspool,
+} from "@afterloop/app";
+import { messageOf } from "@afterloop/events";
+import { tell } from "./output.js";
+import { withFoldProgress } from "./progress.js";
+import { usageError } from "./usage.js";
 
-/** A process that exits cannot finish a fold in the background, so it waits longer than the SDK does. */
-export const FOLD_BUDGET_MS = 2000;
+/** A process that exits cannot finish a fold or open a connection in the background, so it waits longer than the SDK does. */
+export const PATIENCE_MS = 2000;
 
 /** The flags that every command takes. */
 export interface Globals {
@@ -16,38 +26,55 @@ export interface Globals {
   now?: number;
 }
 
-export function settingsFor({ project, data, config }: Globals): Settings {
-  return loadSettings({ flags: { project, data, config } });
+export function settingsFor({ project, data, config }: Globals, { isDirect = false } = {}): Settings {
+  return loadSettings({ flags: { project, data, config }, isDirect });
 }
 
-export async function withBackend<Result>(
-  settings: Settings,
-  work: (backend: Backend) => Promise<Result>,
+export function isProjectNamed({ project }: Globals): boolean {
+  return Boolean(project || process.env.AFTERLOOP_PROJECT?.trim());
+}
+
+export async function using<Kind extends App, Result>(
+  opening: Promise<Kind>,
+  work: (app: Kind) => Promise<Result>,
 ): Promise<Result> {
-  const backend = await openBackend(settings);
+  const app = await opening;
   try {
-    return await work(backend);
+    return await work(app);
   } finally {
-    await backend.close();
+    await app.close();
   }
 }
 
-export function withReports<Result>(
-  options: Globals,
-  work: (reports: Reports, backend: Backend) => Promise<Result>,
-): Promise<Result> {
-  return withBackend(settingsFor(options), async (backend) => {
-    await freshen(backend);
-    return work(new Reports(backend, backend.settings.project, options.now), backend);
-  });
+export function withApp<Result>(options: Globals, work: (app: App) => Promise<Result>): Promise<Result> {
+  return using(openApp(settingsFor(options), { patienceMs: PATIENCE_MS }), work);
 }
 
-/** The projections that `--only` names, or all of them. */
-export function chooseProjections(settings: Settings, only: string[] = []): Projection[] {
-  const projections = allProjections(settings);
-  const names = projections.map(({ name }) => name);
-  const unknown = only.find((name) => !names.includes(name));
-  if (unknown !== undefined)
-    throw new UsageError(`no projection is named "${unknown}"; choose from ${names.join(", ")}`);
-  return only.length === 0 ? projections : projections.filter(({ name }) => only.includes(name));
+/** For a command that works on the log itself. With only a `url`, that would be some other, local log. */
+export function withLog<Result>(options: Globals, work: (app: LocalApp) => Promise<Result>): Promise<Result> {
+  const settings = settingsFor(options);
+  if (settings.url && !settings.streaming) {
+    throw usageError(
+      `this works on the log itself, which is at ${settings.url}, with that server's settings. Run it there; --data names an embedded log`,
+    );
+  }
+  return using(openLocalApp(settings.url ? settingsFor(options, { isDirect: true }) : settings), work);
+}
+
+/** For a command whose own work stands even if the views cannot be brought up to date. */
+export async function tryCatchUp(app: App, options?: CatchUp, work = catchUp): Promise<void> {
+  try {
+    await withFoldProgress((onProgress) => work(app, { ...options, onProgress }));
+  } catch (error) {
+    tell(`The views are behind the log: ${messageOf(error)}`);
+  }
+}
+
+export function tryFreshen(app: App): Promise<void> {
+  return tryCatchUp(app, {}, freshen);
+}
+
+async function catchUp(app: App, options?: CatchUp): Promise<void> {
+  await unspool(app);
+  await app.catchUp(options);
 }

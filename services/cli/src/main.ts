@@ -7,14 +7,14 @@ import { requirePrecompiled } from "./hook/precompiled.js";
 const [command, ...args] = process.argv.slice(2);
 if (command === "hook" && !args.includes("--help") && !args.includes("-h")) {
   const text = { type: "string" } as const;
-  const options = { project: text, data: text, config: text, now: text };
+  const options = { project: text, data: text, config: text, now: text, user: { type: "boolean" } as const };
   const values = args.length > 0 ? parseArgs({ args, options, strict: false }).values : {};
   const { runHook } = requirePrecompiled<typeof import("./hook/bundle.js")>(
     join(__dirname, "hook/bundle.cjs"),
   );
   void runHook(values as Record<string, string>, {
-    observer: () => import("./observer.js"),
-    store: () => import("./hook/stored-rules.js"),
+    observer: () => import("@afterloop/app/hooks/observer"),
+    store: () => import("@afterloop/app/hooks/stored-rules"),
   });
 } else {
   void import("./cli.js");

@@ -1,5 +1,12 @@
+import { FEATURES, HARNESSES } from "@afterloop/app";
+import { SCOPES } from "@afterloop/config";
+import { type Feature, SEVERITIES } from "@afterloop/descriptors";
+import { AfterloopError } from "@afterloop/events";
 import { Argument, Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { type Globals, settingsFor } from "./context.js";
+import { addOperation } from "./operation.js";
+import { tell } from "./output.js";
 import { parseCount, parseNames, parseTime } from "./usage.js";
 
 /** Resolves to the exit code. */
@@ -16,34 +23,7 @@ function lazily<Name extends string = "run">(
   };
 }
 
-function addRuleCommands(rules: Command): void {
-  const load = () => import("./commands/rules.js");
-  rules
-    .command("list", { isDefault: true })
-    .description("show the candidates and the active rules")
-    .action(lazily(load, "list"));
-  for (const [name, description] of [
-    ["approve", "have the gate deny a candidate's command"],
-    ["reject", "never propose this candidate again"],
-    ["revoke", "withdraw an active rule"],
-    ["graduate", "print the lines for afterloop.yaml that make a rule rewrite instead of deny"],
-  ] as const) {
-    rules.command(name).description(description).argument("<id>", "as listed").action(lazily(load, name));
-  }
-  rules
-    .command("add")
-    .description("make a rule from one example")
-    .argument("<before>", 'a command that fails, such as "npm build"')
-    .argument("<after>", 'the one that works, such as "npm run build"')
-    .action(lazily(load, "add"));
-  rules
-    .command("check")
-    .description("ask the gate about a command, without running it")
-    .argument("<command...>", "in quotes, or after --")
-    .action(lazily(load, "check"));
-}
-
-export function createProgram(): Command {
+export function createProgram(args: string[]): Command {
   const program = new Command("afterloop")
     .description("Lets AI-agent pipelines learn from their own failures.")
     .version(manifest.version)
@@ -59,6 +39,21 @@ export function createProgram(): Command {
     .showHelpAfterError("(add --help for usage)")
     .exitOverride();
 
+  addWaysIn(program);
+  program
+    .command("rules")
+    .description("list and decide on redirect rules")
+    .command("list", { isDefault: true });
+  for (const { operations = [] } of FEATURES)
+    for (const operation of operations) addOperation(program, operation);
+  refineOperations(program);
+  addAccess(program);
+  addMaintenance(program);
+  addPlugins(program, args);
+  return program;
+}
+
+function addWaysIn(program: Command): void {
   program
     .command("demo")
     .description("show the whole product on generated events")
@@ -92,51 +87,13 @@ export function createProgram(): Command {
     .action(lazily(() => import("./commands/import.js")));
 
   program
-    .command("lessons")
-    .description("print the block of lessons for a prompt")
-    .option("--stage <stage>", "the stage that is about to run, such as generation, autofix or session")
-    .option("--run <run>", "journal that this run loaded the lessons")
-    .option("--item <item>", "the work item of that run")
-    .option("--session <session>", "for stage session: journal that this session began")
-    .option("--max-tokens <count>", "print nothing rather than exceed this", parseCount)
-    .option("--catalogue", "print every sentence instead; with --json, the selection settings too")
-    .action(lazily(() => import("./commands/lessons.js")));
-
-  program
-    .command("findings")
-    .description("show what is wrong with the pipeline; --json gives findings.json")
-    .addOption(
-      new Option("--fail-on <severity>", "exit 1 if an active finding is this severe or worse").choices([
-        "info",
-        "warning",
-        "critical",
-      ]),
-    )
-    .action(lazily(() => import("./commands/findings.js")));
-
-  program
-    .command("insights")
-    .description("draft a Markdown proposal for each finding that has a lever")
-    .option("--finding <key>", "only this finding")
-    .option("--source <path-or-url>", "read a findings.json from this file or https URL")
-    .action(lazily(() => import("./commands/insights.js")));
-
-  program
-    .command("export")
-    .description("write the dashboard as static files; with --project, only that project")
-    .argument("<dir>", "the folder to write")
-    .action(lazily(() => import("./commands/export.js")));
-
-  addRuleCommands(program.command("rules").description("list and decide on redirect rules"));
-
-  program
     .command("init")
     .description("install the hooks for Claude Code and Codex in this repository")
     .addOption(
       new Option(
         "--harness <name>",
         "only this one (default: Claude Code, and Codex if it is set up)",
-      ).choices(["claude", "codex"]),
+      ).choices(HARNESSES.map(({ id }) => id)),
     )
     .option("--user", "install them in your home folder, for every repository")
     .option("--dry-run", "show the change and write nothing")
@@ -146,39 +103,78 @@ export function createProgram(): Command {
   program
     .command("hook")
     .description("what the installed hooks run; reads the event on stdin and always exits 0")
+    .option(
+      "--user",
+      "it runs in every repository, so take no server or rewrite from a file that is not trusted",
+    )
     .action(lazily(() => import("./commands/hook.js")));
 
   program
-    .command("route")
-    .description("pick the model tier for a turn, and record it")
-    .argument("<text>", "the message, which is never logged")
-    .requiredOption("--session <session>", "the thread that it belongs to")
-    .option("--origin <origin>", "who wrote it; only a user's message gets floors", "user")
+    .command("export")
+    .description("write the dashboard as static files; with --project, only that project")
+    .argument("<dir>", "the folder to write")
+    .action(lazily(() => import("./commands/export.js")));
+
+  program
+    .command("mcp")
+    .description("let an agent read lessons, findings and knowledge, and check a command, over MCP on stdio")
+    .action(lazily(() => import("./commands/mcp.js")));
+}
+
+/** These commands do a little more than call their operation and print its answer. */
+function refineOperations(program: Command): void {
+  const named = (...words: string[]): Command =>
+    words.reduce((parent, word) => parent.commands.find((one) => one.name() === word) as Command, program);
+
+  const lessons = named("lessons")
+    .option("--catalogue", "print every sentence instead; with --json, the selection settings too")
+    .action(lazily(() => import("./commands/lessons.js")));
+  for (const option of lessons.options) option.makeOptionMandatory(false);
+
+  const loadFindings = () => import("./commands/findings.js");
+  named("findings")
     .addOption(
-      new Option("--pin <tier>", "use this tier whatever the text").choices(["low", "balanced", "high"]),
+      new Option("--fail-on <severity>", "exit 1 if an active finding is this severe or worse").choices(
+        SEVERITIES,
+      ),
     )
-    .action(lazily(() => import("./commands/route.js")));
+    .action(lazily(loadFindings, "findings"));
+  named("insights")
+    .option("--source <path-or-url>", "read a findings.json from this file or https URL")
+    .action(lazily(loadFindings, "insights"));
 
-  program
-    .command("effects")
-    .description("show what each lesson changed, measured against a holdout")
-    .action(lazily(() => import("./commands/effects.js")));
-
-  program
-    .command("retro")
-    .description("show finished items with their findings, and the advisor's arms")
+  for (const name of ["list", "graduate", "check"] as const)
+    named("rules", name).action(lazily(() => import("./commands/rules.js"), name));
+  named("retro")
     .option(
       "--analyze",
       "first have the model analyse the items that it has not yet; serve does this by itself",
     )
     .action(lazily(() => import("./commands/retro.js")));
+  named("status").action(lazily(() => import("./commands/status.js")));
+}
+
+function addAccess(program: Command): void {
+  const load = () => import("./commands/access.js");
+  program
+    .command("token")
+    .description("make tokens for the gateway")
+    .command("create")
+    .description(
+      "print a new token and its entry for the server's settings; --project takes a pattern such as 'acme/*'",
+    )
+    .addOption(new Option("--scope <scope...>", "what it may do").choices(SCOPES).makeOptionMandatory())
+    .option("--name <name>", "who holds it; decisions carry this name")
+    .action(lazily(load, "token"));
 
   program
-    .command("knowledge")
-    .description("search the facts that a model drew from retros")
-    .argument("[query...]", "words to look for (default: list them all)")
-    .action(lazily(() => import("./commands/knowledge.js")));
+    .command("trust")
+    .description("let this repository's afterloop.yaml, as it is now, load plugins and name a server")
+    .option("--undo", "withdraw that")
+    .action(lazily(load, "trust"));
+}
 
+function addMaintenance(program: Command): void {
   program
     .command("replay")
     .description("rebuild the views from the log, beside those that readers get")
@@ -214,11 +210,6 @@ export function createProgram(): Command {
     .action(lazily(() => import("./commands/migrate.js")));
 
   program
-    .command("status")
-    .description("show health and lag; exit 1 if a server cannot be used")
-    .action(lazily(() => import("./commands/status.js")));
-
-  program
     .command("dead-letters")
     .description("list, retry or discard the records that could not be folded")
     .addArgument(
@@ -227,6 +218,30 @@ export function createProgram(): Command {
     .argument("[id...]", "only these, as listed")
     .option("--all", "discard every one")
     .action(lazily(() => import("./commands/dead-letters.js")));
+}
 
-  return program;
+/** The settings are loaded this early only if the command is none of Afterloop's own. */
+function addPlugins(program: Command, args: string[]): void {
+  const scout = new Command().helpOption(false).exitOverride();
+  for (const { flags } of program.options) scout.option(flags);
+  const [word = "help"] = scout.parseOptions(args.filter((arg) => arg !== "--help" && arg !== "-h")).operands;
+  const own = program.commands.map((one) => one.name());
+  if (own.includes(word)) return;
+
+  let plugins: Feature[];
+  try {
+    const settings = settingsFor(scout.opts<Globals>());
+    if (settings.plugins.areLeftOut) for (const warning of settings.warnings) tell(`warning: ${warning}`);
+    plugins = settings.features.slice(FEATURES.length);
+  } catch (error) {
+    if (word !== "help" || !(error instanceof AfterloopError)) throw error;
+    tell(`warning: ${error.message}`);
+    return;
+  }
+  for (const operation of plugins.flatMap(({ operations = [] }) => operations)) {
+    const [first = ""] = (operation.command || operation.name).split(/[. ]/);
+    if (own.includes(first))
+      tell(`warning: ${operation.name} has no command, since ${first} is Afterloop's own`);
+    else addOperation(program, operation);
+  }
 }

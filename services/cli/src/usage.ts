@@ -1,11 +1,13 @@
-import { readTime } from "@afterloop/events";
+import { AfterloopError, readTimeOrDate } from "@afterloop/events";
 import { InvalidArgumentError } from "commander";
 
 /** Wrong usage that only the command itself can detect. It exits with 2, as commander's own errors do. */
-export class UsageError extends Error {}
+export function usageError(message: string): AfterloopError {
+  return new AfterloopError("BAD_REQUEST", message);
+}
 
 export function parseTime(text: string): number {
-  const time = readTime(/^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00:00Z` : text);
+  const time = readTimeOrDate(text);
   if (typeof time === "number") return time;
   throw new InvalidArgumentError(`It ${time.problem}.`);
 }
@@ -18,4 +20,12 @@ export function parseCount(text: string): number {
 /** For a flag that may be repeated or hold a comma-separated list. */
 export function parseNames(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map((name) => name.trim().toLowerCase())];
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError("It must be JSON.");
+  }
 }

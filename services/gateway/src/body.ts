@@ -1,16 +1,15 @@
+import { LIMITS } from "@afterloop/app";
 import type { FastifyInstance } from "fastify";
 import { HttpError } from "./http-error.js";
 
-export const LIMITS = { bodyBytes: 1024 * 1024, nesting: 32, events: 1000 };
-
 /** Only JSON is read. A page cannot send that to another origin without asking first. */
-export function readBodies(app: FastifyInstance): void {
-  app.removeAllContentTypeParsers();
+export function readBodies(server: FastifyInstance): void {
+  server.removeAllContentTypeParsers();
   const options = { parseAs: "buffer", bodyLimit: LIMITS.bodyBytes } as const;
-  app.addContentTypeParser("application/json", options, async (_: unknown, body: Buffer) =>
+  server.addContentTypeParser("application/json", options, async (_: unknown, body: Buffer) =>
     parse(textOf(body), "the body"),
   );
-  app.addContentTypeParser(
+  server.addContentTypeParser(
     ["application/x-ndjson", "application/ndjson", "application/jsonl"],
     options,
     async (_: unknown, body: Buffer) =>

@@ -1,41 +1,67 @@
-import { timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
-import type { Settings } from "@afterloop/config";
-import { digest } from "@afterloop/events";
+import {
+  type AppOperation,
+  type Caller,
+  demand,
+  type LocalApp,
+  owner,
+  type Settings,
+  tokenHolders,
+} from "@afterloop/app";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { HttpError } from "./http-error.js";
 
-export const MAX_IN_FLIGHT = 256;
-
-/** A supervisor's probes carry no token and any Host, and learn nothing of a project. */
-const PROBES = ["/healthz", "/readyz"];
+declare module "fastify" {
+  interface FastifyRequest {
+    caller: Caller;
+  }
+  interface FastifyContextConfig {
+    /** Without one, any token will do. */
+    scope?: Caller["scopes"][number];
+    /** A supervisor's probes carry no token and any Host, and learn nothing of a project. */
+    isProbe?: boolean;
+    operation?: AppOperation;
+  }
+}
 
 export function isLoopback(host: string): boolean {
   return host === "localhost" || host === "::1" || (isIP(host) === 4 && host.startsWith("127."));
 }
 
-/** Runs before a body is read. */
-export function guard(app: FastifyInstance, { token, allowed_hosts }: Settings): void {
-  let inFlight = 0;
-  app.addHook("onRequest", async (request, reply) => {
-    if (PROBES.includes(request.routeOptions.url ?? "")) return;
-    checkHost(request, allowed_hosts);
+export function hasTokens({ token, tokens }: Settings): boolean {
+  return token !== undefined || tokens.length > 0;
+}
+
+/** Runs before a body is read. Each operation then checks the project too. */
+export function guard(server: FastifyInstance, app: LocalApp): void {
+  const anyone = owner("anonymous");
+  let known = { settings: app.settings, holderOf: tokenHolders(app.settings) };
+  // Removing the last token from the file must not open the gateway.
+  let needsToken = hasTokens(app.settings);
+
+  server.decorateRequest("caller");
+  server.addHook("onRequest", (request, reply, next) => {
+    const { isProbe, scope } = request.routeOptions.config;
+    if (isProbe) return next();
+    const { settings } = app;
+    if (known.settings !== settings) {
+      known = { settings, holderOf: tokenHolders(settings) };
+      needsToken ||= hasTokens(settings);
+    }
+    checkHost(request, settings.allowed_hosts);
     checkOrigin(request);
-    if (
-      token &&
-      !timingSafeEqual(Buffer.from(digest(tokenOf(request), 64)), Buffer.from(digest(token, 64)))
-    ) {
+    const caller = needsToken ? known.holderOf(tokenOf(request)) : anyone;
+    if (!caller) {
+      const isApi = request.url.startsWith("/v1/");
       reply.header(
         "www-authenticate",
-        request.url.startsWith("/v1/") ? "Bearer" : 'Basic realm="Afterloop: the token is the password"',
+        isApi ? "Bearer" : 'Basic realm="Afterloop: the token is the password"',
       );
-      throw new HttpError(401, "send the gateway's token as Authorization: Bearer <token>");
+      throw new HttpError(401, "send a token as Authorization: Bearer <token>");
     }
-    if (request.routeOptions.url === "/metrics") return;
-    if (inFlight >= MAX_IN_FLIGHT)
-      throw new HttpError(429, `${MAX_IN_FLIGHT} requests are under way; try again`);
-    inFlight++;
-    reply.raw.once("close", () => inFlight--);
+    if (scope) demand(caller, scope);
+    request.caller = caller;
+    next();
   });
 }
 

@@ -1,4 +1,4 @@
-import { AfterloopError } from "@afterloop/events";
+import { AfterloopError, type ErrorCode } from "@afterloop/events";
 import type { Logger } from "@afterloop/projection";
 import type { FastifyError, FastifyInstance } from "fastify";
 
@@ -12,6 +12,15 @@ const CODES: Record<number, string> = {
   500: "INTERNAL",
 };
 
+/** Any other code is an outage. */
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  BAD_REQUEST: 400,
+  INVALID_EVENT: 400,
+  FORBIDDEN: 403,
+  NOT_FOUND: 404,
+  TOO_LARGE: 413,
+};
+
 /** In place of Fastify's own wording. */
 const ADVICE: Record<number, string> = {
   413: "a body may hold 1 MiB",
@@ -21,32 +30,30 @@ const ADVICE: Record<number, string> = {
 
 export class HttpError extends Error {
   readonly statusCode: number;
-  readonly details: object;
 
-  constructor(statusCode: number, message: string, details: object = {}) {
+  constructor(statusCode: number, message: string) {
     super(message);
     this.statusCode = statusCode;
-    this.details = details;
   }
 }
 
 /** Every failure is `{ code, message }`. An outage is 503, so that a client knows to try again. */
-export function answerErrors(app: FastifyInstance, logger: Logger): void {
-  app.setNotFoundHandler(() => {
+export function answerErrors(server: FastifyInstance, logger: Logger): void {
+  server.setNotFoundHandler(() => {
     throw new HttpError(404, "no such path; /openapi.json lists them");
   });
-  app.setErrorHandler((error: FastifyError, _request, reply) => {
-    const isOutage = error instanceof AfterloopError;
-    const status = isOutage ? 503 : (error.statusCode ?? 500);
+  server.setErrorHandler((error: FastifyError, _request, reply) => {
+    const isOwn = error instanceof AfterloopError;
+    const status = isOwn ? (STATUSES[error.code] ?? 503) : (error.statusCode ?? 500);
     if (status === 500) logger.error({ err: error }, "a request failed");
     if (status === 429 || status === 503) reply.header("retry-after", "1");
     return reply
       .code(status)
       .type("application/json")
       .send({
-        code: isOutage ? error.code : (CODES[status] ?? "BAD_REQUEST"),
-        message: error instanceof HttpError ? error.message : (ADVICE[status] ?? error.message),
-        ...(error instanceof HttpError && error.details),
+        code: isOwn ? error.code : (CODES[status] ?? "BAD_REQUEST"),
+        message: isOwn || error instanceof HttpError ? error.message : (ADVICE[status] ?? error.message),
+        ...(isOwn && error.details),
       });
   });
 }

@@ -1,5 +1,5 @@
+import type { Readiness } from "@afterloop/app";
 import type { Ports } from "@afterloop/projection";
-import type { Readiness } from "@afterloop/projector";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 
 /** Counters are this process's own. Gauges describe the whole deployment, as of the scrape. */

@@ -1,40 +1,54 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Backend } from "@afterloop/client/internal";
-import { messageOf } from "@afterloop/events";
-import {
-  byTopic,
-  Engine,
-  type Log,
-  type Logger,
-  type Ports,
-  type Projection,
-  type Store,
-} from "@afterloop/projection";
+import type { Backend } from "@afterloop/app";
+import { messageOf, TOPICS, type Topic } from "@afterloop/events";
+import { Engine, type Log, type Logger, type Projection, recipeOf, type Store } from "@afterloop/projection";
 
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 5000;
+const SETTINGS_POLL_MS = 1000;
 
-/** Sets the log up, then follows each topic with its projections until the signal aborts. */
+/** Sets the log up, then follows each topic until the signal aborts. `chosen` gives the projections as the settings have them now. */
 export async function runProjections(
   backend: Backend,
-  projections: Projection[],
+  chosen: () => Projection[],
   signal: AbortSignal,
-  onCommit?: Ports["onCommit"],
 ): Promise<void> {
-  const ports = { ...(await backend.ports()), onCommit };
+  const ports = await backend.ports();
   const { log, store, logger } = ports;
-  const crew = backend.crew({ joinsIn: false });
+  let hired = { settings: backend.settings, pool: backend.pool({ joinsIn: false }) };
   const warnOf = async (port: Log | Store): Promise<void> => {
     for (const warning of await port.inspect()) logger.warn({}, warning);
   };
+
+  /** Changed settings begin new generations, which keep the old ones moving until they have caught up. */
+  async function follow(topic: Topic): Promise<void> {
+    const own = (): Projection[] => chosen().filter((one) => one.topic === topic);
+    while (!signal.aborted) {
+      const group = own();
+      if (hired.settings !== backend.settings)
+        hired = { settings: backend.settings, pool: backend.pool({ joinsIn: false }) };
+      const stop = new AbortController();
+      const engine = group[0] && new Engine(group, ports, hired);
+      const following =
+        engine && persist(topic, (progressed) => engine.follow(stop.signal, progressed), logger, stop.signal);
+      while (!signal.aborted && areAlike(own(), group))
+        await sleep(SETTINGS_POLL_MS, undefined, { signal }).catch(() => {});
+      stop.abort();
+      await following;
+    }
+  }
+
   await Promise.all([
     persist("setup", () => log.setUp().then(() => warnOf(log)), logger, signal),
     persist("store", () => warnOf(store), logger, signal),
-    ...byTopic(projections).map((group) => {
-      const engine = new Engine(group, ports, { crew });
-      return persist(engine.topic, (progressed) => engine.follow(signal, progressed), logger, signal);
-    }),
+    ...TOPICS.map(follow),
   ]);
+}
+
+function areAlike(a: Projection[], b: Projection[]): boolean {
+  const isSame = (one: Projection, other: Projection): boolean =>
+    one === other || recipeOf(one).fingerprint === recipeOf(other).fingerprint;
+  return a.length === b.length && a.every((one, index) => isSame(one, b[index] as Projection));
 }
 
 /** An outage is retried for as long as it lasts, and each new reason is logged once. */

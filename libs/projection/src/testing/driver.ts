@@ -1,13 +1,13 @@
 import { deepStrictEqual } from "node:assert";
 import { type EventInput, parseLive } from "@afterloop/events";
 import type { Projection } from "../contract.js";
-import { Crew } from "../crew.js";
 import { listDeadLetters } from "../dead-letters.js";
+import type { DeadLetter } from "../decode.js";
 import { Engine } from "../engine.js";
 import { publish } from "../log.js";
 import type { Logger, Ports } from "../ports.js";
-import type { DeadLetter } from "../screen.js";
 import { statusOf } from "../status.js";
+import { WorkerPool } from "../worker-pool.js";
 import { MemoryLog } from "./memory-log.js";
 import { MemoryStore } from "./memory-store.js";
 
@@ -21,7 +21,7 @@ const MAX_CUTS = 50;
 
 /** On this thread alone. */
 export function engineOf(projections: Projection | Projection[], ports: Ports): Engine {
-  return new Engine([projections].flat(), ports, { crew: new Crew([], true) });
+  return new Engine([projections].flat(), ports, { pool: new WorkerPool([], true) });
 }
 
 export interface Outcome {

@@ -1,28 +1,25 @@
 import { open, realpath, rename, rm, stat } from "node:fs/promises";
-import type { Backend } from "@afterloop/client/internal";
-import { AfterloopError, counted, messageOf, TOPICS } from "@afterloop/events";
-import { scan } from "@afterloop/projection";
-import { type Globals, settingsFor, withBackend } from "../context.js";
+import { type Dumped, dumpLog, unspool } from "@afterloop/app";
+import { AfterloopError, counted, messageOf } from "@afterloop/events";
+import { type Globals, withApp } from "../context.js";
 import { report, tell } from "../output.js";
 import { Progress } from "../progress.js";
-import { unspool } from "../unspool.js";
-
-interface Totals {
-  events: number;
-  dead_letters: number;
-}
 
 type Write = (text: string) => Promise<unknown>;
 
 export function run(options: Globals, file = "-"): Promise<number> {
-  return withBackend(settingsFor(options), async (backend) => {
-    await unspool(backend).catch((error) =>
+  return withApp(options, async (app) => {
+    await unspool(app).catch((error) =>
       tell(`Events that hooks have spooled are left out: ${messageOf(error)}`),
     );
-    const only = options.project && backend.settings.project;
-    const totals = await (file === "-"
-      ? dump(backend, only, toStdout)
-      : toFile(file, (write) => dump(backend, only, write)));
+    const progress = new Progress();
+    const dump = (write: Write): Promise<Dumped> =>
+      dumpLog(app, options.project ? app.settings.project : undefined, (text, count) => {
+        progress.show(`Writing: ${counted(count, "event")}`);
+        return write(text);
+      });
+    const totals = await (file === "-" ? dump(toStdout) : toFile(file, dump));
+    progress.end();
     const summary = `Wrote ${counted(totals.events, "event")}.`;
     if (file === "-") tell(summary);
     else report(options, totals, summary);
@@ -30,27 +27,6 @@ export function run(options: Globals, file = "-"): Promise<number> {
       tell(`Left out ${counted(totals.dead_letters, "dead letter")}; see \`afterloop dead-letters\`.`);
     return 0;
   });
-}
-
-async function dump(backend: Backend, only: string | undefined, write: Write): Promise<Totals> {
-  const { log } = await backend.ports();
-  const progress = new Progress();
-  const letters = new Set<string>();
-  let count = 0;
-  for (const topic of TOPICS) {
-    for await (const { partition, ...screened } of scan(log, topic)) {
-      const events = screened.events
-        .map(({ event }) => event)
-        .filter(({ project }) => !only || project === only);
-      await write(events.map((event) => `${JSON.stringify(event)}\n`).join(""));
-      count += events.length;
-      for (const { letter } of screened.letters) letters.add(`${topic}:${partition}:${letter.offset}`);
-      for (const offset of screened.closed) letters.delete(`${topic}:${partition}:${offset}`);
-      progress.show(`Writing: ${counted(count, "event")}`);
-    }
-  }
-  progress.end();
-  return { events: count, dead_letters: letters.size };
 }
 
 function toStdout(text: string): Promise<void> {
@@ -64,7 +40,7 @@ function toStdout(text: string): Promise<void> {
 }
 
 /** An earlier backup at this path is replaced only by a whole one that holds something. A pipe or device is written to. */
-async function toFile(path: string, work: (write: Write) => Promise<Totals>): Promise<Totals> {
+async function toFile(path: string, work: (write: Write) => Promise<Dumped>): Promise<Dumped> {
   const existing = await stat(path).catch(() => undefined);
   const isStream = existing !== undefined && !existing.isFile();
   const target = existing?.isFile() ? await realpath(path) : path;

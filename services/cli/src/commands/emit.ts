@@ -1,21 +1,28 @@
-import { readLive } from "@afterloop/importers";
-import { type Globals, settingsFor, withBackend } from "../context.js";
-import { tryCatchUp } from "../fold.js";
-import { ingest, reportTally } from "../ingest.js";
-import { UsageError } from "../usage.js";
+import { emitFrom, type Tally } from "@afterloop/app";
+import { counted } from "@afterloop/events";
+import { type Globals, tryCatchUp, withApp } from "../context.js";
+import { report, tell } from "../output.js";
+import { usageError } from "../usage.js";
 
 /** An agent may be waiting. Of a backlog, the rest is left to the next commands. */
 const FOLD_MS = 500;
 
 export async function run(options: Globals, json?: string): Promise<number> {
   if (json === undefined && process.stdin.isTTY)
-    throw new UsageError("give an event as the argument or on stdin");
-  const settings = settingsFor(options);
+    throw usageError("give an event as the argument or on stdin");
   const tally = { accepted: 0, rejected: 0 };
-  await withBackend(settings, async (backend) => {
-    const source = json === undefined || json === "-" ? process.stdin : json;
-    await ingest(backend, readLive(source, { project: settings.project }), tally);
-    if (backend.kind === "embedded") await tryCatchUp(backend, undefined, AbortSignal.timeout(FOLD_MS));
+  await withApp(options, async (app) => {
+    await emitFrom(app, json === undefined || json === "-" ? process.stdin : json, {
+      tally,
+      onRejected: tell,
+    });
+    if (app.kind === "embedded") await tryCatchUp(app, { signal: AbortSignal.timeout(FOLD_MS) });
   });
   return reportTally(options, tally);
+}
+
+/** Gives the exit code. */
+export function reportTally(options: Globals, tally: Tally): number {
+  report(options, tally, `${counted(tally.accepted, "event")} accepted, ${tally.rejected} rejected`);
+  return tally.rejected > 0 ? 1 : 0;
 }

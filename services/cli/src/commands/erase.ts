@@ -1,23 +1,23 @@
 import { createInterface } from "node:readline/promises";
+import { countEvents, erase, unspool } from "@afterloop/app";
 import { counted, storedName } from "@afterloop/events";
-import { countEvents, erase } from "@afterloop/projector";
-import { type Globals, settingsFor, withBackend } from "../context.js";
+import { type Globals, withLog } from "../context.js";
 import { report, tell } from "../output.js";
 import { withFoldProgress } from "../progress.js";
-import { unspool } from "../unspool.js";
-import { UsageError } from "../usage.js";
+import { usageError } from "../usage.js";
 
 export function run(options: Globals & { session?: string; yes?: boolean }): Promise<number> {
-  if (!options.project?.trim()) throw new UsageError("name the project to erase with --project");
+  if (!options.project?.trim()) throw usageError("name the project to erase with --project");
   const session = options.session === undefined ? undefined : storedName.safeParse(options.session).data;
-  if (options.session !== undefined && !session) throw new UsageError("--session needs the id of a session");
+  if (options.session !== undefined && !session) throw usageError("--session needs the id of a session");
   if (!options.yes && !process.stdin.isTTY)
-    throw new UsageError("an erasure cannot be undone; pass --yes to confirm it");
+    throw usageError("an erasure cannot be undone; pass --yes to confirm it");
 
-  return withBackend(settingsFor(options), async (backend) => {
+  return withLog(options, async (app) => {
+    const { backend } = app;
     const subject = { project: backend.settings.project, session };
     const name = session ? `session ${session} of ${subject.project}` : subject.project;
-    await unspool(backend);
+    await unspool(app);
     const events = await countEvents((await backend.ports()).log, subject);
     if (!options.yes && !(await agrees(`Erase ${name}, with ${counted(events, "event")}, for good?`))) {
       tell("Nothing was erased.");

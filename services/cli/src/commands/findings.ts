@@ -1,39 +1,49 @@
-import { type FindingsFile, rankOf, type Severity, VIEW_IN_DOUBT } from "@afterloop/diagnostics";
-import { counted, dayOf } from "@afterloop/events";
-import { type Globals, withReports } from "../context.js";
-import { warnOfLevers } from "../levers.js";
-import { report } from "../output.js";
+import { type App, findProject, unresolvedLevers } from "@afterloop/app";
+import type { FindingsFile, Severity } from "@afterloop/descriptors";
+import { getFindings, insightsOf, parseFindings, reaches } from "@afterloop/diagnostics";
+import { AfterloopError, messageOf, scrub } from "@afterloop/events";
+import { readDocument } from "@afterloop/importers";
+import { type Globals, withApp } from "../context.js";
+import { ask, show } from "../operation.js";
+import { report, tell } from "../output.js";
 
-export async function run(options: Globals & { failOn?: Severity }): Promise<number> {
-  const file = await withReports(options, (reports) => {
-    warnOfLevers(reports.settings);
-    return reports.findings();
+export function findings(options: Globals & { failOn?: Severity }): Promise<number> {
+  return withApp(options, async (app) => {
+    warnOfLevers(app);
+    const file = await show(app, getFindings, {}, { ...options, checksProject: Boolean(options.failOn) });
+    if (!options.failOn) return 0;
+    // A mistyped name has no findings, and would pass for ever. Only a log that is new has no project at all.
+    const { project, known, nearest } = await app.call(findProject, {});
+    if (known || !(nearest || options.project)) return Number(reaches(file, options.failOn));
+    const hint = nearest ? `; did you mean ${nearest}?` : "";
+    throw new AfterloopError(
+      "NOT_FOUND",
+      `${project} has no events, so --fail-on has nothing to check${hint}`,
+    );
   });
-  report(options, file, describeFindings(file));
-  const { failOn } = options;
-  if (failOn && file.gaps.some(({ id }) => id === VIEW_IN_DOUBT)) return 1;
-  return Number(
-    file.findings.some(
-      ({ status, severity }) => failOn && status === "active" && rankOf(severity) >= rankOf(failOn),
-    ),
-  );
 }
 
-function describeFindings({ status, window, findings, gaps }: FindingsFile): string {
-  const none = gaps.some(({ id }) => id === VIEW_IN_DOUBT)
-    ? "No runs are known."
-    : "No runs yet. Send run.finished and stage.finished events, or `afterloop import` past ones.";
-  return [
-    window.from === null || window.to === null
-      ? none
-      : `Status: ${status}. ${counted(window.runs, "run")}, ${dayOf(window.from)} to ${dayOf(window.to)}.`,
-    ...findings.map(({ key, status, severity, title, fact, lever }) =>
-      [
-        `${(status === "active" ? severity : status).padEnd(10)}${title} (${key})`,
-        fact,
-        ...(lever ? [`Where to look: afterloop insights --finding ${key}`] : []),
-      ].join(`\n${" ".repeat(10)}`),
-    ),
-    ...gaps.map(({ title, detail }) => `${"gap".padEnd(10)}${title}\n${" ".repeat(10)}${detail}`),
-  ].join("\n\n");
+export async function insights(options: Globals & { finding?: string; source?: string }): Promise<number> {
+  const file = options.source
+    ? await fromSource(options.source)
+    : await withApp(options, (app) => {
+        warnOfLevers(app);
+        return ask(app, getFindings, {}, options);
+      });
+  const markdown = insightsOf(file, options.finding);
+  report(options, { markdown }, markdown);
+  return 0;
+}
+
+export function warnOfLevers(app: App): void {
+  const { project, file } = app.settings;
+  for (const problem of unresolvedLevers(app.sections(project).levers, file)) tell(`warning: ${problem}`);
+}
+
+async function fromSource(source: string): Promise<FindingsFile> {
+  try {
+    return parseFindings(await readDocument(source));
+  } catch (error) {
+    throw new AfterloopError("UNSUPPORTED_DATA", `cannot use ${scrub(source)}: ${messageOf(error)}`);
+  }
 }

@@ -3,7 +3,7 @@ import { runHook } from "../hook/run.js";
 
 export function run(options: Globals): Promise<number> {
   return runHook(options, {
-    observer: () => import("../observer.js"),
-    store: () => import("../hook/stored-rules.js"),
+    observer: () => import("@afterloop/app/hooks/observer"),
+    store: () => import("@afterloop/app/hooks/stored-rules"),
   });
 }

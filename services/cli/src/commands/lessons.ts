@@ -1,10 +1,9 @@
-import { createLoop, openBackend } from "@afterloop/client/internal";
-import { HEADING, type LessonsSettings, viewForStage } from "@afterloop/lessons";
-import { withDeadline } from "@afterloop/projection";
-import { FOLD_BUDGET_MS, type Globals, settingsFor } from "../context.js";
-import { report, table, tell } from "../output.js";
-import { unspool } from "../unspool.js";
-import { UsageError } from "../usage.js";
+import { table } from "@afterloop/events";
+import { getLessons, HEADING, type LessonsSettings, viewForStage } from "@afterloop/lessons";
+import { type Globals, withApp } from "../context.js";
+import { show } from "../operation.js";
+import { report, tell } from "../output.js";
+import { usageError } from "../usage.js";
 
 interface Options extends Globals {
   stage?: string;
@@ -15,26 +14,25 @@ interface Options extends Globals {
   catalogue?: boolean;
 }
 
-export async function run(options: Options): Promise<number> {
-  const { stage } = options;
-  if (!options.catalogue && !stage) throw new UsageError("required option '--stage <stage>' not specified");
-  const settings = settingsFor(options);
-  if (!stage) return showCatalogue(options, settings.lessons);
-
-  const backend = await openBackend(settings);
-  // A locked database must not hold up a read, so the spool gets no longer than a fold does.
-  if (backend.kind === "embedded")
-    await withDeadline(unspool(backend), FOLD_BUDGET_MS, () => {}).catch(() => {});
-  const loop = createLoop(backend, FOLD_BUDGET_MS);
-  try {
-    const block = await loop.lessons({ ...options, stage });
-    report(options, { lessons: block.lessons, text: block.text, held_out: block.heldOut }, block.text);
-    if (!block.text && !block.heldOut?.length && !options.json && process.stderr.isTTY)
-      tell(whyNone(stage, settings.project, settings.lessons));
-  } finally {
-    await loop.close();
-  }
-  return 0;
+export function run(options: Options): Promise<number> {
+  const { stage, run, item, session, maxTokens: max_tokens } = options;
+  if (!options.catalogue && !stage) throw usageError("required option '--stage <stage>' not specified");
+  return withApp(options, async (app) => {
+    const { project } = app.settings;
+    if (!stage) {
+      await app.compareSettings(project);
+      return showCatalogue(options, app.sections(project).lessons);
+    }
+    const { text, held_out } = await show(
+      app,
+      getLessons,
+      { stage, run, item, session, max_tokens },
+      options,
+    );
+    if (!text && !held_out?.length && !options.json && process.stderr.isTTY)
+      tell(whyNone(stage, project, app.sections(project).lessons));
+    return 0;
+  });
 }
 
 function whyNone(stage: string, project: string, settings: LessonsSettings): string {

@@ -1,7 +1,9 @@
-import { Analyst, endpointOf, watch } from "@afterloop/analyst";
+import { watch } from "@afterloop/analyst";
+import { Analyst, allProjections, chooseProjections, openLocalApp } from "@afterloop/app";
 import { startGateway } from "@afterloop/gateway";
+import type { Projection } from "@afterloop/projection";
 import { persist, runProjections } from "@afterloop/projector";
-import { chooseProjections, type Globals, settingsFor, withBackend } from "../context.js";
+import { type Globals, settingsFor, using } from "../context.js";
 import { untilInterrupted } from "../signals.js";
 
 const ANALYST = "analyst";
@@ -9,23 +11,28 @@ const ANALYST = "analyst";
 export async function run(
   options: Globals & { only?: string[]; host?: string; port?: number },
 ): Promise<number> {
-  const settings = settingsFor(options);
-  const named = options.only?.filter((name) => name !== ANALYST);
-  const projections = named?.length === 0 ? [] : chooseProjections(settings, named);
-  const endpoint = endpointOf(settings.retro);
+  const { only } = options;
+  // A server may share its file with its clients, and so find its own address in it.
+  const settings = settingsFor(options, { isDirect: true });
+  chooseProjections(
+    settings,
+    only?.filter((name) => name !== ANALYST),
+  );
   const signal = untilInterrupted();
-  await withBackend(settings, async (backend) => {
-    const { logger, store } = backend;
-    const gateway = await startGateway(backend, projections, options);
+  await using(openLocalApp(settings), async (app) => {
+    const { logger, backend } = app;
+    const chosen = (): Projection[] =>
+      allProjections(app.settings).filter(({ name }) => only?.includes(name) ?? true);
+    const gateway = await startGateway(app, chosen, options);
     logger.info(
-      { url: gateway.url, backend: backend.kind, projections: projections.map(({ name }) => name) },
+      { url: gateway.url, backend: app.kind, projections: chosen().map(({ name }) => name) },
       "serving",
     );
-    const tasks = [runProjections(backend, projections, signal, gateway.metrics.onCommit)];
-    if (typeof endpoint !== "string" && (options.only?.includes(ANALYST) ?? true)) {
-      const analyst = new Analyst(backend, endpoint);
+    const tasks = [runProjections(backend, chosen, signal)];
+    if (only?.includes(ANALYST) ?? true) {
+      const analyst = new Analyst(app);
       gateway.metrics.includeAnalyst(analyst.counters);
-      tasks.push(persist(ANALYST, (onStep) => watch(analyst, store, signal, onStep), logger, signal));
+      tasks.push(persist(ANALYST, (onStep) => watch(analyst, backend, signal, onStep), logger, signal));
     }
     if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
     await Promise.all([gateway.close(), ...tasks]);

@@ -1,5 +1,5 @@
 // The gate as one file, which main.ts loads through a code cache.
-import { checkCommand, rewriteRules } from "@afterloop/redirects";
+import { checkCommand, readRewrites } from "@afterloop/redirects";
 import { parseDocument } from "yaml";
 
 export { runHook } from "./run.js";
@@ -22,5 +22,5 @@ const COMMAND = `cd "$(git rev-parse --show-toplevel)" && A=1 npm build 2>&1 | t
 
 export function rehearse(): void {
   const { redirects } = parseDocument(SETTINGS, { version: "1.1" }).toJS();
-  checkCommand(COMMAND, rewriteRules(redirects.rewrite));
+  checkCommand(COMMAND, readRewrites(redirects.rewrite).rules);
 }

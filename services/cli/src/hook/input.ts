@@ -1,30 +1,5 @@
+import type { HookInput } from "@afterloop/importers";
 import { waitingInput } from "./waiting-input.js";
-
-/** What Claude Code and Codex send on stdin. Nothing in it has been checked. */
-export interface HookInput {
-  hook_event_name?: string;
-  session_id?: string;
-  cwd?: string;
-  transcript_path?: string;
-  /** Only Codex sends it. */
-  turn_id?: string;
-  tool_name?: string;
-  tool_use_id?: string;
-  tool_input?: { command?: unknown };
-  tool_response?: unknown;
-  error?: string;
-  is_interrupt?: boolean;
-}
-
-export interface HookFlags {
-  project?: string;
-  data?: string;
-  config?: string;
-  now?: number | string;
-}
-
-/** The fields of `hookSpecificOutput`, if there is anything to say. */
-export type HookAnswer = Record<string, unknown> | undefined;
 
 const STDIN_TIMEOUT_MS = 2000;
 const MAX_INPUT_BYTES = 16 * 1024 * 1024;

@@ -41,12 +41,12 @@ export function requirePrecompiled<Exports extends Bundle>(path: string): Export
 }
 
 function saveIfWritable(path: string, content: () => Buffer): void {
-  const draft = `${path}.${process.pid}`;
+  const partial = `${path}.${process.pid}`;
   try {
     accessSync(dirname(path), constants.W_OK);
-    writeFileSync(draft, content(), { flush: true });
-    renameSync(draft, path);
+    writeFileSync(partial, content(), { flush: true });
+    renameSync(partial, path);
   } catch {
-    if (existsSync(draft)) rmSync(draft);
+    if (existsSync(partial)) rmSync(partial);
   }
 }

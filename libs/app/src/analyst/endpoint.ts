@@ -1,0 +1,9 @@
+import type { RetroSettings } from "@afterloop/retro";
+import type { Endpoint } from "./model.js";
+
+/** Where to ask, or why the analyst is off. */
+export function endpointOf({ enabled, analyst: { model, url, ...rest } }: RetroSettings): Endpoint | string {
+  if (!enabled) return "off: retro.enabled is false";
+  if (!model) return "off: no model is named (AFTERLOOP_RETRO_MODEL)";
+  return url ? { model, url, ...rest } : `off: ${model} is named, but no endpoint (AFTERLOOP_RETRO_URL)`;
+}

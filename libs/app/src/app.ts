@@ -1,0 +1,48 @@
+import type { Operation } from "@afterloop/descriptors";
+import type { Event } from "@afterloop/events";
+import type { Logger, Projection } from "@afterloop/projection";
+import type { Publisher } from "./publisher.js";
+import type { Router } from "./router.js";
+import type { OwnSections, Settings } from "./settings/settings.js";
+import type { SnapshotKeeper } from "./snapshot/keeper.js";
+
+/** Which project an operation is for, and the clock that it reads by. Both have defaults. */
+export interface Target {
+  project?: string;
+  now?: number;
+}
+
+export interface AppOptions {
+  logger?: Logger;
+  /** How long an agent's read waits for a fold or a server. By default, the read deadline bounds it. */
+  patienceMs?: number;
+}
+
+export interface CatchUp {
+  /** By default, all. */
+  projections?: Projection[];
+  signal?: AbortSignal;
+  onProgress?(folded: number, total: number): void;
+}
+
+/** Afterloop as every adapter sees it, whether the log is here or behind a server. */
+export interface App {
+  readonly kind: "embedded" | "streaming" | "remote";
+  readonly settings: Settings;
+  readonly logger: Logger;
+  readonly publisher: Publisher;
+  readonly router: Router;
+  readonly snapshots: SnapshotKeeper;
+  /** The input is taken as valid; `parseInput` makes it so. An operation `forAgents` does not reject. */
+  call<Input, Output>(operation: Operation<Input, Output>, input: Input & Target): Promise<Output>;
+  /** Resolves once the events are durable, and folds none of them. `once`: an outage is not waited out. */
+  append(events: readonly Event[], options?: { once?: boolean }): Promise<void>;
+  /** Brings the views up to date, where that is this process's business. */
+  catchUp(options?: CatchUp): Promise<void>;
+  /** Those that hold for the project: a server's, as last heard. */
+  sections(project: string): OwnSections;
+  /** Learns the server's settings for the project, and warns once if those here differ. Never rejects. */
+  compareSettings(project: string): Promise<void>;
+  /** Waits for publishes under way. Safe to repeat. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,40 @@
+// What draws on several features, or on the log itself.
+import { defineFeature } from "@afterloop/descriptors";
+import { defineProjection } from "@afterloop/projection";
+import { ITEM_EVENTS } from "@afterloop/retro";
+import { leversPage } from "./dashboard/levers.js";
+import { overviewPage } from "./dashboard/overview.js";
+import { renderPages } from "./dashboard/pages.js";
+import { dumpPage } from "./operations/dump.js";
+import { emit } from "./operations/emit.js";
+import { queryEvents } from "./operations/events.js";
+import { findProject, listProjects } from "./operations/projects.js";
+import { route } from "./operations/route.js";
+import { getSettings } from "./operations/settings.js";
+import { getDeadLetters, getStatus } from "./operations/status.js";
+import type { OwnSections } from "./settings/settings.js";
+
+export const coreFeature = defineFeature<OwnSections>({
+  name: "core",
+  // The engine notes each project's latest event for every projection. This one sees what no other does.
+  projections: ({ retro }) => [
+    defineProjection({
+      name: "projects",
+      version: [1],
+      settings: { seesItems: !retro.enabled },
+      topic: "pipeline",
+      handles: retro.enabled ? ["custom"] : ["custom", ...ITEM_EVENTS],
+      views: [],
+      apply() {},
+      render: () => undefined,
+    }),
+  ],
+  operations: [
+    ...[emit, queryEvents, dumpPage, listProjects, findProject],
+    ...[route, getSettings, getStatus, getDeadLetters, renderPages],
+  ],
+  pages: [overviewPage],
+});
+
+/** Apart from diagnostics, which is pure, since it looks whether each lever's file exists. */
+export const leversFeature = defineFeature<OwnSections>({ name: "levers", pages: [leversPage] });

@@ -1,0 +1,54 @@
+import type { Page } from "@afterloop/descriptors";
+import { isPerStage, leverOf, RULES, Targets, WITHOUT_LEVER } from "@afterloop/diagnostics";
+import { Badge, Card, Facts } from "@afterloop/site/parts";
+import type { AppContext } from "../context.js";
+import { unresolvedLevers } from "../levers.js";
+import type { OwnSections } from "../settings/settings.js";
+
+export const leversPage: Page<OwnSections> = {
+  file: "levers.html",
+  title: "Rules and levers",
+  lead: "When each diagnostic rule fires, and where it says to look. A lever is a place, not a cause.",
+  async render({ settings, app }: AppContext) {
+    const { window_runs, window_days, tail } = settings.diagnostics;
+    return (
+      <>
+        <p class="muted">
+          The window is the newest {window_runs.toLocaleString("en-US")} runs within {window_days} days. A
+          finding stays active while its last {tail} runs hold an occurrence. Thresholds and levers are set in
+          afterloop.yaml.
+        </p>
+        {unresolvedLevers(settings.levers, app.settings.file).map((problem) => (
+          <p key={problem} class="notice">
+            <Badge tone="warning">not found</Badge> {problem}
+          </p>
+        ))}
+        {RULES.map((rule) => {
+          const lever = leverOf(rule.id, settings.levers);
+          return (
+            <Card
+              key={rule.id}
+              title={rule.title}
+              note={
+                <code>
+                  {rule.id}
+                  {isPerStage(rule) && "-<stage>"}
+                </code>
+              }
+            >
+              <Facts
+                of={{
+                  "Fires when": rule.fires(settings.diagnostics),
+                  Severity: rule.severity,
+                  Lever: lever?.summary ?? <span class="muted">None. {WITHOUT_LEVER[rule.id]}</span>,
+                  Decisions: lever?.adr.join(", "),
+                }}
+              />
+              {lever && <Targets lever={lever} />}
+            </Card>
+          );
+        })}
+      </>
+    );
+  },
+};

@@ -1,0 +1,18 @@
+import type { Feature } from "@afterloop/descriptors";
+import { diagnosticsFeature } from "@afterloop/diagnostics";
+import { lessonsFeature } from "@afterloop/lessons";
+import { redirectsFeature } from "@afterloop/redirects";
+import { retroFeature } from "@afterloop/retro";
+import { tiersFeature } from "@afterloop/tiers";
+import { coreFeature, leversFeature } from "./core.js";
+
+/** A new feature is one more line here. Pages and commands appear in this order. */
+export const FEATURES: readonly Feature[] = [
+  coreFeature,
+  diagnosticsFeature,
+  leversFeature,
+  lessonsFeature,
+  redirectsFeature,
+  tiersFeature,
+  retroFeature,
+];

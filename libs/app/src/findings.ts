@@ -1,0 +1,73 @@
+import {
+  type Context,
+  type Feature,
+  type Finding,
+  type FindingsFile,
+  findingsFile,
+  type Gap,
+  type RaisedFinding,
+} from "@afterloop/descriptors";
+import { FINDINGS_VIEW, type FindingsView, findingsReport } from "@afterloop/diagnostics";
+import { AfterloopError, messageOf, scrub } from "@afterloop/events";
+import { type DeadLetter, isTrustworthy, type Store, servedLanes } from "@afterloop/projection";
+
+const DEAD_LETTERS_READ = 1000;
+
+/** findings.json: the diagnostics view, whether it can be relied on, and what the other features add. */
+export async function findingsOf(
+  store: Store,
+  features: readonly Feature[],
+  context: Context,
+): Promise<FindingsFile> {
+  const [{ view, isInDoubt }, deadLetters, ...added] = await Promise.all([
+    diagnosticsView(store, context),
+    countDeadLetters(store, context.project),
+    ...features.map((feature) => addedBy(feature, context)),
+  ]);
+  return findingsReport(view, {
+    ...{ now: context.now, deadLetters, isInDoubt },
+    findings: added.flatMap(({ findings }) => findings),
+    gaps: added.flatMap(({ gaps }) => gaps),
+  });
+}
+
+/** A view that is written between the two reads looks lost, so a doubt is checked once more. */
+async function diagnosticsView(
+  store: Store,
+  context: Context,
+  tries = 2,
+): Promise<{ view: FindingsView | undefined; isInDoubt: boolean }> {
+  const view = await context.view<FindingsView>(FINDINGS_VIEW);
+  const id = { project: context.project, view: FINDINGS_VIEW };
+  const isInDoubt = !(await isTrustworthy(store, "diagnostics", id, view !== undefined));
+  return isInDoubt && tries > 1 ? diagnosticsView(store, context, tries - 1) : { view, isInDoubt };
+}
+
+/** A record that could not be decoded may be any project's. */
+async function countDeadLetters(store: Store, own: string): Promise<number> {
+  const lanes = await servedLanes(store, "diagnostics");
+  const lists = await Promise.all(lanes.map((lane) => store.deadLetters(lane, DEAD_LETTERS_READ)));
+  return lists
+    .flatMap(({ letters }) => letters.map((letter): DeadLetter => JSON.parse(letter)))
+    .filter(({ project = own }) => project === own).length;
+}
+
+/** A fault in one feature is a gap. An outage is everyone's. */
+async function addedBy(feature: Feature, context: Context): Promise<{ findings: Finding[]; gaps: Gap[] }> {
+  try {
+    const { findings = [], gaps = [] } = (await feature.findings?.(context)) ?? {};
+    return { findings: findings.map((raised) => completed(raised, feature.name)), gaps };
+  } catch (error) {
+    if (error instanceof AfterloopError) throw error;
+    const title = `The findings of ${feature.name} are missing`;
+    return { findings: [], gaps: [{ id: `failed-${feature.name}`, title, detail: scrub(messageOf(error)) }] };
+  }
+}
+
+function completed(raised: RaisedFinding, category: string): Finding {
+  return findingsFile.shape.findings.element.parse({
+    ...{ id: raised.key, category, status: "active", first_seen: null, last_seen: null, clean_since: null },
+    ...{ hypothesis: null, impact: "", frequency: "", evidence: [], lever: null },
+    ...raised,
+  });
+}

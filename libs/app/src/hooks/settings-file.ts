@@ -1,0 +1,88 @@
+import { AfterloopError } from "@afterloop/events";
+import type { Harness } from "@afterloop/importers";
+import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import { z } from "zod";
+import { withMember, withoutMember } from "./json-edits.js";
+
+const handler = z.looseObject({ command: z.string().optional() });
+const group = z.looseObject({ matcher: z.string().optional(), hooks: z.array(handler).optional() });
+const settingsFile = z.looseObject({ hooks: z.record(z.string(), z.array(group)).optional() });
+
+type Group = z.output<typeof group>;
+export type Hooks = Record<string, Group[]>;
+
+const OURS = /(^|[\s/\\])afterloop(\.cjs)?['"]? hook(\s|$)/;
+
+/** Only the gate and the session's start are waited for. Timeouts are in seconds. */
+export function hooksFor({ afterCalls }: Harness, command: string): Hooks {
+  const on = (more: object, matcher?: string): Group[] => [
+    { matcher, hooks: [{ type: "command", command, timeout: 10, ...more }] },
+  ];
+  return {
+    SessionStart: on({}),
+    PreToolUse: on({}, "Bash"),
+    ...Object.fromEntries(afterCalls.map((event) => [event, on({ async: true })])),
+    SessionEnd: on({ timeout: 3 }),
+  };
+}
+
+function hooksIn(text: string): Hooks {
+  try {
+    const value = JSON.parse(text.trim() || "{}");
+    settingsFile.parse(value);
+    // Not the parsed copy, whose keys are in the schema's order.
+    return value.hooks ?? {};
+  } catch (error) {
+    const cause =
+      error instanceof z.ZodError
+        ? `"${error.issues[0]?.path.join(".")}" is not as the harness expects`
+        : "it is not valid JSON";
+    throw new AfterloopError("INVALID_SETTINGS", cause);
+  }
+}
+
+/** One line for each of Afterloop's hooks in the file. */
+export function ourHooks(text: string): string[] {
+  return Object.entries(hooksIn(text)).flatMap(([event, groups]) =>
+    groups.flatMap(({ matcher, hooks = [] }) =>
+      hooks
+        .filter(({ command = "" }) => OURS.test(command))
+        .map(({ command }) => `${event}${matcher ? ` (${matcher})` : ""}: ${command}`),
+    ),
+  );
+}
+
+/** The file with these as its only Afterloop hooks. No other byte changes. Undefined stands for no file. */
+export function withHooks(old: string | undefined, ours: Hooks): string | undefined {
+  hooksIn(old ?? "");
+  const [, mark = "", body = ""] = /^(\ufeff?)(.*)$/s.exec(old ?? "") ?? [];
+  let text = withoutOurs(body);
+  for (const [event, groups] of Object.entries(ours))
+    for (const one of groups) text = withGroup(text, event, one);
+  if (old === undefined) return text ? `${text}\n` : undefined;
+  // A file that was made for the hooks starts with its brace. One that was blank keeps its blanks in front.
+  return text.trim() === "" && body.startsWith("{") && body.endsWith("\n") ? undefined : mark + text;
+}
+
+function withGroup(text: string, event: string, added: Group): string {
+  const root = parseTree(text);
+  if (!root) return text + JSON.stringify({ hooks: { [event]: [added] } }, null, 2);
+  const [hooks, groups] = [findNodeAtLocation(root, ["hooks"]), findNodeAtLocation(root, ["hooks", event])];
+  if (groups) return withMember(text, groups, added);
+  return hooks
+    ? withMember(text, hooks, [added], event)
+    : withMember(text, root, { [event]: [added] }, "hooks");
+}
+
+function withoutOurs(text: string): string {
+  const root = parseTree(text);
+  const events = (root && findNodeAtLocation(root, ["hooks"])?.children) ?? [];
+  for (const one of events.flatMap(({ children }) => children?.[1]?.children ?? [])) {
+    const handlers = findNodeAtLocation(one, ["hooks"])?.children ?? [];
+    const own = handlers.find((handler) => OURS.test(findNodeAtLocation(handler, ["command"])?.value ?? ""));
+    if (!root || !own) continue;
+    const blanks = text.slice(0, root.offset) + text.slice(root.offset + root.length);
+    return withoutOurs(withoutMember(text, handlers.length > 1 ? own : one) ?? blanks);
+  }
+  return text;
+}

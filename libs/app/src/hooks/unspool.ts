@@ -1,0 +1,87 @@
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { AfterloopError, type Event, groupBy, messageOf, parseImported } from "@afterloop/events";
+import type { App, CatchUp } from "../app.js";
+import { type Destination, spoolFolder } from "./spool.js";
+
+const FILES_PER_PUBLISH = 200;
+
+interface Spooled {
+  path: string;
+  events: Event[];
+}
+
+/** Oldest first. */
+export function spooledFiles(destination: Destination): string[] {
+  const folder = spoolFolder(destination);
+  return existsSync(folder)
+    ? readdirSync(folder)
+        .filter((name) => name.endsWith(".json"))
+        .sort()
+    : [];
+}
+
+/** A file is removed only once its events are durable. Two processes may send the same one: its ids count once. */
+export async function unspool(app: App, files = spooledFiles(app.settings)): Promise<void> {
+  const paths = files.map((name) => join(spoolFolder(app.settings), name));
+  const forbidden = new Map<string | undefined, unknown>();
+  while (paths.length > 0) {
+    const batch = paths.splice(0, FILES_PER_PUBLISH).flatMap((path) => read(path, app));
+    // A token may be for only some of the projects that share a folder. The others wait for theirs.
+    for (const [project, own] of groupBy(batch, ({ events }) => events[0]?.project)) {
+      if (forbidden.has(project)) continue;
+      await send(app, own).catch((error) => {
+        if (!hasCode(error, "FORBIDDEN")) throw error;
+        forbidden.set(project, error);
+      });
+    }
+  }
+  for (const [project, error] of forbidden)
+    app.logger.warn(
+      { project, reason: messageOf(error) },
+      "the server refuses the spooled events; they are kept",
+    );
+}
+
+/** Does what no server will: sends what hooks left behind, and on the embedded backend all the folding. */
+export async function freshen(app: App, options?: CatchUp): Promise<void> {
+  if (app.kind !== "embedded" && spooledFiles(app.settings).length === 0) return;
+  await unspool(app);
+  await app.catchUp(options);
+}
+
+async function send(app: App, files: Spooled[]): Promise<void> {
+  try {
+    await app.append(
+      files.flatMap(({ events }) => events),
+      { once: true },
+    );
+    for (const { path } of files) rmSync(path, { force: true });
+  } catch (error) {
+    // A server of another version may refuse an event, which must not hold up the rest for ever.
+    if (!hasCode(error, "INVALID_EVENT")) throw error;
+    if (files.length === 1) return reject((files[0] as Spooled).path, error, app);
+    for (const file of files) await send(app, [file]);
+  }
+}
+
+function hasCode(error: unknown, code: AfterloopError["code"]): boolean {
+  return error instanceof AfterloopError && error.code === code;
+}
+
+function read(path: string, app: App): Spooled[] {
+  try {
+    const inputs: unknown[] = JSON.parse(readFileSync(path, "utf8"));
+    const context = { project: app.settings.project, now: Date.now() };
+    return [{ path, events: inputs.map((input) => parseImported(input, context)) }];
+  } catch (error) {
+    reject(path, error, app);
+    return [];
+  }
+}
+
+function reject(path: string, error: unknown, { logger }: App): void {
+  if (!existsSync(path)) return;
+  renameSync(path, `${path}.rejected`);
+  logger.warn({ file: `${path}.rejected`, reason: messageOf(error) }, "a spooled file was set aside");
+}

@@ -1,0 +1,89 @@
+// What the adapters need to know of an operation's input, all of it taken from its schema.
+import type { Operation } from "@afterloop/descriptors";
+import { AfterloopError, projectName, timeField } from "@afterloop/events";
+import { z } from "zod";
+import type { Target } from "./app.js";
+
+type AnyOperation = Operation<unknown>;
+type JsonSchema = z.core.JSONSchema.JSONSchema;
+
+export interface Field {
+  name: string;
+  isRequired: boolean;
+  schema: JsonSchema;
+}
+
+/** Every operation takes these beside its own fields. */
+const TARGET = {
+  project: projectName.optional().describe("by default, the configured one"),
+  now: timeField.optional().describe("the clock to read by"),
+};
+
+const shapes = new WeakMap<AnyOperation, { schema: z.ZodObject; fields: Map<string, Field> }>();
+
+function shapeOf(operation: AnyOperation): { schema: z.ZodObject; fields: Map<string, Field> } {
+  let shape = shapes.get(operation);
+  if (!shape) {
+    const schema = (operation.input as z.ZodObject).safeExtend(TARGET);
+    const { properties = {}, required = [] } = jsonSchemaOf(schema, "input");
+    const fields = Object.entries(properties).map(([name, schema]): [string, Field] => [
+      name,
+      { name, isRequired: required.includes(name), schema: schema as JsonSchema },
+    ]);
+    shape = { schema, fields: new Map(fields) };
+    shapes.set(operation, shape);
+  }
+  return shape;
+}
+
+export function jsonSchemaOf(schema: z.ZodType, io: "input" | "output"): JsonSchema {
+  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io, unrepresentable: "any" });
+  return rest;
+}
+
+/** With `project` and `now`. */
+export function inputSchemaOf(operation: AnyOperation): z.ZodObject {
+  return shapeOf(operation).schema;
+}
+
+/** Without `project` and `now`, unless the operation's own schema has them. */
+export function fieldsOf(operation: AnyOperation): Field[] {
+  const own = (operation.input as z.ZodObject).shape;
+  return [...shapeOf(operation).fields.values()].filter(({ name }) => name in own);
+}
+
+export function routeOf(operation: AnyOperation): { method: "GET" | "POST"; path: string } {
+  const { name, scope, method } = operation;
+  const isPost =
+    method === "POST" ||
+    scope !== "read" ||
+    fieldsOf(operation).some(({ schema }) => schema.type === "object" || schema.type === "array");
+  return { method: isPost ? "POST" : "GET", path: `/v1/${name.replaceAll(".", "/")}` };
+}
+
+/**
+ * Reads fields from a query, a body or flags. As in an event, null and an unset variable's blank mean absent.
+ * Throws BAD_REQUEST.
+ */
+export function parseInput<Input>(operation: Operation<Input>, given: object): Input & Target {
+  const { schema, fields } = shapeOf(operation);
+  const present: Record<string, unknown> = {};
+  for (const [name, value] of Object.entries(given)) {
+    const field = fields.get(name);
+    if (field && value !== null && (value !== "" || field.isRequired)) present[name] = fromText(value, field);
+  }
+  const result = schema.safeParse(present);
+  if (result.success) return result.data as Input & Target;
+  const problems = result.error.issues
+    .slice(0, 5)
+    .map(({ path, message }) => `${path.join(".")}: ${message}`);
+  throw new AfterloopError("BAD_REQUEST", problems.join("; "));
+}
+
+/** What cannot be read stays text, which the schema then refuses by name. */
+function fromText(value: unknown, { schema: { type } }: Field): unknown {
+  if (typeof value !== "string") return value;
+  if (type === "integer" || type === "number")
+    return /^\s*-?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value;
+  return type === "boolean" && /^(true|false)$/i.test(value) ? /^true$/i.test(value) : value;
+}

@@ -1,0 +1,129 @@
+import type { Operation } from "@afterloop/descriptors";
+import { catalogue, type Event, isInternal } from "@afterloop/events";
+import { type Logger, publish } from "@afterloop/projection";
+import { type Caller, demand, owner, userName } from "../access.js";
+import type { App, AppOptions, CatchUp, Target } from "../app.js";
+import type { AppContext, AppOperation } from "../context.js";
+import { allProjections } from "../projections.js";
+import { Publisher } from "../publisher.js";
+import { Router } from "../router.js";
+import { type OwnSections, type Settings, sectionsOf } from "../settings/settings.js";
+import type { Backend } from "./backend.js";
+import { catchUp } from "./catch-up.js";
+import { readerOf } from "./reader.js";
+import { foldedOtherwise } from "./served-settings.js";
+import { Views } from "./views.js";
+
+export interface CallOptions {
+  /** By default, the user of this process. */
+  caller?: Caller;
+  /** Called if an agent's read had to do without the store. */
+  onFallback?(): void;
+}
+
+/** The application on the log and the store themselves. Closing it closes the backend. */
+export class LocalApp implements App {
+  readonly backend: Backend;
+  readonly logger: Logger;
+  readonly publisher: Publisher;
+  readonly router: Router;
+  readonly snapshots: Backend["snapshots"];
+  readonly #views: Views;
+  readonly #user = owner(userName());
+  #closing: Promise<void> | undefined;
+
+  constructor(backend: Backend, { patienceMs = backend.settings.readDeadlineMs * 0.8 }: AppOptions = {}) {
+    this.backend = backend;
+    this.logger = backend.logger;
+    this.snapshots = backend.snapshots;
+    this.#views = new Views(backend, patienceMs);
+    this.publisher = new Publisher(this.logger, async (events) => {
+      await this.append(events);
+      await this.#views.refresh(new Set(events.map(({ type }) => catalogue[type].topic)));
+    });
+    this.router = new Router(this.publisher, this.logger);
+  }
+
+  get kind(): Backend["kind"] {
+    return this.backend.kind;
+  }
+
+  get settings(): Settings {
+    return this.backend.settings;
+  }
+
+  /** Rejects with FORBIDDEN unless the caller has the operation's scope for the project. */
+  async call<Input, Output>(
+    operation: Operation<Input, Output>,
+    input: Input & Target,
+    options: CallOptions = {},
+  ): Promise<Output> {
+    const context = this.contextOf(operation, input, options);
+    return operation.run(input, context);
+  }
+
+  /** Throws FORBIDDEN as `call` does. */
+  contextOf(
+    {
+      name,
+      scope,
+      forAgents,
+      spansProjects,
+    }: Pick<AppOperation, "name" | "scope" | "forAgents" | "spansProjects">,
+    target: Target,
+    { caller = this.#user, onFallback }: CallOptions = {},
+  ): AppContext {
+    const { settings, store } = this.backend;
+    const { project = settings.project, now } = target;
+    const isProjectNamed = target.project !== undefined;
+    demand(caller, scope, spansProjects && !isProjectNamed ? undefined : project);
+    const reader = readerOf({ settings, store }, project, now);
+    return {
+      ...reader,
+      app: this,
+      rights: caller,
+      caller: caller.name,
+      isProjectNamed,
+      view: forAgents
+        ? (view, parse = JSON.parse) => this.#views.read({ reader: name, project, view, parse, onFallback })
+        : reader.view,
+      publish: async (input) => {
+        if (scope === "read") return reader.publish(input);
+        const events = this.publisher.parse([{ ...input, project }], project);
+        if (events.some(({ type }) => isInternal(type))) demand(caller, "decide");
+        await this.publisher.publish(events);
+      },
+      journal: (input) => {
+        if (caller.scopes.includes("publish") && !isInternal(input.type))
+          void this.publisher.journal(input, project);
+      },
+    };
+  }
+
+  async append(events: readonly Event[]): Promise<void> {
+    await publish((await this.backend.ports()).log, events);
+  }
+
+  catchUp({ projections = allProjections(this.settings), ...options }: CatchUp = {}): Promise<void> {
+    return catchUp(this.backend, projections, options);
+  }
+
+  sections(project: string): OwnSections {
+    return sectionsOf(this.settings, project);
+  }
+
+  async compareSettings(project: string): Promise<void> {
+    const names = await foldedOtherwise(this.backend, project).catch(() => []);
+    if (names.length === 0) return;
+    const message = `the server's settings hold for ${project}; those here differ for ${names.join(", ")}`;
+    this.logger.warn({ file: this.settings.file }, message);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.publisher.close().then(() => {
+      this.#views.close();
+      return this.backend.close();
+    });
+    return this.#closing;
+  }
+}

@@ -1,0 +1,140 @@
+import { overruledWarning } from "@afterloop/config";
+import { AfterloopError } from "@afterloop/events";
+import {
+  type Log,
+  type Logger,
+  type Ports,
+  recipeOf,
+  type Store,
+  WorkerPool,
+  withDeadline,
+} from "@afterloop/projection";
+import { createLogger } from "../logger.js";
+import { allProjections } from "../projections.js";
+import { LiveSettings } from "../settings/live.js";
+import type { Settings } from "../settings/settings.js";
+import { keeperOf, type SnapshotKeeper } from "../snapshot/keeper.js";
+import { Threads } from "./threads.js";
+
+/** Opening a connection takes about this many round trips where a read takes one. */
+const ROUND_TRIPS_TO_CONNECT = 3;
+
+export interface Backend {
+  kind: "embedded" | "streaming";
+  /** As the file has them now. */
+  readonly settings: Settings;
+  /** Looks at the file at once, where `settings` does so every second. */
+  refreshSettings(): void;
+  logger: Logger;
+  store: Store;
+  snapshots: SnapshotKeeper;
+  onCommit?: Ports["onCommit"];
+  /** Loads the log's driver on first use, so that a process which only reads views never pays for it. */
+  ports(): Promise<Ports>;
+  /** Who folds a backlog: worker threads, and this one if it has nothing else to do and `joinsIn`. */
+  pool(options: { joinsIn: boolean }): WorkerPool;
+  close(): Promise<void>;
+}
+
+/** Succeeds while the servers are down: each later call finds that out for itself. */
+export async function openBackend(
+  settings: Settings,
+  logger: Logger = createLogger(settings.logLevel),
+): Promise<Backend> {
+  const warning = overruledWarning(settings);
+  if (warning) logger.warn({}, warning);
+  const live = new LiveSettings(settings, logger);
+  const threads = new Threads();
+  const { streaming, data, project, readDeadlineMs } = settings;
+  const drivers = await (streaming ? openStreaming(settings, streaming, logger) : openEmbedded(live));
+  const { store } = drivers;
+  const snapshots = keeperOf({ data, ...streaming }, store);
+  const backend: Backend = {
+    kind: streaming ? "streaming" : "embedded",
+    get settings() {
+      return live.current;
+    },
+    refreshSettings: () => live.refresh(),
+    logger,
+    store,
+    snapshots,
+    ports: async () => ({
+      log: await drivers.log(),
+      store,
+      logger,
+      onViews: snapshots.onViews,
+      onCommit: (...commit) => backend.onCommit?.(...commit),
+    }),
+    pool: ({ joinsIn }) => new WorkerPool(drivers.allowsThreads() ? threads.hire(live.current) : [], joinsIn),
+    async close() {
+      await threads.close();
+      await drivers.close(() => snapshots.handOver(project, readDeadlineMs));
+    },
+  };
+  return backend;
+}
+
+interface Drivers {
+  store: Store;
+  log(): Promise<Log>;
+  allowsThreads(): boolean;
+  /** `afterWriting` gets a last look at the store, if this process may have published. */
+  close(afterWriting: () => Promise<void>): Promise<void>;
+}
+
+async function openEmbedded(live: LiveSettings): Promise<Drivers> {
+  const { openSqlite } = await import("@afterloop/sqlite");
+  let known: { settings?: Settings; fingerprints: string } = { fingerprints: "" };
+  const fingerprints = (): string => {
+    const settings = live.current;
+    if (known.settings !== settings)
+      known = {
+        settings,
+        fingerprints: allProjections(settings)
+          .map((one) => recipeOf(one).fingerprint)
+          .join(),
+      };
+    return known.fingerprints;
+  };
+  const { log, store, isReadOnly } = openSqlite(
+    live.current.data,
+    live.current.publishTimeoutMs,
+    fingerprints,
+  );
+  return {
+    store,
+    log: async () => log,
+    // In a read-only folder, each thread would fold into a copy of its own.
+    allowsThreads: () => !isReadOnly(),
+    close: (afterWriting) => afterWriting().then(() => log.close()),
+  };
+}
+
+async function openStreaming(
+  { readDeadlineMs, publishTimeoutMs }: Settings,
+  streaming: NonNullable<Settings["streaming"]>,
+  logger: Logger,
+): Promise<Drivers> {
+  const { RedisStore } = await import("@afterloop/redis");
+  const store = new RedisStore(streaming.redis, streaming.namespace);
+  await withDeadline(store.attempted, ROUND_TRIPS_TO_CONNECT * readDeadlineMs, () => {});
+  let log: Promise<Log> | undefined;
+  let isClosed = false;
+  return {
+    store,
+    async log() {
+      if (isClosed) throw new AfterloopError("CLOSED", "the connection is closed");
+      log ??= import("@afterloop/kafka").then(
+        ({ KafkaLog }) => new KafkaLog({ ...streaming, timeoutMs: publishTimeoutMs }, logger),
+      );
+      return log;
+    },
+    allowsThreads: () => true,
+    async close(afterWriting) {
+      isClosed = true;
+      if (log) await afterWriting();
+      await store.close();
+      await (await log)?.close();
+    },
+  };
+}

@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  byTopic,
+  type CatchUpOptions,
+  Engine,
+  type Ports,
+  type Projection,
+  recipeOf,
+  servedLanes,
+  statusOf,
+  withSettingsOf,
+} from "@afterloop/projection";
+import type { Backend } from "./backend.js";
+
+export type OnProgress = (folded: number, total: number) => void;
+
+/** How long to watch views of another version for a sign that someone is folding them. */
+const WATCH_MS = 3000;
+
+/**
+ * Brings the views up to date, whether or not `afterloop serve` is also at work. Shared views are the
+ * server's: they keep its settings and, unless this `insists`, are left to it if it is another version.
+ */
+export async function catchUp(
+  backend: Backend,
+  projections: Projection[],
+  { insists = false, ...options }: CatchUpOptions & { insists?: boolean } = {},
+): Promise<void> {
+  const ports = await backend.ports();
+  const isGuest = ports.store.sharesViews;
+  const chosen = isGuest ? await asServed(projections, ports, insists) : projections;
+  const pool = backend.pool({ joinsIn: true });
+  await each(byTopic(chosen), options.onProgress, (group, onProgress) =>
+    new Engine(group, ports, { pool, isGuest }).catchUp({ ...options, onProgress }),
+  );
+}
+
+export async function rebuild(
+  backend: Backend,
+  projections: Projection[],
+  onProgress?: OnProgress,
+): Promise<void> {
+  const ports = await backend.ports();
+  const pool = backend.pool({ joinsIn: true });
+  await each(byTopic(projections), onProgress, (group, onProgress) =>
+    new Engine(group, ports, { pool }).rebuild({ onProgress }),
+  );
+}
+
+/** With the settings that the served views were built with. */
+export async function asServed(
+  projections: Projection[],
+  ports: Ports,
+  insists = false,
+): Promise<Projection[]> {
+  const [own, foreign]: [Projection[], Projection[]] = [[], []];
+  for (const projection of projections) {
+    const served = (await servedLanes(ports.store, projection.name))[0]?.checkpoint;
+    if (served && served.logic !== recipeOf(projection).logic) foreign.push(projection);
+    own.push(served?.logic === recipeOf(projection).logic ? withSettingsOf(projection, served) : projection);
+  }
+  const takesAll = foreign.length === 0 || insists || (await areUnattended(foreign, ports));
+  return takesAll ? own : own.filter((projection) => !foreign.includes(projection));
+}
+
+async function areUnattended(projections: Projection[], ports: Ports): Promise<boolean> {
+  const look = async (): Promise<{ offset: number; lag: number }[]> =>
+    (await Promise.all(projections.map((one) => statusOf(one, ports)))).flatMap(
+      ({ partitions }) => partitions,
+    );
+  const before = await look();
+  if (before.every(({ lag }) => lag === 0)) return false;
+  await sleep(WATCH_MS);
+  return (await look()).every(({ offset }, index) => offset === before[index]?.offset);
+}
+
+/** Runs them side by side, and reports their progress as one. None is still running when it settles. */
+export async function each<Item, Result>(
+  items: Item[],
+  onProgress: OnProgress | undefined,
+  work: (item: Item, onProgress: OnProgress) => Promise<Result>,
+): Promise<Result[]> {
+  const sums = { folded: 0, total: 0 };
+  const running = items.map((item) => {
+    let last = { folded: 0, total: 0 };
+    return work(item, (folded, total) => {
+      sums.folded += folded - last.folded;
+      sums.total += total - last.total;
+      last = { folded, total };
+      onProgress?.(sums.folded, sums.total);
+    });
+  });
+  await Promise.allSettled(running);
+  return Promise.all(running);
+}

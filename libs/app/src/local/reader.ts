@@ -1,0 +1,27 @@
+import type { Context } from "@afterloop/descriptors";
+import { AfterloopError } from "@afterloop/events";
+import type { Store } from "@afterloop/projection";
+import { findingsOf } from "../findings.js";
+import { type OwnSections, type Settings, sectionsOf } from "../settings/settings.js";
+
+/** A context that only reads, from any store. */
+export function readerOf(
+  { store, settings }: { store: Store; settings: Settings },
+  project: string,
+  now = Date.now(),
+): Context<OwnSections> {
+  const context: Context<OwnSections> = {
+    project,
+    now,
+    settings: sectionsOf(settings, project),
+    caller: "",
+    async view(name, parse = JSON.parse) {
+      const json = await store.view(project, name);
+      return json === undefined ? undefined : parse(json);
+    },
+    findings: () => findingsOf(store, settings.features, context),
+    publish: () => Promise.reject(new AfterloopError("FORBIDDEN", "a read cannot publish")),
+    journal() {},
+  };
+  return context;
+}

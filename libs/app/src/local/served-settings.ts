@@ -1,0 +1,75 @@
+// Shared views are folded with the server's settings, whatever a client's own file says.
+import { setTimeout as sleep } from "node:timers/promises";
+import { ProjectSections } from "@afterloop/config";
+import {
+  type Projection,
+  recipeOf,
+  type Store,
+  type StoredLane,
+  servedLanes,
+  settingsFor,
+  withSettingsOf,
+} from "@afterloop/projection";
+import { knownProjections } from "../projections.js";
+import type { Backend } from "./backend.js";
+
+/** `serve` touches each of its lanes more often than this. */
+const ATTENDED_MS = 12_000;
+const POLL_MS = 250;
+
+/** The projections for which this process has settings of its own for the project, and the views have others. */
+export async function foldedOtherwise({ store, settings }: Backend, project: string): Promise<string[]> {
+  if (!store.sharesViews) return [];
+  const features = settings.features.filter((feature) =>
+    Object.keys(feature.settings ?? {}).every((name) => name in settings.ownSchemas),
+  );
+  const defaults = knownProjections({ features, sections: new ProjectSections([], settings.ownSchemas) });
+  const textOf = (of: Pick<Projection, "settings">): string => JSON.stringify(settingsFor(of, project));
+  const own = knownProjections(settings).filter(
+    (one) => !defaults.some((plain) => plain.name === one.name && textOf(plain) === textOf(one)),
+  );
+  const lanes =
+    own.length > 0
+      ? await store.lanes(
+          own.map(({ name }) => name),
+          0,
+        )
+      : [];
+  const differs = (projection: Projection): boolean =>
+    lanes.some(
+      ({ name, live, checkpoint }) =>
+        name === projection.name &&
+        live &&
+        checkpoint.logic === recipeOf(projection).logic &&
+        textOf(checkpoint) !== textOf(projection),
+    );
+  return own.filter(differs).map(({ name }) => name);
+}
+
+/** Gives each projection the server's settings, if they are other ones and a server is at work with them. */
+export async function deferringToServer(store: Store, projections: Projection[]): Promise<Projection[]> {
+  if (!store.sharesViews) return projections;
+  return Promise.all(
+    projections.map(async (projection) => {
+      const { logic, fingerprint } = recipeOf(projection);
+      const [served] = await servedLanes(store, projection.name);
+      const isOther = served?.checkpoint.logic === logic && served.checkpoint.fingerprint !== fingerprint;
+      return isOther && (await isAttended(store, served))
+        ? withSettingsOf(projection, served.checkpoint)
+        : projection;
+    }),
+  );
+}
+
+/** Any command may have touched the lane a moment ago. Only a server does so again. */
+async function isAttended(store: Store, lane: StoredLane): Promise<boolean> {
+  const began = performance.now();
+  for (let idleMs = lane.idleMs; idleMs < ATTENDED_MS; ) {
+    await sleep(POLL_MS);
+    const again = (await store.lanes([lane.name], lane.partition)).find(({ slot }) => slot === lane.slot);
+    if (!again || performance.now() - began > ATTENDED_MS) return false;
+    if (again.idleMs < performance.now() - began - POLL_MS) return true;
+    idleMs = again.idleMs;
+  }
+  return false;
+}

@@ -1,0 +1,113 @@
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import type { CoreSettings } from "@afterloop/config";
+import { AfterloopError, type ErrorCode } from "@afterloop/events";
+import type { Helper, Job, Logger, Ports } from "@afterloop/projection";
+import type { Settings } from "../settings/settings.js";
+
+/** The build puts it beside this chunk. A program that has bundled Afterloop anew lacks it, and folds on its own thread. */
+const SCRIPT = new URL("./worker.js", import.meta.url);
+/** Each holds a stretch of state in memory, and the store has one thread for them all. */
+const MAX_THREADS = 4;
+/** A young generation twice the usual size lets most of a slice die before it is copied. */
+const LIMITS = { maxYoungGenerationSizeMb: 96 };
+const IDLE_MS = 30_000;
+
+export type Order = Job | "stop" | "exit";
+export type Report =
+  | { log: [level: keyof Logger, fields: object, message: string] }
+  | { commit: Parameters<NonNullable<Ports["onCommit"]>> }
+  | { done: boolean }
+  | { failure: { code?: ErrorCode; message: string } };
+
+/** A backend's worker threads. */
+export class Threads {
+  readonly #hired: Thread[] = [];
+
+  /** One for each core but this thread's, and at least one. None starts before it is needed. */
+  hire(settings: Settings): Helper[] {
+    const length = existsSync(SCRIPT) ? Math.max(1, Math.min(MAX_THREADS, availableParallelism() - 1)) : 0;
+    const threads = Array.from({ length }, () => new Thread(settings));
+    this.#hired.push(...threads);
+    return threads.map(({ run }) => run);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#hired.map((thread) => thread.close()));
+  }
+}
+
+/** A worker thread that is started by its first job, and ends once it has been idle for a while. */
+class Thread {
+  readonly #settings: CoreSettings;
+  #worker: Worker | undefined;
+  #failJob: (error: Error) => void = () => {};
+  #idle: NodeJS.Timeout | undefined;
+
+  constructor({
+    reload: _reload,
+    features: _features,
+    ownSchemas: _schemas,
+    sections: _sections,
+    ...core
+  }: Settings) {
+    this.#settings = core;
+  }
+
+  readonly run: Helper = async (job, { logger, onCommit }, signal) => {
+    clearTimeout(this.#idle);
+    const worker = this.#worker ?? this.#start();
+    const stop = (): void => worker.postMessage("stop" satisfies Order);
+    let onReport: (report: Report) => void = () => {};
+    try {
+      return await new Promise<boolean>((resolve, reject) => {
+        this.#failJob = reject;
+        onReport = (report) => {
+          if ("log" in report) logger[report.log[0]](report.log[1], report.log[2]);
+          else if ("commit" in report) onCommit?.(...report.commit);
+          else if ("done" in report) resolve(report.done);
+          else {
+            const { code, message } = report.failure;
+            reject(code ? new AfterloopError(code, message) : new Error(message));
+          }
+        };
+        worker.on("message", onReport).ref();
+        signal.addEventListener("abort", stop);
+        worker.postMessage(job satisfies Order);
+      });
+    } finally {
+      signal.removeEventListener("abort", stop);
+      worker.off("message", onReport);
+      // One that is being closed must keep the process alive until it has ended.
+      if (this.#worker === worker) {
+        worker.unref();
+        this.#idle = setTimeout(() => void this.close(), IDLE_MS).unref();
+      }
+    }
+  };
+
+  /** Lets a job commit what it has. A thread that was killed could leave the database locked. */
+  async close(): Promise<void> {
+    clearTimeout(this.#idle);
+    const worker = this.#worker;
+    this.#worker = undefined;
+    if (!worker) return;
+    worker.ref();
+    worker.postMessage("exit" satisfies Order);
+    await once(worker, "exit").catch(() => {});
+  }
+
+  #start(): Worker {
+    // The host's flags, such as --eval or a loader, are not meant for it.
+    const worker = new Worker(SCRIPT, { workerData: this.#settings, execArgv: [], resourceLimits: LIMITS });
+    const onEnd = (cause: unknown): void => {
+      if (this.#worker && this.#worker !== worker) return;
+      this.#worker = undefined;
+      this.#failJob(new Error("a worker thread ended in the middle of its work", { cause }));
+    };
+    this.#worker = worker.on("error", onEnd).on("exit", onEnd);
+    return worker;
+  }
+}

@@ -1,0 +1,111 @@
+import type { Topic } from "@afterloop/events";
+import {
+  Engine,
+  isEntryView,
+  type Ports,
+  type Projection,
+  type WorkerPool,
+  withDeadline,
+} from "@afterloop/projection";
+import { LRUCache } from "lru-cache";
+import { Outages } from "../outages.js";
+import { allProjections } from "../projections.js";
+import type { Backend } from "./backend.js";
+import { LocalFold } from "./local-fold.js";
+
+const REMEMBERED_VIEWS = 1000;
+
+export interface ViewRequest<Value> {
+  /** Readers may parse one view differently, so each has its own last good value. */
+  reader: string;
+  project: string;
+  view: string;
+  /** Throws on a view that cannot be trusted. */
+  parse(json: string): Value;
+  onFallback?(): void;
+}
+
+/** Reads views for an agent: within a deadline, and without ever rejecting. */
+export class Views {
+  readonly #backend: Backend;
+  readonly #foldBudgetMs: number;
+  readonly #folds = new WeakMap<Projection, LocalFold>();
+  #pool: WorkerPool | undefined;
+  readonly #lastGood = new LRUCache<string, { json: string; value: unknown }>({ max: REMEMBERED_VIEWS });
+  readonly #outages: Outages;
+  readonly #stop = new AbortController();
+
+  /** On the embedded backend a read first folds new events, for at most `foldBudgetMs`. */
+  constructor(backend: Backend, foldBudgetMs: number) {
+    this.#backend = backend;
+    this.#foldBudgetMs = backend.kind === "embedded" ? foldBudgetMs : 0;
+    this.#outages = new Outages(backend.logger);
+  }
+
+  /** On a failure, gives the last good value or undefined, and warns once until a read works again. */
+  async read<Value>({
+    reader,
+    project,
+    view,
+    parse,
+    onFallback,
+  }: ViewRequest<Value>): Promise<Value | undefined> {
+    const { store, settings } = this.#backend;
+    const [slot, kind] = [`${reader}}${project}}${view}`, view.split(":", 1)[0] as string];
+    const source =
+      this.#foldBudgetMs > 0 &&
+      allProjections(settings).find((one) => one.views.includes(view) || isEntryView(one, view));
+    const foldFailure = source ? await this.#fold(source) : undefined;
+    try {
+      const json = await withDeadline(store.view(project, view), settings.readDeadlineMs, () => {
+        throw new Error(`no answer within ${settings.readDeadlineMs} ms`);
+      });
+      if (json === undefined) this.#lastGood.delete(slot);
+      else if (this.#lastGood.get(slot)?.json !== json)
+        this.#lastGood.set(slot, { json, value: parse(json) });
+      if (foldFailure === undefined) this.#outages.end(kind);
+      else this.#outages.note(kind, foldFailure, { project });
+    } catch (error) {
+      this.#outages.note(kind, error, { project });
+      onFallback?.();
+    }
+    return this.#lastGood.get(slot)?.value as Value | undefined;
+  }
+
+  /** Folds what was just published into the urgent projections, so that no backlog builds up for the next reader. */
+  async refresh(topics: Set<Topic>): Promise<void> {
+    if (this.#foldBudgetMs === 0) return;
+    const due = allProjections(this.#backend.settings).filter(
+      ({ isUrgent, topic }) => isUrgent && topics.has(topic),
+    );
+    await Promise.all(due.map((projection) => this.#fold(projection)));
+  }
+
+  close(): void {
+    this.#stop.abort();
+  }
+
+  /** Resolves to the failure, if any. A fold that outlasts its budget goes on in the background. */
+  async #fold(projection: Projection): Promise<unknown> {
+    try {
+      const ports = await this.#backend.ports();
+      const fold = this.#folds.get(projection) ?? this.#startFold(projection, ports);
+      return await withDeadline(fold.catchUp(), this.#foldBudgetMs, () => undefined);
+    } catch (error) {
+      return error;
+    }
+  }
+
+  /** A topic's urgent projections are folded together. A backlog goes to another thread, since this one is the agent's. */
+  #startFold(projection: Projection, ports: Ports): LocalFold {
+    const others = allProjections(this.#backend.settings).filter(
+      ({ isUrgent, topic, name }) =>
+        projection.isUrgent && isUrgent && topic === projection.topic && name !== projection.name,
+    );
+    const group = [projection, ...others];
+    this.#pool ??= this.#backend.pool({ joinsIn: false });
+    const fold = new LocalFold(new Engine(group, ports, { pool: this.#pool }), this.#stop.signal);
+    for (const member of group) this.#folds.set(member, fold);
+    return fold;
+  }
+}

@@ -1,0 +1,16 @@
+import type { App, AppOptions } from "./app.js";
+import { LocalApp } from "./local/app.js";
+import { openBackend } from "./local/backend.js";
+import type { Settings } from "./settings/settings.js";
+
+/** Succeeds while the servers are down: each later call finds that out for itself. */
+export async function openApp(settings: Settings, options: AppOptions = {}): Promise<App> {
+  if (!settings.url) return openLocalApp(settings, options);
+  const { RemoteApp } = await import("./remote/app.js");
+  return new RemoteApp(settings, settings.url, options);
+}
+
+/** On the log itself, whatever `url` says. */
+export async function openLocalApp(settings: Settings, options: AppOptions = {}): Promise<LocalApp> {
+  return new LocalApp(await openBackend(settings, options.logger), options);
+}

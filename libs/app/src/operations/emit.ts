@@ -1,0 +1,51 @@
+import { AfterloopError, catalogue, type Event, isInternal, messageOf, parseLive } from "@afterloop/events";
+import { z } from "zod";
+import { demand } from "../access.js";
+import { defineAppOperation } from "../context.js";
+import { LIMITS } from "../limits.js";
+
+const ERRORS_SHOWN = 20;
+
+export const emit = defineAppOperation({
+  name: "events",
+  summary: "publish events; an answer means that all are durable",
+  scope: "publish",
+  command: false,
+  spansProjects: true,
+  bodyField: "events",
+  input: z.object({ events: z.array(z.unknown()) }),
+  output: z.object({ accepted: z.int(), rejected: z.literal(0) }),
+  async run(input, { app, project, rights }) {
+    const { events, errors } = parseAll(input.events, project);
+    for (const event of events) demand(rights, "publish", event.project);
+    const internal = events.find(({ type }) => isInternal(type));
+    if (internal)
+      throw new AfterloopError("FORBIDDEN", `only Afterloop's own operations write ${internal.type}`);
+    // All or none, so that the status alone says what is durable.
+    if (errors[0]) {
+      const details = { accepted: 0, rejected: errors.length, errors: errors.slice(0, ERRORS_SHOWN) };
+      throw new AfterloopError("INVALID_EVENT", `nothing was published: ${errors[0].message}`, { details });
+    }
+    await app.publisher.publish(events);
+    for (const event of events)
+      if (catalogue[event.type].topic === "turns") app.router.record(event, event.project, { hasSent: true });
+    return { accepted: events.length, rejected: 0 as const };
+  },
+});
+
+function parseAll(
+  inputs: unknown[],
+  project: string,
+): { events: Event[]; errors: { index: number; message: string }[] } {
+  if (inputs.length > LIMITS.events)
+    throw new AfterloopError("TOO_LARGE", `a request may hold ${LIMITS.events} events`);
+  const parsed: ReturnType<typeof parseAll> = { events: [], errors: [] };
+  for (const [index, input] of inputs.entries()) {
+    try {
+      parsed.events.push(parseLive(input, { project, now: Date.now() }));
+    } catch (error) {
+      parsed.errors.push({ index, message: messageOf(error) });
+    }
+  }
+  return parsed;
+}

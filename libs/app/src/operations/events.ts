@@ -1,0 +1,180 @@
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import {
+  AfterloopError,
+  byEventTime,
+  catalogue,
+  EVENT_TYPES,
+  type Event,
+  type EventType,
+  messageOf,
+  storedName,
+  TOPICS,
+  type Topic,
+  table,
+  timeField,
+  typeNamed,
+} from "@afterloop/events";
+import { decodeRecords, type Log, type LogRecord, readErasures } from "@afterloop/projection";
+import { z } from "zod";
+import { defineAppOperation } from "../context.js";
+
+/** One query reads no more than this of each topic, from the end of the project's partition. */
+const MAX_RECORDS = 200_000;
+const MAX_BYTES = 32 * 1024 * 1024;
+/** A log is read forwards, so the query steps back by this many records at a time. */
+const STEP = 2000;
+const DETAIL_LENGTH = 120;
+const NAMES = ["run", "item", "session"] as const;
+
+export const loggedEvent = z.looseObject({
+  type: z.string(),
+  project: z.string(),
+  id: z.string(),
+  time: z.number(),
+}) as z.ZodType as z.ZodType<Event>;
+
+const query = z.object({
+  type: z.string().optional().describe("only this type of event"),
+  run: storedName.optional().describe("only this run's"),
+  item: storedName.optional().describe("only this work item's"),
+  session: storedName.optional().describe("only this session's"),
+  since: timeField.optional().describe("only from this time on (ISO 8601 or epoch milliseconds)"),
+  limit: z.int().min(1).max(10_000).default(100).describe("the most to give"),
+  cursor: z
+    .string()
+    .regex(/^\d{1,15}(-\d{1,15}){2}$/, "expected the cursor of an earlier answer")
+    .optional()
+    .describe("search the part of the log before where an earlier query stopped"),
+});
+type Query = z.output<typeof query> & { project: string };
+
+export const queryEvents = defineAppOperation({
+  name: "events",
+  summary: "show a project's events, the newest first",
+  scope: "read",
+  input: query,
+  output: z.object({
+    events: z.array(loggedEvent),
+    stopped_short: z
+      .enum(["limit", "scan"])
+      .optional()
+      .describe("limit: more events match; scan: earlier parts of the log were not searched"),
+    cursor: z.string().optional(),
+  }),
+  async run(input, { app, project }) {
+    const { log } = await app.backend.ports();
+    const types = typesFor(input);
+    const before = input.cursor?.split("-").map(Number);
+    const found = await Promise.all(
+      TOPICS.map((topic, index) => {
+        const own = types.filter((type) => catalogue[type].topic === topic);
+        return search(log, topic, own, { ...input, project }, before?.[index]);
+      }),
+    );
+    const events = newest(
+      found.flatMap((one) => one.events),
+      input.limit + 1,
+    );
+    const shown = events.slice(0, input.limit);
+    if (found.some(({ stoppedAt }) => stoppedAt > 0))
+      return {
+        events: shown,
+        stopped_short: "scan" as const,
+        cursor: found.map((one) => one.stoppedAt).join("-"),
+      };
+    return { events: shown, ...(events.length > shown.length && { stopped_short: "limit" as const }) };
+  },
+  describe({ events, stopped_short, cursor }) {
+    const ending = {
+      limit: "More events match. Raise --limit, or narrow the query.",
+      scan: `Only the latest part of the log was searched. For the part before it, add --cursor ${cursor}`,
+    };
+    const rows =
+      events.length > 0 ? table([["TIME", "TYPE", "FIELDS"], ...events.map(rowOf)]) : "No event matches.";
+    return stopped_short ? `${rows}\n\n${ending[stopped_short]}` : rows;
+  },
+});
+
+/** Those that can match, so that no other is decoded. */
+function typesFor(input: z.output<typeof query>): EventType[] {
+  try {
+    return (input.type === undefined ? EVENT_TYPES : [typeNamed(input.type)]).filter((type) =>
+      NAMES.every((name) => input[name] === undefined || name in catalogue[type].fields),
+    );
+  } catch (error) {
+    throw new AfterloopError("BAD_REQUEST", messageOf(error));
+  }
+}
+
+function newest(events: Event[], count: number): Event[] {
+  return events.sort((a, b) => byEventTime(b, a)).slice(0, count);
+}
+
+/** `stoppedAt` is the first offset that was searched, or 0 if that is where the partition starts. */
+async function search(
+  log: Log,
+  topic: Topic,
+  types: EventType[],
+  query: Query,
+  before = Number.POSITIVE_INFINITY,
+): Promise<{ events: Event[]; stoppedAt: number }> {
+  if (types.length === 0) return { events: [], stoppedAt: 0 };
+  const [extents, erasures] = await Promise.all([log.extents(topic), readErasures(log)]);
+  const partition = log.partitionOf(query.project, extents.length);
+  const source = { topic, partition, partitions: extents.length, erasures, types };
+  const { start = 0, end = 0 } = extents[partition] ?? {};
+  const name = Buffer.from(query.project);
+  const matches = (event: Event): boolean =>
+    event.project === query.project &&
+    types.includes(event.type) &&
+    event.time >= (query.since ?? 0) &&
+    NAMES.every(
+      (field) => query[field] === undefined || query[field] === (event as Record<string, unknown>)[field],
+    );
+
+  let events: Event[] = [];
+  let to = Math.min(end, before);
+  for (let bytes = 0, last = to - MAX_RECORDS; to > start && to > last && bytes < MAX_BYTES; ) {
+    const from = Math.max(start, to - STEP);
+    const records = await recordsBetween(log, source, from, to);
+    bytes += records.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
+    const decoded = await decodeRecords(
+      log,
+      source,
+      records.filter(({ value }) => value?.includes(name)),
+    );
+    const earlier = decoded.events.map(({ event }) => event).filter(matches);
+    // Of an event that was published twice, the first is the one that counts.
+    const byId = new Map(
+      [...events, ...earlier.reverse()].map((event) => [`${event.type} ${event.id}`, event]),
+    );
+    events = newest([...byId.values()], query.limit + 1);
+    to = from;
+    await yieldToEventLoop();
+  }
+  return { events, stoppedAt: to > start ? to : 0 };
+}
+
+async function recordsBetween(
+  log: Log,
+  { topic, partition }: { topic: Topic; partition: number },
+  from: number,
+  to: number,
+): Promise<LogRecord[]> {
+  const records: LogRecord[] = [];
+  for (let next = from; next < to; ) {
+    const batch = await log.read(topic, partition, next, 256 * 1024);
+    records.push(...batch.records.filter(({ offset }) => offset < to));
+    next = batch.to > next ? batch.to : to;
+  }
+  return records;
+}
+
+function rowOf({ type, time, project: _project, id: _id, ...fields }: Event): string[] {
+  const detail = Object.entries(fields)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${/^[\w.:/-]+$/.test(String(value)) ? value : JSON.stringify(value)}`)
+    .join(" ");
+  const cut = detail.length > DETAIL_LENGTH ? `${detail.slice(0, DETAIL_LENGTH - 1)}…` : detail;
+  return [new Date(time).toISOString().replace(/\.\d+/, ""), type, cut];
+}

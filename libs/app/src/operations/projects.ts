@@ -1,0 +1,78 @@
+import { findingsFile } from "@afterloop/descriptors";
+import { compareText, table } from "@afterloop/events";
+import { latestEventTimes, type Store, servedLanes } from "@afterloop/projection";
+import { closest } from "fastest-levenshtein";
+import { z } from "zod";
+import { type Caller, covers } from "../access.js";
+import { defineAppOperation } from "../context.js";
+import { readerOf } from "../local/reader.js";
+import { allProjections } from "../projections.js";
+import type { Settings } from "../settings/settings.js";
+
+const PROJECTS_AT_ONCE = 20;
+
+/** Every project that any projection has folded, in name order. With a caller, only theirs. */
+export async function projectNames(
+  { store, settings }: { store: Store; settings: Settings },
+  caller?: Caller,
+): Promise<string[]> {
+  const lanes = await Promise.all(allProjections(settings).map(({ name }) => servedLanes(store, name)));
+  const projects = await Promise.all(lanes.flat().map((lane) => store.projects(lane)));
+  return [...new Set(projects.flat())].filter((project) => !caller || covers(caller, project)).sort();
+}
+
+export const listProjects = defineAppOperation({
+  name: "projects",
+  summary: "list the projects, each with its latest event and the status of its findings",
+  scope: "read",
+  spansProjects: true,
+  input: z.object({}),
+  output: z.object({
+    projects: z.array(
+      z.object({
+        project: z.string(),
+        last_event: z.number().describe("epoch milliseconds"),
+        status: findingsFile.shape.status,
+      }),
+    ),
+  }),
+  async run(_, { app: { backend }, rights, now }) {
+    const times = await latestEventTimes(backend.store, allProjections(backend.settings), (project) =>
+      covers(rights, project),
+    );
+    const waiting = [...times].sort(([a], [b]) => compareText(a, b));
+    const projects = [];
+    while (waiting.length > 0) {
+      const some = waiting.splice(0, PROJECTS_AT_ONCE).map(async ([project, last_event]) => {
+        const { status } = await readerOf(backend, project, now).findings();
+        return { project, last_event, status };
+      });
+      projects.push(...(await Promise.all(some)));
+    }
+    return { projects };
+  },
+  describe({ projects }) {
+    if (projects.length === 0)
+      return "No project has events yet. `afterloop import` or `afterloop emit` adds some.";
+    const rows = projects.map(({ project, last_event, status }) => [
+      project,
+      new Date(last_event).toISOString().replace(/\.\d+/, ""),
+      status,
+    ]);
+    return table([["PROJECT", "LAST EVENT", "STATUS"], ...rows]);
+  },
+});
+
+export const findProject = defineAppOperation({
+  name: "project",
+  summary: "say whether the project has events and, if not, which one is nearest to its name",
+  scope: "read",
+  command: false,
+  input: z.object({}),
+  output: z.object({ project: z.string(), known: z.boolean(), nearest: z.string().optional() }),
+  async run(_, { app, project, rights }) {
+    const names = await projectNames(app.backend, rights);
+    const known = names.includes(project);
+    return { project, known, nearest: known || names.length === 0 ? undefined : closest(project, names) };
+  },
+});

@@ -1,0 +1,22 @@
+import { without, writtenFor } from "@afterloop/config";
+import { z } from "zod";
+import { defineAppOperation } from "../context.js";
+import type { Settings } from "../settings/settings.js";
+
+/** What a reader may see of the settings. A plugin's section and the analyst's may hold secrets. */
+export function sharedSections({ layers, ownSchemas }: Settings, project: string): Record<string, unknown> {
+  return without(writtenFor(layers, project, Object.keys(ownSchemas)), "retro.analyst") as Record<
+    string,
+    unknown
+  >;
+}
+
+export const getSettings = defineAppOperation({
+  name: "settings",
+  summary: "get what the server's settings say for the project, in the shape of afterloop.yaml",
+  scope: "read",
+  command: false,
+  input: z.object({}),
+  output: z.object({ settings: z.record(z.string(), z.unknown()) }),
+  run: async (_, { app, project }) => ({ settings: sharedSections(app.settings, project) }),
+});

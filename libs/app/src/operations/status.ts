@@ -1,0 +1,125 @@
+import { counted, TOPICS, table } from "@afterloop/events";
+import { type DeadLetter, listDeadLetters, placeOf } from "@afterloop/projection";
+import { z } from "zod";
+import { covers, coversAll } from "../access.js";
+import { endpointOf } from "../analyst/endpoint.js";
+import { defineAppOperation } from "../context.js";
+import { checkHealth, type Health } from "../local/health.js";
+import { allProjections } from "../projections.js";
+
+/** From each partition, in one call. */
+export const MAX_DEAD_LETTERS = 10_000;
+
+export const getStatus = defineAppOperation({
+  name: "status",
+  summary: "show each server's health and each projection's lag",
+  scope: "read",
+  spansProjects: true,
+  input: z.object({}),
+  output: z.object({
+    project: z.string(),
+    backend: z.enum(["embedded", "streaming"]),
+    data: z.string().optional(),
+    analyst: z.string().optional(),
+    ok: z.boolean(),
+    services: z.array(z.object({ name: z.string(), ok: z.boolean(), problem: z.string().optional() })),
+    warnings: z.array(z.string()),
+    projections: z.array(
+      z.looseObject({ name: z.string(), state: z.string(), lag: z.int(), dead_letters: z.int() }),
+    ) as z.ZodType as z.ZodType<Health["projections"]>,
+  }),
+  async run(_, { app, project, settings, rights }) {
+    if (!coversAll(rights)) {
+      const { ok, services } = await checkHealth(app.backend, []);
+      const shown = services.map(({ name, ok }) => ({ name, ok }));
+      const own = covers(rights, project) ? project : rights.projects.join(", ");
+      return { project: own, backend: app.kind, ok, services: shown, warnings: [], projections: [] };
+    }
+    const endpoint = endpointOf(settings.retro);
+    return {
+      project,
+      backend: app.kind,
+      ...(app.kind === "embedded" && { data: app.settings.data }),
+      analyst: typeof endpoint === "string" ? endpoint : endpoint.model,
+      ...(await checkHealth(app.backend, allProjections(app.settings))),
+    };
+  },
+  describe({ ok, services, warnings, projections, ...about }) {
+    const health = { ok, services, warnings, projections };
+    const states = services.map(({ name, ok, problem }) => [name, problem ?? (ok ? "ok" : "cannot be used")]);
+    return [table([...Object.entries(about), ...states]), projectionTable(health), ...advice(health)]
+      .filter(Boolean)
+      .join("\n\n");
+  },
+});
+
+export const getDeadLetters = defineAppOperation({
+  name: "dead-letters",
+  summary: "list the records that could not be folded",
+  scope: "read",
+  command: false,
+  spansProjects: true,
+  input: z.object({}),
+  output: z.object({
+    dead_letters: z.array(
+      z.object({
+        ...{ id: z.string(), topic: z.enum(TOPICS), partition: z.int(), offset: z.int() },
+        ...{
+          project: z.string().optional(),
+          reason: z.string() as z.ZodType<DeadLetter["reason"]>,
+          detail: z.string(),
+        },
+      }),
+    ),
+  }),
+  async run(_, { app, rights }) {
+    const letters = await listDeadLetters(
+      allProjections(app.settings),
+      await app.backend.ports(),
+      MAX_DEAD_LETTERS,
+    );
+    const own = letters.filter(({ project }) =>
+      project === undefined ? coversAll(rights) : covers(rights, project),
+    );
+    return { dead_letters: own.map((letter) => ({ id: placeOf(letter), ...letter })) };
+  },
+  describe({ dead_letters }) {
+    if (dead_letters.length === 0) return "No dead letters.";
+    const rows = dead_letters.map(({ id, project = "-", reason, detail }) => [id, project, reason, detail]);
+    return table([["ID", "PROJECT", "REASON", "DETAIL"], ...rows]);
+  },
+});
+
+function projectionTable({ projections }: Health): string {
+  if (projections.length === 0) return "";
+  return table([
+    ["PROJECTION", "TOPIC", "STATE", "RECORDS", "LAG", "DEAD LETTERS"],
+    ...projections.map(({ name, topic, state, records, lag, dead_letters }) => [
+      name,
+      topic,
+      state,
+      records,
+      lag,
+      dead_letters,
+    ]),
+  ]);
+}
+
+function* advice({ warnings, projections }: Health): Iterable<string> {
+  for (const warning of warnings) yield `Warning: ${warning}`;
+  for (const { name, state, views, rebuild_lag, broken_views } of projections) {
+    if (state === "rebuilding") {
+      const meanwhile = views === "missing" ? "Some of its views are missing" : "Readers get the one before";
+      yield `A generation of ${name} has ${counted(rebuild_lag, "record")} left to fold. ${meanwhile} until then.`;
+    }
+    for (const { project, view, detail } of broken_views)
+      yield `${view} of ${project} cannot be rendered: ${detail}`;
+  }
+  if (projections.some(({ state }) => state === "outdated")) {
+    yield "Outdated views were built with other settings or another version than this command has.";
+  }
+  if (projections.some(({ lag }) => lag > 0))
+    yield "If the lag does not fall, check that `afterloop serve` is running.";
+  if (projections.some(({ dead_letters }) => dead_letters > 0))
+    yield "`afterloop dead-letters` says why records were set aside.";
+}

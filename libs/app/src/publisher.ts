@@ -1,0 +1,76 @@
+import { AfterloopError, type Event, type EventInput, messageOf, parseLive } from "@afterloop/events";
+import { type Logger, withDeadline } from "@afterloop/projection";
+import { Outages } from "./outages.js";
+
+/** How long `close` waits for journal entries. Nobody awaits them, so they must not hold up an exit. */
+const JOURNAL_GRACE_MS = 2000;
+const MAX_PENDING_JOURNAL_ENTRIES = 10_000;
+
+/** Validates and publishes a client's events, and knows which are still on their way. */
+export class Publisher {
+  readonly #send: (events: Event[]) => Promise<void>;
+  readonly #outages: Outages;
+  readonly #emits = new Set<Promise<unknown>>();
+  readonly #journalEntries = new Set<Promise<unknown>>();
+  #closed = false;
+
+  constructor(logger: Logger, send: (events: Event[]) => Promise<void>) {
+    this.#send = send;
+    this.#outages = new Outages(logger);
+  }
+
+  /** Throws INVALID_EVENT. `project` is for the events that name none. */
+  parse(inputs: readonly EventInput[], project: string): Event[] {
+    const context = { project, now: Date.now() };
+    return inputs.map((input, index) => {
+      try {
+        return parseLive(input, context);
+      } catch (error) {
+        if (inputs.length === 1) throw error;
+        throw new AfterloopError(
+          "INVALID_EVENT",
+          `event ${index + 1} of ${inputs.length}: ${messageOf(error)}`,
+        );
+      }
+    });
+  }
+
+  async publish(events: Event[]): Promise<void> {
+    if (this.#closed) throw new AfterloopError("CLOSED", "emit was called after close");
+    await track(this.#emits, this.#send(events));
+  }
+
+  /**
+   * Publishes what Afterloop itself observed, after the caller has its answer. A failure is one warning, and
+   * never a rejection. `close` waits for an entry that `matters` as long as for an emit.
+   */
+  async journal(input: EventInput, project: string, { matters = false } = {}): Promise<void> {
+    if (this.#closed) return;
+    const entry = async (): Promise<void> => {
+      if (this.#journalEntries.size >= MAX_PENDING_JOURNAL_ENTRIES)
+        throw new Error("too many entries are waiting");
+      const events = this.parse([{ ...input, project }], project);
+      await new Promise(setImmediate);
+      await this.#send(events);
+      this.#outages.end("journal");
+    };
+    const settled = track(
+      this.#journalEntries,
+      entry().catch((error) => this.#outages.note("journal", error)),
+    );
+    await (matters ? track(this.#emits, settled) : settled);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.allSettled(this.#emits);
+    await withDeadline<unknown>(Promise.all(this.#journalEntries), JOURNAL_GRACE_MS, () =>
+      this.#outages.note("journal", `closed before ${this.#journalEntries.size} entries were acknowledged`),
+    );
+  }
+}
+
+function track(pending: Set<Promise<unknown>>, work: Promise<void>): Promise<void> {
+  pending.add(work);
+  return work.finally(() => pending.delete(work));
+}

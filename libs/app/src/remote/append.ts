@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { AfterloopError, type Event } from "@afterloop/events";
+import { LIMITS } from "../limits.js";
+import { isOutage, type Server } from "./server.js";
+
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 1000;
+
+/** In as many requests as the gateway's limits need. Each is retried for `timeoutMs`, unless `once`. */
+export async function appendTo(
+  server: Server,
+  events: readonly Event[],
+  { timeoutMs, once }: { timeoutMs: number; once?: boolean },
+): Promise<void> {
+  for (const texts of batchesOf(events)) {
+    const until = Date.now() + timeoutMs;
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      try {
+        await post(server, texts, Math.max(1, until - Date.now()));
+        break;
+      } catch (error) {
+        if (once || !isOutage(error) || Date.now() + 2 * pause >= until) throw error;
+      }
+      await sleep(pause);
+    }
+  }
+}
+
+async function post(server: Server, texts: string[], timeoutMs: number): Promise<void> {
+  const { body } = await server.ask({
+    method: "POST",
+    path: "/v1/events",
+    body: `[${texts.join()}]`,
+    timeoutMs,
+  });
+  if (body.accepted !== texts.length)
+    throw new AfterloopError(
+      "SERVER_UNAVAILABLE",
+      "the server did not acknowledge the events; check the URL",
+    );
+}
+
+function* batchesOf(events: readonly Event[]): Iterable<string[]> {
+  let [texts, bytes]: [string[], number] = [[], 1];
+  for (const event of events) {
+    const text = JSON.stringify(event);
+    const size = Buffer.byteLength(text) + 1;
+    if (texts.length === LIMITS.events || (texts.length > 0 && bytes + size > LIMITS.bodyBytes)) {
+      yield texts;
+      [texts, bytes] = [[], 1];
+    }
+    texts.push(text);
+    bytes += size;
+  }
+  if (texts.length > 0) yield texts;
+}

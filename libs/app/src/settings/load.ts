@@ -1,0 +1,58 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  type CoreSettings,
+  ProjectSections,
+  readSettings,
+  type SectionSchemas,
+  type Sources,
+} from "@afterloop/config";
+import type { Feature } from "@afterloop/descriptors";
+import { FEATURES } from "../features.js";
+import { checkProjections, loadPlugins } from "./plugins.js";
+import type { Settings } from "./settings.js";
+
+const NEED_A_RESTART = ["host", "port", "url", "data", "streaming", "plugins"] as const;
+
+/** Throws INVALID_SETTINGS. A hook loads no plugin, so that none can slow or break an agent. */
+export function loadSettings(given: Sources = {}): Settings {
+  const sources = { cwd: process.cwd(), ...given };
+  const first = readSettings(sources);
+  const plugins = sources.forHook ? { ...first.plugins, modules: [], areLeftOut: true } : first.plugins;
+  const settings: Settings = {
+    ...withFeatures({ ...first, plugins }),
+    reload() {
+      const fresh = readSettings(sources);
+      const { layers, token, tokens, allowed_hosts } = fresh;
+      const waiting = NEED_A_RESTART.filter((name) => !isDeepStrictEqual(fresh[name], first[name]));
+      const warnings = waiting[0]
+        ? [`these settings take effect at the next start: ${waiting.join(", ")}`]
+        : [];
+      // A plugin that was added since brings its section along.
+      const areLeftOut = plugins.areLeftOut || waiting.includes("plugins");
+      const core = { ...settings, layers, token, tokens, allowed_hosts, plugins: { ...plugins, areLeftOut } };
+      return { ...settings, ...withFeatures({ ...core, warnings: [...fresh.warnings, ...warnings] }) };
+    },
+  };
+  return settings;
+}
+
+/** Loads the plugins, and parses every feature's sections. */
+export function withFeatures(core: CoreSettings): Omit<Settings, "reload"> {
+  const features = [...FEATURES, ...loadPlugins(core.plugins, FEATURES)];
+  const sections = new ProjectSections(core.layers, schemasOf(features), {
+    allowsOthers: core.plugins.areLeftOut,
+  });
+  if (features.length > FEATURES.length) checkProjections(features, sections.all);
+  const faults = sections.all.flatMap((own) => features.flatMap((feature) => feature.warnings?.(own) ?? []));
+  return {
+    ...core,
+    features,
+    ownSchemas: schemasOf(FEATURES),
+    sections,
+    warnings: [...core.warnings, ...new Set(faults)],
+  };
+}
+
+function schemasOf(features: readonly Feature[]): SectionSchemas {
+  return Object.assign({}, ...features.map(({ settings }) => settings));
+}

@@ -1,0 +1,130 @@
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { CORE_KEYS, type CoreSettings } from "@afterloop/config";
+import type { Feature, Sections } from "@afterloop/descriptors";
+import { AfterloopError, catalogue, EVENT_TYPES, messageOf, TOPICS } from "@afterloop/events";
+import { z } from "zod";
+import { fieldsOf, routeOf } from "../input.js";
+
+/** Every command has these flags. */
+const RESERVED_FIELDS = ["project", "now", "data", "config", "json", "help", "version"];
+
+const word = z.string().regex(/^[a-z][a-z\d-]{0,39}$/, "use lower-case letters, digits and dashes");
+const callable = z.custom((value) => typeof value === "function", "expected a function");
+const objectSchema = z.instanceof(z.ZodObject, { error: "expected z.object(…)" });
+
+/** A plugin may be plain JavaScript, which no compiler has checked. */
+const featureShape = z.strictObject({
+  name: word,
+  settings: z.record(z.string(), z.instanceof(z.ZodType, { error: "expected a zod schema" })).optional(),
+  ...Object.fromEntries(
+    ["warnings", "isEnabled", "projections", "findings"].map((name) => [name, callable.optional()]),
+  ),
+  operations: z
+    .array(
+      z.object({
+        name: z
+          .string()
+          .regex(/^[a-z][a-z\d-]*(\.[a-z][a-z\d-]*)?$/, "expected a name such as deploys or deploys.list"),
+        summary: z.string(),
+        scope: z.enum(["read", "publish", "decide"]),
+        input: objectSchema,
+        output: z.instanceof(z.ZodType, { error: "expected a zod schema" }),
+        run: callable,
+      }),
+    )
+    .optional(),
+  pages: z
+    .array(
+      z.object({
+        file: z.string().regex(/^[a-z\d-]+\.html$/, "expected a name such as deploys.html"),
+        title: z.string(),
+        lead: z.string(),
+        render: callable,
+      }),
+    )
+    .optional(),
+});
+
+const projectionShape = z
+  .object({
+    name: word,
+    version: z.array(z.int()).min(1),
+    topic: z.enum(TOPICS),
+    handles: z.array(z.enum(EVENT_TYPES, "expected an event type")).min(1),
+    views: z.array(z.string().regex(/^[\w:.-]{1,100}$/, "use letters, digits and _:.-")),
+    apply: callable,
+    render: callable,
+  })
+  .refine(
+    ({ topic, handles }) => handles.every((type) => catalogue[type].topic === topic),
+    "it handles an event of another topic",
+  );
+
+/** Node keeps a module once it has loaded it, so this is cheap to repeat. Throws INVALID_SETTINGS. */
+export function loadPlugins(
+  { modules, folder }: CoreSettings["plugins"],
+  others: readonly Feature[],
+): Feature[] {
+  const plugins: Feature[] = [];
+  for (const specifier of modules) {
+    try {
+      const loaded = createRequire(join(folder, "afterloop.yaml"))(specifier);
+      const feature: Feature = loaded.default ?? loaded;
+      if (feature.name === undefined) throw new Error("its default export is not what defineFeature gives");
+      check(featureShape, feature);
+      checkUnique([
+        ...CORE_KEYS.map((key) => `section ${key}`),
+        ...[...others, ...plugins, feature].flatMap(namesOf),
+      ]);
+      const fields = (feature.operations ?? []).flatMap(fieldsOf);
+      const reserved = fields.find(({ name }) => RESERVED_FIELDS.includes(name));
+      if (reserved) throw new Error(`an input cannot be named ${reserved.name}`);
+      plugins.push(feature);
+    } catch (error) {
+      const cause = messageOf(error).split("\nRequire stack")[0];
+      throw new AfterloopError("INVALID_SETTINGS", `cannot load the plugin ${specifier}: ${cause}`);
+    }
+  }
+  return plugins;
+}
+
+/** Throws INVALID_SETTINGS. */
+export function checkProjections(features: readonly Feature[], variants: Sections[]): void {
+  for (const sections of variants) {
+    const names: string[] = [];
+    for (const feature of features) {
+      try {
+        for (const projection of feature.projections?.(sections) ?? []) {
+          check(projectionShape, projection);
+          const { name, views, entryViews } = projection;
+          names.push(`projection ${name}`, ...views.map((view) => `view ${view}`));
+          if (entryViews) names.push(`view ${entryViews.kind}:…`);
+        }
+        checkUnique(names);
+      } catch (error) {
+        throw new AfterloopError("INVALID_SETTINGS", `a projection of ${feature.name}: ${messageOf(error)}`);
+      }
+    }
+  }
+}
+
+function check(shape: z.ZodType, value: unknown): void {
+  const [issue] = shape.safeParse(value).error?.issues ?? [];
+  if (issue) throw new Error([issue.path.join("."), issue.message].filter(Boolean).join(": "));
+}
+
+function namesOf({ name, settings = {}, operations = [], pages = [] }: Feature): string[] {
+  return [
+    `feature ${name}`,
+    ...Object.keys(settings).map((section) => `section ${section}`),
+    ...operations.map(routeOf).map(({ method, path }) => `route ${method} ${path}`),
+    ...operations.flatMap(({ tool }) => (tool ? `tool ${tool}` : [])),
+    ...pages.map(({ file }) => `page ${file}`),
+  ];
+}
+
+function checkUnique(names: string[]): void {
+  const taken = names.find((name, index) => names.indexOf(name) !== index);
+  if (taken) throw new Error(`the ${taken} already exists`);
+}

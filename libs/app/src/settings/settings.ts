@@ -1,0 +1,31 @@
+import type { CoreSettings, ProjectSections, SectionSchemas } from "@afterloop/config";
+import type { Feature, Sections } from "@afterloop/descriptors";
+import type { DiagnosticsSettings, LeverOverrides } from "@afterloop/diagnostics";
+import type { LessonsSettings } from "@afterloop/lessons";
+import type { RedirectsSettings } from "@afterloop/redirects";
+import type { RetroSettings } from "@afterloop/retro";
+import type { TiersSettings } from "@afterloop/tiers";
+
+export interface Settings extends CoreSettings {
+  /** Afterloop's own, then the plugins. */
+  features: readonly Feature[];
+  /** The schemas of Afterloop's own sections. */
+  ownSchemas: SectionSchemas;
+  sections: ProjectSections;
+  /** Reads the sections and the gateway's access again. All else stays as it is until a restart. */
+  reload(): Settings;
+}
+
+/** The sections that the application itself reads. */
+export interface OwnSections extends Sections {
+  lessons: LessonsSettings;
+  diagnostics: DiagnosticsSettings;
+  levers: LeverOverrides;
+  redirects: RedirectsSettings;
+  tiers: TiersSettings;
+  retro: RetroSettings;
+}
+
+export function sectionsOf({ sections }: Pick<Settings, "sections">, project: string): OwnSections {
+  return sections.of(project) as OwnSections;
+}

@@ -1,0 +1,235 @@
+import { tmpdir } from "node:os";
+import { DAY_MS, digest } from "@afterloop/events";
+import { listDeadLetters, publish, recipeOf, statusOf } from "@afterloop/projection";
+import { engineOf, MemoryLog, MemoryStore, silentLogger } from "@afterloop/projection/testing";
+import { decisionEvent, ruleFromExample } from "@afterloop/redirects";
+import { expect, it } from "vitest";
+import { knownProjections } from "./projections.js";
+import { loadSettings } from "./settings/load.js";
+
+/** Stored views are built again only when `logic` or `settings` changes, so `views` may not change without one. */
+const RECORDED = {
+  lessons: { logic: "32fdd8b539559007", settings: "08594d10", views: "8efba925e9f88db4" },
+  diagnostics: { logic: "81e16cefbbcd1749", settings: "01c0f449", views: "4c15d64855df05a7" },
+  "session-lessons": { logic: "56dc92543c4d1a23", settings: "08594d10", views: "4eab758d0cd23b03" },
+  redirects: { logic: "aaa47c1a90186f96", settings: "2249ef44", views: "ec7c49d5933a29bd" },
+  tiers: { logic: "86541e62b67fb566", settings: "debe9093", views: "4926c72564a28c0e" },
+  effects: { logic: "0d6e0a03e6065b08", settings: "74234e98", views: "b2725ad4f479cc61" },
+  "session-effects": { logic: "36f8b5a6498b848c", settings: "74234e98", views: "6e7fd887d88a3db9" },
+  retro: { logic: "b61e4ccb9386786c", settings: "4f4f6ea3", views: "000a2ee54863db3b" },
+};
+
+const START = Date.parse("2025-01-06T09:00:00Z");
+/** The long gaps outlast each lifetime in turn. The views are taken after every one of these days. */
+const DAYS = [0, 1, 2, 9, 10, 27, 28, 65, 170, 171, 400, 401];
+const TOKEN = ["ghp", "aB3dE5fG7h".repeat(4).slice(0, 36)].join("_");
+/** A command, its error, and the command that then works. */
+const MISTAKES = [
+  ["python manage.py test", "bash: python: command not found", "python3 manage.py test"],
+  [
+    "cd api && grep -P '\\d+' app.log | head",
+    "grep: invalid option -- P",
+    "cd api && grep -E '\\d+' app.log | head",
+  ],
+  [
+    "gh pr view 12 --json state,merged",
+    'Unknown JSON field: "merged"',
+    "gh pr view 12 --json state,mergedAt",
+  ],
+  ["git stauts", "git: 'stauts' is not a git command. See 'git --help'.", "git status"],
+  ["cat src/mian.ts", "cat: src/mian.ts: No such file or directory", "cat src/main.ts"],
+  ["ls *.tsx 2>&1", "zsh: no matches found: *.tsx", "ls '*.tsx' 2>&1"],
+  ["CI=1 npm test", "FAIL src/cart.test.ts\nTests: 1 failed, 41 passed", "CI=1 npm test"],
+  [`htp get --token ${TOKEN}`, `htp: command not found (${TOKEN})`, `http get --token ${TOKEN}`],
+];
+const TOOL_ERRORS = [
+  "File has not been read yet. Read it first before writing to it.",
+  "String to replace not found in file.",
+];
+const RULES = [
+  ruleFromExample("python a.py", "python3 a.py"),
+  ruleFromExample("pip install x", "uv pip install x"),
+];
+const TIERS = ["low", "balanced", "high"];
+
+function* pipelineStory(number, pick) {
+  const [run, item, pr] = [`run-${number}`, `issue-${number}`, `${number}`];
+  const [ids, held_out] = pick([
+    [["axis:types"], ["rule:protected_path"]],
+    [["rule:protected_path"], ["axis:types"]],
+  ]);
+  yield { type: "item.claimed", item, title: `Rotate ${TOKEN}`, actor: pick(["ana", "bot"]) };
+  yield { type: "advisor.decided", item, mode: "rank", outcome: pick(["delivered", "held_out", "none"]) };
+  yield { type: "item.plan_approved", item, revisions: pick([0, 2]) };
+  yield { type: "lessons.loaded", run, item, stage: "generation", ids, held_out };
+  const fallback = pick([{}, { fallback_from: "large", fallback_reason: `key ${TOKEN} refused` }]);
+  yield {
+    type: "llm.called",
+    run,
+    stage: "generation",
+    provider: "acme",
+    model: "small",
+    cost_usd: number / 64,
+    ...fallback,
+  };
+  if (pick([true, false])) yield { type: "llm.waited", run, status: 429, wait_ms: 20_000 };
+  for (const stage of ["generation", "review", "autofix"])
+    yield {
+      type: "stage.finished",
+      run,
+      item,
+      stage,
+      outcome: pick(["success", "failed", "skipped"]),
+      duration_ms: 900 * number,
+    };
+  const rules = [pick(["protected_path", "house_style"])];
+  yield {
+    type: "guardrail.skipped",
+    run,
+    item,
+    stage: "autofix",
+    reason: pick(["guardrail_rejected", "no_changes"]),
+    rules,
+  };
+  yield { type: "item.pr_opened", item, pr };
+  yield {
+    type: "review.verdict",
+    run,
+    item,
+    verdict: pick(["approve", "request_changes", "withheld"]),
+    head_sha: "4f2a9c1",
+  };
+  yield { type: "review.signal", run, item, axes: [pick(["types", "tests", "naming"])] };
+  for (let left = pick([0, 2, 14]); left > 0; left--)
+    yield {
+      type: `item.${pick(["kicked", "kicked", "fix_attempted", "ci_failed", "drift_paused", "rolled_back"])}`,
+      item,
+    };
+  if (pick([true, false, false]))
+    yield { type: "escalation.raised", run, item, stage: "autofix", reason: "attempts_exhausted" };
+  if (pick([true, false, false, false])) return;
+  yield {
+    type: "run.finished",
+    run,
+    item,
+    outcome: pick(["success", "partial", "failed"]),
+    url: `https://ci.example/${run}?token=${TOKEN}`,
+  };
+  yield { type: "item.pr_closed", item, pr, merged: pick([true, true, false]), rework_commits: pick([0, 3]) };
+  yield { type: "item.closed", item: pick([item, item, `issue-${number >> 1}`]) };
+  yield {
+    ...{
+      type: "retro.analyzed",
+      item,
+      pr,
+      model: "small",
+      findings: "0a1b2c",
+      generalizable: pick([true, false]),
+    },
+    root_cause_hypothesis: "The fixtures were stale.",
+    process_improvement: "Build them in CI.",
+    generalizable_lesson: `Regenerate the ${pick(["fixtures", "lock file"])} before pushing.`,
+  };
+}
+
+/** Some sessions are resumed after they have expired. */
+function* sessionStory(number, pick) {
+  const session = pick([`session-${number}`, `session-${number}`, "resumed"]);
+  const [lessons, held_out] = pick([
+    [["tool:missing_path"], []],
+    [[], ["tool:missing_path"]],
+  ]);
+  yield { type: "session.started", session, lessons, held_out };
+  for (const step of [1, 2, 3]) {
+    const [turn, [command, error, fixed]] = [`${number}.${step}`, pick(MISTAKES)];
+    yield {
+      type: "turn.routed",
+      session,
+      turn,
+      tier: pick(TIERS),
+      intrinsic_tier: pick(TIERS),
+      rule: "score-band",
+    };
+    yield {
+      type: "tool.failed",
+      session,
+      tool: "Bash",
+      command,
+      exit_code: error.includes("command not found") ? 127 : 1,
+      error,
+    };
+    yield { type: "tool.succeeded", session, tool: "Bash", command: pick([fixed, fixed, "git diff"]) };
+    yield pick([
+      { type: "turn.escalated", session, turn, tier: "high", reason: "tool_failures" },
+      { type: pick(["subagent.started", "subagent.finished"]), session, subagent: "explorer" },
+      { type: "context.cleared", session },
+      { type: "tool.failed", session, tool: "Edit", error: pick(TOOL_ERRORS) },
+      { type: "gate.fired", session, rule: pick(RULES).id, mode: pick(["deny", "rewrite"]) },
+      decisionEvent(`rule.${pick(["added", "approved", "rejected", "revoked"])}`, pick(RULES), "ana"),
+    ]);
+  }
+  if (pick([true, true, false])) yield { type: "session.ended", session };
+}
+
+/** One list for each day, with some events late and some twice. They are as another producer would write them: not scrubbed. */
+function fixedLog() {
+  let [draws, stories, ids] = [0, 0, 0];
+  const pick = (list) => list[Number.parseInt(digest(`draw ${draws++}`, 8), 16) % list.length];
+  return DAYS.map((day) => {
+    let time = START + day * DAY_MS;
+    return Array.from({ length: 16 }, () => {
+      const project = pick(["acme/api", "acme/api", "acme/web"]);
+      const late = pick([0, 0, 0, 0, 3 * DAY_MS]);
+      const events = [...pipelineStory(++stories, pick), ...sessionStory(stories, pick)].map((event) => {
+        time += pick([1000, 20_000, 90_000]);
+        return { ...event, project, id: `e${ids++}`, time: time - late };
+      });
+      return [...events, pick(events)];
+    }).flat();
+  });
+}
+
+const LOG = fixedLog();
+const PROJECTIONS = knownProjections(loadSettings({ env: {}, cwd: tmpdir() }));
+
+async function viewsByDay(projection) {
+  const ports = { log: new MemoryLog(), store: new MemoryStore(), logger: silentLogger };
+  const days = [];
+  for (const events of LOG) {
+    ports.log.now = Math.max(...events.map(({ time }) => time));
+    await publish(ports.log, events);
+    await engineOf(projection, ports).catchUp();
+    days.push([...ports.store.contents].sort());
+  }
+  expect(await listDeadLetters([projection], ports, 3)).toEqual([]);
+  expect((await statusOf(projection, ports)).broken_views).toEqual([]);
+  return days;
+}
+
+it("the table has a row for each projection, and the log has every event that one handles", () => {
+  expect(Object.keys(RECORDED)).toEqual(PROJECTIONS.map(({ name }) => name));
+  const types = new Set(LOG.flat().map(({ type }) => type));
+  expect(PROJECTIONS.flatMap(({ handles }) => handles).filter((type) => !types.has(type))).toEqual([]);
+});
+
+it.for(PROJECTIONS)("the views of $name change only with its version or settings", async (projection) => {
+  const { name } = projection;
+  const days = await viewsByDay(projection);
+  expect(days.flat().map(([key]) => key)).toEqual(
+    expect.arrayContaining(projection.views.map((view) => `{acme/api}:${view}`)),
+  );
+  expect(JSON.stringify(days)).not.toContain(TOKEN);
+
+  const { logic, settings } = recipeOf(projection);
+  const found = {
+    logic,
+    settings: digest(JSON.stringify(settings ?? null), 8),
+    views: digest(JSON.stringify(days), 16),
+  };
+  const recorded = RECORDED[name];
+  const advice =
+    recorded?.logic === found.logic && recorded.settings === found.settings
+      ? `${name} gives other views for the same events, and stored views would not be built again: raise its version, or that of the shared logic`
+      : `${name} has a new version or other default settings: paste this row into RECORDED\n"${name}": ${JSON.stringify(found)},\n`;
+  expect(found, advice).toEqual(recorded);
+});

@@ -1,2 +1,0 @@
-export { Snapshot } from "./file.js";
-export { SnapshotKeeper } from "./keeper.js";

@@ -1,0 +1,2 @@
+// `afterloop/testing`.
+export { scenario } from "@afterloop/projection/testing";

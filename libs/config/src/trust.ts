@@ -1,0 +1,60 @@
+// A cloned repository is a stranger's, and so is its afterloop.yaml until the user says otherwise.
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { AfterloopError, messageOf } from "@afterloop/events";
+import type { Environment } from "./environment.js";
+
+/** These run code, or say where the token goes. */
+export const NEED_TRUST = ["plugins", "url"];
+
+/** Hooks in the home folder run in every repository, so they take no server or rewrite from one either. */
+export const USER_HOOKS_NEED_TRUST = [
+  ...NEED_TRUST,
+  ...["kafka", "registry", "redis", "redirects.rewrite", "projects.*.redirects.rewrite"],
+];
+
+// The gate loads this file, and most of its calls need neither module.
+const homeFolder = (): string => process.getBuiltinModule("node:os").homedir();
+const sha256 = (text: string): string => process.getBuiltinModule("node:crypto").hash("sha256", text);
+
+function trustFolder({ XDG_CONFIG_HOME, HOME }: Environment): string {
+  return join(XDG_CONFIG_HOME || join(HOME || homeFolder(), ".config"), "afterloop", "trusted");
+}
+
+/** The file itself may be a link to a trusted one, which must not lend its trust. */
+function placeOf(file: string): string {
+  return join(realpathSync(dirname(file)), basename(file));
+}
+
+function recordOf(file: string, text: string, env: Environment): string {
+  return join(trustFolder(env), sha256(`${placeOf(file)}\n${text}`));
+}
+
+/** Whether the user has trusted exactly this text at this path. */
+export function isTrusted(file: string, text: string, env: Environment): boolean {
+  return existsSync(trustFolder(env)) && existsSync(dirname(file)) && existsSync(recordOf(file, text, env));
+}
+
+export function trust(file: string, text: string, env: Environment): void {
+  try {
+    mkdirSync(trustFolder(env), { recursive: true, mode: 0o700 });
+    writeFileSync(recordOf(file, text, env), placeOf(file));
+  } catch (error) {
+    throw new AfterloopError("CANNOT_WRITE", `cannot write to ${trustFolder(env)}: ${messageOf(error)}`);
+  }
+}
+
+/** Forgets every text that was trusted at this path. */
+export function distrust(file: string, env: Environment): void {
+  const folder = trustFolder(env);
+  for (const name of existsSync(folder) ? readdirSync(folder) : [])
+    if (readFileSync(join(folder, name), "utf8") === placeOf(file)) rmSync(join(folder, name));
+}

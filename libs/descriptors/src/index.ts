@@ -1,0 +1,15 @@
+export type { Context, Sections } from "./context.js";
+export { defineFeature, type Feature, type Page } from "./feature.js";
+export {
+  type Evidence,
+  type Finding,
+  type FindingsFile,
+  findingsFile,
+  type Gap,
+  type Lever,
+  type RaisedFinding,
+  SEVERITIES,
+  type Severity,
+  TARGET_KINDS,
+} from "./findings.js";
+export { type Asked, defineOperation, type Operation } from "./operation.js";

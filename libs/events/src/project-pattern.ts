@@ -1,0 +1,21 @@
+/** In a pattern, `*` stands for any run of characters, slashes too. All else stands for itself. */
+export function matchesProject(pattern: string, project: string): boolean {
+  if (!pattern.includes("*")) return pattern === project;
+  const [first = "", ...middle] = pattern.split("*");
+  const last = middle.pop() ?? "";
+  let at = first.length;
+  for (const piece of middle) {
+    const found = project.indexOf(piece, at);
+    if (found === -1) return false;
+    at = found + piece.length;
+  }
+  return project.startsWith(first) && project.endsWith(last) && at <= project.length - last.length;
+}
+
+/** The value of the first pattern that the project matches. */
+export function valueFor<Value>(
+  entries: readonly (readonly [pattern: string, value: Value])[] | undefined,
+  project: string,
+): Value | undefined {
+  return entries?.find(([pattern]) => matchesProject(pattern, project))?.[1];
+}

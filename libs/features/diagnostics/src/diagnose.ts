@@ -1,0 +1,89 @@
+import type { Finding, Gap } from "@afterloop/descriptors";
+import { counted } from "@afterloop/events";
+import { type FindingsView, summarise } from "./findings.js";
+import { type LeverOverrides, leverOf } from "./levers.js";
+import { evidenceOf, isPerStage, type Window } from "./rule.js";
+import { RULES } from "./rules/index.js";
+import type { Run } from "./run.js";
+
+/** Stage names come from producers. Past this many, the rules keep to the most used. */
+const MAX_STAGES = 50;
+
+export function diagnose(window: Window, levers: LeverOverrides): FindingsView {
+  const { runs } = window;
+  const stages = runsByStage(runs);
+  const findings: Finding[] = [];
+  const unjudged: string[] = [];
+  for (const rule of RULES) {
+    for (const { stage, runs: own } of isPerStage(rule)
+      ? stages.slice(0, MAX_STAGES)
+      : [{ stage: "", runs }]) {
+      const id = stage ? `${rule.id}-${stage}` : rule.id;
+      const outcome = rule.observe({ ...window, runs: own }, stage);
+      if (outcome === "too_few_runs") unjudged.push(id);
+      if (typeof outcome !== "object") continue;
+      const { occurrences, ...observed } = outcome;
+      occurrences.sort((a, b) => a.time - b.time);
+      findings.push({
+        key: id,
+        id,
+        category: rule.category,
+        title: rule.title.replace("<stage>", () => stage),
+        first_seen: occurrences[0]?.time ?? null,
+        last_seen: occurrences.at(-1)?.time ?? null,
+        ...observed,
+        hypothesis: rule.hypothesis,
+        impact: rule.impact,
+        evidence: evidenceOf(occurrences),
+        lever: observed.severity === "info" ? null : leverOf(rule.id, levers),
+      });
+    }
+  }
+  return {
+    schema_version: 1,
+    window: { from: runs[0]?.time ?? null, to: runs.at(-1)?.time ?? null, runs: runs.length },
+    ...summarise(findings, runs.length > 0),
+    gaps: [...gapsIn(runs, unjudged, stages.length)],
+  };
+}
+
+/** The most used stage first. */
+function runsByStage(runs: Run[]): { stage: string; runs: Run[] }[] {
+  const groups = new Map<string, { stage: string; runs: Run[]; uses: number }>();
+  for (const run of runs) {
+    for (const { stage } of run.stages ?? []) {
+      const group = groups.get(stage) ?? { stage, runs: [], uses: 0 };
+      if (group.uses++ === 0) groups.set(stage, group);
+      if (group.runs.at(-1) !== run) group.runs.push(run);
+    }
+  }
+  return [...groups.values()].sort((a, b) => b.uses - a.uses);
+}
+
+function* gapsIn(runs: Run[], unjudged: string[], stages: number): Iterable<Gap> {
+  if (unjudged.length > 0) {
+    const detail = `Their silence is not health: ${unjudged.join(", ")}.`;
+    yield { id: "too-few-runs", title: "Some rules have too few runs to judge", detail };
+  }
+  const unfinished = runs.filter(({ end }) => !end).length;
+  if (unfinished > 0) {
+    const detail = `${unfinished} of ${counted(runs.length, "run")} sent events but no run.finished. They count in the rules, but if only troubled runs report, the shares are too high.`;
+    yield { id: "unfinished-runs", title: "Some runs have not reported their end", detail };
+  }
+  if (stages === 0 && runs.some(({ end }) => end?.outcome === "failed")) {
+    const detail =
+      "A run with no stage may have had nothing to do, so its success does not resolve runs-failed. Send stage.finished too.";
+    yield { id: "no-stages", title: "No run reports a stage", detail };
+  }
+  const blocking = runs.filter(({ verdicts }) =>
+    verdicts?.some(({ verdict }) => verdict === "request_changes"),
+  );
+  if (blocking.length > 0 && !runs.some(({ signalled }) => signalled)) {
+    const detail = `${counted(blocking.length, "review")} requested changes and none sent a review.signal, so no lesson can come of them.`;
+    yield { id: "no-review-signals", title: "Reviews block without saying why", detail };
+  }
+  if (stages > MAX_STAGES) {
+    const detail = `There are ${stages} stage names. Only the ${MAX_STAGES} most used are judged one by one.`;
+    yield { id: "too-many-stages", title: "Some stages are not judged", detail };
+  }
+}

@@ -1,0 +1,14 @@
+import { defineFeature } from "@afterloop/descriptors";
+import { leverOverrides } from "./levers.js";
+import { getFindings, getInsights } from "./operations.js";
+import { diagnosticsPage } from "./page.js";
+import { diagnosticsProjection } from "./projection.js";
+import { diagnosticsSettings } from "./settings.js";
+
+export const diagnosticsFeature = defineFeature({
+  name: "diagnostics",
+  settings: { diagnostics: diagnosticsSettings, levers: leverOverrides },
+  projections: ({ diagnostics, levers }) => [diagnosticsProjection(diagnostics, levers)],
+  operations: [getFindings, getInsights],
+  pages: [diagnosticsPage],
+});

@@ -1,0 +1,11 @@
+export { Gaps, NoRuns, Targets } from "./cards.js";
+export { diagnosticsFeature } from "./feature.js";
+export type { FindingsView } from "./findings.js";
+export { parseFindings } from "./insights.js";
+export { type LeverOverrides, leverOf, WITHOUT_LEVER } from "./levers.js";
+export { getFindings, insightsOf, reaches } from "./operations.js";
+export { ACTIVITY_VIEW, type ActivityView, FINDINGS_VIEW } from "./projection.js";
+export { findingsReport } from "./report.js";
+export { isPerStage } from "./rule.js";
+export { RULES } from "./rules/index.js";
+export type { DiagnosticsSettings } from "./settings.js";

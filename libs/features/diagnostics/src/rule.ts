@@ -1,0 +1,69 @@
+import type { Evidence, Finding, Severity } from "@afterloop/descriptors";
+import type { Nature } from "./classify.js";
+import type { Run } from "./run.js";
+import type { DiagnosticsSettings } from "./settings.js";
+
+const MAX_EVIDENCE = 25;
+
+export interface Occurrence {
+  run: Run;
+  time: number;
+  event: string;
+  summary: string;
+  item?: string;
+  /** By default, an anomaly. */
+  nature?: Nature;
+  /** Read by rules whose severity is that of their worst recent occurrence. */
+  severity?: Severity;
+}
+
+export interface Window {
+  /** Oldest first. */
+  runs: Run[];
+  closedAt(item: string): number | undefined;
+  settings: DiagnosticsSettings;
+}
+
+/** What a rule saw. The rule's own wording turns it into a finding. */
+export interface Observation
+  extends Pick<Finding, "status" | "severity" | "clean_since" | "fact" | "frequency" | "counts" | "recent"> {
+  occurrences: Occurrence[];
+}
+
+/** Undefined where the rule could have fired and did not. */
+export type Outcome = Observation | "too_few_runs" | undefined;
+
+export interface Rule {
+  id: string;
+  category: string;
+  /** `<stage>` here makes it one rule per stage, with the id `<id>-<stage>`. */
+  title: string;
+  hypothesis: string | null;
+  impact: string;
+  /** For the page that lists the rules. */
+  fires(settings: DiagnosticsSettings): string;
+  severity: string;
+  /** A per-stage rule is shown only the runs that have its stage. */
+  observe(window: Window, stage: string): Outcome;
+}
+
+export function isPerStage(rule: Rule): boolean {
+  return rule.title.includes("<stage>");
+}
+
+/** The oldest, and then the newest. */
+export function evidenceOf(occurrences: Occurrence[]): Evidence[] {
+  const shown = [...occurrences.slice(0, 1), ...occurrences.slice(1).slice(1 - MAX_EVIDENCE)];
+  return shown.map(({ run, time, event, summary, item = run.end?.item }) => {
+    const pr = /(?:^|#)pr[-_ #]?(\d{1,15})$/i.exec(item ?? "")?.[1];
+    const url = run.end?.url;
+    return {
+      run_id: run.id,
+      summary: item && !pr ? `${item}: ${summary}` : summary,
+      ts: time,
+      event,
+      pr: pr ? Number(pr) : null,
+      url: url?.startsWith("https://") && URL.canParse(url) ? url : null,
+    };
+  });
+}

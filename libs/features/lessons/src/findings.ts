@@ -1,0 +1,62 @@
+import type { Context, Finding, Gap } from "@afterloop/descriptors";
+import { counted } from "@afterloop/events";
+import { effectsOf } from "./effects.js";
+import { describeInterval } from "./interval.js";
+import type { OwnSettings } from "./settings.js";
+import type { Effect } from "./trials.js";
+import { PIPELINE_VIEW, SESSION_VIEW, windowOf } from "./view.js";
+
+const SIGNALS_NAMED = 10;
+
+export async function lessonFindings(
+  context: Pick<Context<OwnSettings>, "view" | "settings">,
+): Promise<{ findings: Finding[]; gaps: Gap[] }> {
+  const [effects, ...windows] = await Promise.all([
+    effectsOf(context),
+    windowOf(context, PIPELINE_VIEW),
+    windowOf(context, SESSION_VIEW),
+  ]);
+  const withoutLesson = windows
+    .flatMap(({ unlisted }) => unlisted)
+    .slice(0, SIGNALS_NAMED)
+    .map(({ id, count }) => `${id} (${counted(count, "time")})`);
+  const detail = `Give them a sentence under lessons.catalogue in afterloop.yaml: ${withoutLesson.join(", ")}.`;
+  return {
+    findings: effectFindings(effects, (id) => context.settings.lessons.catalogue.has(id)),
+    gaps: withoutLesson[0]
+      ? [{ id: "signals-without-lesson", title: "Some signals have no lesson", detail }]
+      : [],
+  };
+}
+
+/** A finding for each lesson that harms or does nothing. Removing the lesson resolves it. */
+function effectFindings(effects: Effect[], isInUse: (lesson: string) => boolean): Finding[] {
+  return effects.flatMap(({ id, verdict, deliver, holdout, interval, first_seen, last_seen }): Finding[] => {
+    if (verdict !== "harms" && verdict !== "no_effect") return [];
+    const [harms, active] = [verdict === "harms", isInUse(id)];
+    const rule = harms ? "lesson-harms" : "lesson-no-effect";
+    const population = deliver.units + holdout.units;
+    return [
+      {
+        key: `${rule}:${id}`,
+        id: rule,
+        category: "lessons",
+        title: `The lesson ${id} ${harms ? "makes its mistake more frequent" : "has no effect"}`,
+        severity: harms && active ? "warning" : "info",
+        status: active ? "active" : "resolved",
+        first_seen,
+        last_seen,
+        clean_since: active ? null : last_seen,
+        fact: `The mistake occurred in ${deliver.hits} of ${deliver.units} units with it, and ${holdout.hits} of ${holdout.units} without: ${describeInterval(interval)}.`,
+        hypothesis: harms
+          ? "The sentence draws the model towards what it forbids."
+          : "The model does not act on the sentence.",
+        impact: "It takes a place in every prompt. To remove it, set it to null under lessons.catalogue.",
+        frequency: `over ${counted(population, "unit")}`,
+        evidence: [],
+        lever: null,
+        counts: { occurrences: deliver.hits + holdout.hits, population, reopened: 0 },
+      },
+    ];
+  });
+}

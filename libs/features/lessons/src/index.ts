@@ -1,0 +1,6 @@
+export { lessonsFeature } from "./feature.js";
+export { type Served, withhold } from "./holdout.js";
+export { currentLessons, effectsTable, getEffects, getLessons } from "./operations.js";
+export { HEADING, type Lesson } from "./select.js";
+export type { LessonsSettings } from "./settings.js";
+export { viewForStage } from "./view.js";

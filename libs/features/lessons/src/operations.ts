@@ -1,0 +1,104 @@
+import { type Context, defineOperation } from "@afterloop/descriptors";
+import { storedName, table } from "@afterloop/events";
+import { z } from "zod";
+import { effectsOf } from "./effects.js";
+import { withhold } from "./holdout.js";
+import { describeInterval } from "./interval.js";
+import { type Lesson, selectLessons } from "./select.js";
+import type { OwnSettings } from "./settings.js";
+import type { Effect } from "./trials.js";
+import { PIPELINE_VIEW, parseSignals, SESSION_VIEW, viewForStage, windowOf } from "./view.js";
+
+export const getLessons = defineOperation({
+  name: "lessons",
+  summary: "get the block of lessons for a prompt: what this project's agents keep getting wrong",
+  scope: "read",
+  forAgents: true,
+  tool: "lessons",
+  input: z.object({
+    stage: z
+      .string()
+      .min(1)
+      .describe("the stage that is about to run: generation, autofix, or session for a coding agent"),
+    run: storedName.optional().describe("journal that this run loaded the lessons"),
+    item: storedName.optional().describe("the work item of that run"),
+    session: storedName.optional().describe("for stage session: journal that this session began"),
+    max_tokens: z.int().min(0).optional().describe("give nothing rather than exceed this"),
+  }),
+  output: z.object({
+    lessons: z.array(z.object({ id: z.string(), count: z.int(), text: z.string() })),
+    text: z.string(),
+    held_out: z.array(z.string()).optional(),
+  }),
+  async run({ stage, run, item, session, max_tokens: maxTokens }, context: Context<OwnSettings>) {
+    const { project, now, settings } = context;
+    const view = viewForStage(stage, settings.lessons);
+    if (!view) return { lessons: [], text: "" };
+    const signals = await context.view(view, parseSignals);
+    const block = selectLessons(signals ?? [], settings.lessons, { now, maxTokens });
+    const unit = view === SESSION_VIEW ? session : (item ?? run);
+    const {
+      lessons,
+      text,
+      heldOut: held_out,
+    } = withhold(block, settings.lessons.holdout, project, unit?.trim());
+
+    const ids = lessons.map(({ id }) => id);
+    if (view === SESSION_VIEW && session !== undefined)
+      context.journal({ type: "session.started", session, lessons: ids, held_out });
+    else if (run !== undefined || item !== undefined)
+      context.journal({ type: "lessons.loaded", stage, run, item, ids, held_out });
+    return { lessons, text, held_out };
+  },
+  describe: ({ text }) => text,
+});
+
+const arm = z.object({ units: z.int(), hits: z.int() });
+
+export const getEffects = defineOperation({
+  name: "effects",
+  summary: "show what each lesson changed, measured against a holdout",
+  scope: "read",
+  input: z.object({}),
+  output: z.object({
+    effects: z.array(
+      z.object({
+        id: z.string(),
+        verdict: z.enum(["helps", "harms", "no_effect", "undecided"]),
+        deliver: arm,
+        holdout: arm,
+        interval: z.tuple([z.number(), z.number()]),
+        first_seen: z.number(),
+        last_seen: z.number(),
+      }),
+    ),
+  }),
+  run: async (_, context: Context<OwnSettings>) => ({ effects: await effectsOf(context) }),
+  describe({ effects }, { settings }) {
+    if (effects.length > 0) return effectsTable(effects);
+    return settings.lessons.holdout > 0
+      ? "No unit that was served a lesson has ended yet."
+      : "Nothing is measured. Set lessons.holdout in afterloop.yaml, to 0.5 for the quickest answer.";
+  },
+});
+
+export function effectsTable(effects: Effect[]): string {
+  return table([
+    ["LESSON", "VERDICT", "MISTAKES WITH IT", "WITHOUT", "DIFFERENCE"],
+    ...effects.map(({ id, verdict, deliver, holdout, interval }) => [
+      id,
+      verdict,
+      `${deliver.hits} of ${deliver.units}`,
+      `${holdout.hits} of ${holdout.units}`,
+      describeInterval(interval),
+    ]),
+  ]);
+}
+
+/** Those of pipelines and of sessions that are in prompts now, before any holdout. */
+export async function currentLessons(context: Context<OwnSettings>): Promise<Lesson[]> {
+  const settings = context.settings.lessons;
+  if (!settings.enabled) return [];
+  const windows = await Promise.all([PIPELINE_VIEW, SESSION_VIEW].map((name) => windowOf(context, name)));
+  return windows.flatMap(({ signals }) => selectLessons(signals, settings, context).lessons);
+}

@@ -1,0 +1,66 @@
+import { compareText, type Event, shortId } from "@afterloop/events";
+import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
+import type { LessonsSettings } from "./settings.js";
+import type { LessonsView } from "./view.js";
+
+/** How many of the newest signals without a sentence are counted. */
+const WINDOW_WITHOUT_LESSON = 200;
+
+/** Such an id came from a producer and reaches a public view, so only one that looks like an id is kept as written. */
+const PLAIN_ID = /^\w+:[\w.:@/()#-]{1,195}$/;
+
+type Signal = [time: number, event: string, position: number, id: string];
+
+/** All that the window's content depends on: rewording a sentence needs no rebuild. */
+interface WindowSettings {
+  window: number;
+  ids: string[];
+}
+
+const WITH_LESSON = key<Signal[]>("listed");
+const WITHOUT_LESSON = key<Signal[]>("unlisted");
+
+function compareAge(a: Signal, b: Signal): number {
+  return a[0] - b[0] || compareText(a[1], b[1]) || a[2] - b[2];
+}
+
+/** Keeps the newest `size`, newest first, whatever order they arrive in. */
+function insert(state: State, slot: Key<Signal[]>, signal: Signal, size: number): void {
+  const signals = state.get(slot) ?? [];
+  const older = signals.findIndex((other) => compareAge(other, signal) < 0);
+  signals.splice(older === -1 ? signals.length : older, 0, signal);
+  if (signals.length > size) signals.pop();
+  state.set(slot, signals);
+}
+
+export function addSignals(state: State, event: Event, ids: string[], settings: WindowSettings): void {
+  const eventId = shortId(event.id);
+  [...new Set(ids)].forEach((id, position) => {
+    if (settings.ids.includes(id)) {
+      insert(state, WITH_LESSON, [event.time, eventId, position, id], settings.window);
+    } else {
+      const shown = PLAIN_ID.test(id) ? id : `${id.slice(0, id.indexOf(":"))}:other`;
+      insert(state, WITHOUT_LESSON, [event.time, eventId, position, shown], WINDOW_WITHOUT_LESSON);
+    }
+  });
+}
+
+export function renderWindow(state: ReadableState): LessonsView | undefined {
+  const signals = state.get(WITH_LESSON) ?? [];
+  const withoutLesson = new Map<string, LessonsView["unlisted"][number]>();
+  for (const [time, , , id] of state.get(WITHOUT_LESSON) ?? []) {
+    const entry = withoutLesson.get(id) ?? { id, count: 0, last_seen: time };
+    entry.count++;
+    withoutLesson.set(id, entry);
+  }
+  if (signals.length === 0 && withoutLesson.size === 0) return undefined;
+  return {
+    schema_version: 1,
+    signals: signals.map(([time, , , id]) => ({ id, time })),
+    unlisted: [...withoutLesson.values()].sort((a, b) => b.count - a.count),
+  };
+}
+
+export function windowSettings(settings: LessonsSettings): WindowSettings {
+  return { window: settings.window, ids: [...settings.catalogue.keys()].sort() };
+}

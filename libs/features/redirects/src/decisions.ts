@@ -1,0 +1,62 @@
+import { AfterloopError, byEventTime, type Event, type EventInput } from "@afterloop/events";
+import { key, type ReadableState, type State } from "@afterloop/projection";
+import { segmentsOf } from "@afterloop/shell";
+import type { Rule } from "./candidates.js";
+import { textsOf } from "./commands.js";
+import { editBetween, idOf, type Shape } from "./edits.js";
+
+export const DECISIONS = ["rule.approved", "rule.added", "rule.rejected", "rule.revoked"] as const;
+export type DecisionType = (typeof DECISIONS)[number];
+
+const STATUS = {
+  "rule.approved": "approved",
+  "rule.added": "approved",
+  "rule.rejected": "rejected",
+  "rule.revoked": "revoked",
+} as const;
+
+/** The latest decision on a rule. `id` and `time` are its event's. */
+export interface Decision {
+  id: string;
+  time: number;
+  status: (typeof STATUS)[DecisionType];
+  by: string;
+  rule: Rule;
+}
+
+const DECIDED = key<Decision[]>("decided");
+
+export function decide(state: State, event: Event<DecisionType>): void {
+  const { id, time, by, shape, before, after, match, flag, in_bundle, to } = event;
+  const decisions = state.get(DECIDED) ?? [];
+  const earlier = decisions.find(({ rule }) => rule.id === event.rule);
+  if (earlier && byEventTime(earlier, event) > 0) return;
+  const rule = { id: event.rule, shape: shape as Shape, match, flag, in_bundle, to, before, after };
+  const decision = { id, time, status: STATUS[event.type], by, rule };
+  state.set(DECIDED, [...decisions.filter((one) => one !== earlier), decision].sort(byEventTime));
+}
+
+export function decisionsOf(state: ReadableState): Decision[] {
+  return state.get(DECIDED) ?? [];
+}
+
+export function decisionEvent(type: DecisionType, rule: Rule, by: string): EventInput {
+  const { id, shape, before, after, match, flag, in_bundle, to } = rule;
+  return { type, rule: id, by, shape, before, after, match, flag, in_bundle, to };
+}
+
+/** The rule that a person means by one example of a bad command and its fix. */
+export function ruleFromExample(before: string, after: string): Rule {
+  const [bad, good] = [before, after].map((line) => {
+    const [segment, second] = segmentsOf(line)?.segments ?? [];
+    if (segment && !second) return textsOf(segment);
+    throw new AfterloopError("INVALID_EVENT", `${JSON.stringify(line)} is not one simple command`);
+  }) as [string[], string[]];
+  // A shared operand lets a bare program, such as `tree`, give way to an unrelated one.
+  const edit = editBetween([...bad, "''"], [...good, "''"], true);
+  if (edit) return { id: idOf(edit), ...edit, before, after };
+  throw new AfterloopError(
+    "INVALID_EVENT",
+    "the two commands must differ by one edit that does not lower safety: a flag dropped or replaced, the program replaced, up to three words put in front or taken off, or a subcommand inserted",
+  );
+}

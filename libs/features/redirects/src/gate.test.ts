@@ -1,0 +1,143 @@
+import { shellWord } from "@afterloop/shell";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { ruleFromExample } from "./decisions.js";
+import { checkCommand, parseDenyRules } from "./gate.js";
+import { readRewrites } from "./rewrites.js";
+
+const rule = (before, after) => ({ ...ruleFromExample(before, after), mode: "deny" });
+const python = rule("python a.py", "python3 a.py");
+const EXAMPLES = [
+  ["python a.py", "python3 a.py"],
+  ["rg -rn foo", "rg -n foo"],
+  ["npm build", "npm run build"],
+  ["pytest -q", "uv run pytest -q"],
+  ["rtk bun run test", "bun run test"],
+  ["tool --summarize x", "tool -summary x"],
+  ["git log --stats", "git log"],
+  ["python3 -m pytest", "uv run python -m pytest"],
+  ["timeout 5 make", "make"],
+];
+const RULES = EXAMPLES.map(([before, after]) => rule(before, after));
+
+describe("the gate", () => {
+  it.each([
+    ["pytest -q", "uv run pytest -q", "uv run pytest -q"],
+    ["npm build", "npm run build", "npm install"],
+    ["npm build", "npm run build", "npm run build"],
+    ["rg -rn foo", "rg -n foo", 'git commit -m "avoid rg -rn"'],
+    ["rg -rn foo", "rg -n foo", "rg foo && grep -rn bar ."],
+    ["rg -rn foo", "rg -n foo", "rg -r new old -- -rn"],
+    ["pip install x", "pip3 install x", "pip-compile r.in"],
+    ["rtk bun run test", "bun run test", "rtk git status"],
+  ])("having learned %s → %s, passes %s", (before, after, command) => {
+    expect(checkCommand(before, [rule(before, after)])).toMatchObject({ decision: "deny", command: after });
+    expect(checkCommand(command, [rule(before, after)])).toEqual({ decision: "pass" });
+  });
+
+  it.each([
+    "cd x && A=1 @ b.py 2>&1 | tail -5",
+    "(@ a; @ b) || true",
+    'echo "😀 $(@ a)" `@ b`',
+    "for f in *; do @ $f; done",
+    "if @ a; then :; fi",
+    "env -u B A=1 @ a",
+    "time @ a",
+    "timeout -s KILL 5 @ a",
+    "sudo -u me @ a",
+    "ls | xargs -n 1 @",
+    "bash -lc 'cd x; @ a'",
+    'sh -c "echo \\"x\\" && @ a"',
+    "X=$(@ a)",
+    "diff <(@ a) b",
+    "cat <<EOF | @ -\npython a\nEOF",
+  ])("corrects %s, and nothing else in it", (line) => {
+    expect(checkCommand(line.replaceAll("@", "python"), [python]).command).toBe(
+      line.replaceAll("@", "python3"),
+    );
+  });
+
+  it.each([
+    "ls # python a",
+    "cat <<EOF\npython a\n$(python b)\nEOF",
+    "which python",
+    "python 'a",
+    `${"(".repeat(9000)}python`,
+    "'python' a",
+  ])("passes %.40s", (line) => expect(checkCommand(line, [python]).decision).toBe("pass"));
+
+  it("rewrites only if every mistake in the line has a rewrite rule", () => {
+    const rules = [...readRewrites([{ match: "python", to: "python3" }]).rules, ...RULES];
+    expect(checkCommand("python a", rules)).toMatchObject({ decision: "rewrite", command: "python3 a" });
+    expect(checkCommand("python a; npm build", rules)).toMatchObject({
+      decision: "deny",
+      command: "python3 a; npm run build",
+    });
+  });
+
+  it("takes no rewrite and no shell syntax from a view", () => {
+    const rules = [
+      { ...python, mode: "rewrite" },
+      { ...python, to: ["x; rm -rf /"] },
+    ];
+    expect(parseDenyRules(JSON.stringify({ schema_version: 1, rules }))).toEqual([python]);
+  });
+
+  it("never matches a rule's own fix", () => {
+    const word = fc.constantFrom(
+      "a",
+      "b",
+      "run",
+      "env",
+      "time",
+      "nice",
+      "python",
+      "python3",
+      "-m",
+      "-rn",
+      "-n",
+      "--x",
+      "--y",
+      "f.py",
+    );
+    let learned = 0;
+    fc.assert(
+      fc.property(
+        fc.array(word, { minLength: 1, maxLength: 4 }),
+        fc.nat(3),
+        fc.nat(2),
+        fc.array(word, { maxLength: 2 }),
+        (words, at, count, fresh) => {
+          const [before, after] = [words, words.toSpliced(at, count, ...fresh)].map((all) => all.join(" "));
+          let made: unknown;
+          try {
+            made = rule(before, after);
+          } catch {
+            return;
+          }
+          learned++;
+          expect(checkCommand(after, [made]).decision).toBe("pass");
+        },
+      ),
+      { seed: 4, numRuns: 3000 },
+    );
+    expect(learned).toBeGreaterThan(300);
+  });
+
+  it("never matches quoted text", () => {
+    const noise = fc.string({ unit: fc.constantFrom(..."ab ;|&\n'\"$(`\\#"), maxLength: 8 });
+    fc.assert(
+      fc.property(noise, fc.constantFrom(...EXAMPLES), noise, (head, [bad], tail) => {
+        const text = `${head} ${bad} ${tail}`;
+        for (const line of [
+          `echo ${shellWord(text)}`,
+          `echo "${text.replace(/["$`\\]/g, "\\$&")}"`,
+          `cat <<'END'\n${text}\nEND`,
+        ]) {
+          expect(checkCommand(line, RULES).decision).toBe("pass");
+        }
+      }),
+      { seed: 4, numRuns: 500 },
+    );
+  });
+});

@@ -1,0 +1,187 @@
+import { scenario } from "@afterloop/projection/testing";
+import { describe, expect, it } from "vitest";
+import { decisionEvent } from "./decisions.js";
+import { redirectsProjection } from "./projection.js";
+import { redirectsSettings } from "./settings.js";
+
+const fail = (command, more = {}) => ({ type: "tool.failed", tool: "Bash", command, exit_code: 1, ...more });
+const ok = (command, tool = "Bash") => ({ type: "tool.succeeded", tool, command });
+const inSession = (session, ...calls) => calls.map((call) => ({ ...call, session }));
+const twice = (...calls) => [...inSession("a", ...calls), ...inSession("b", ...calls)];
+
+async function viewOf(...batches) {
+  const story = scenario(redirectsProjection(redirectsSettings.parse({})));
+  for (const batch of batches) story.given(batch);
+  return (await story.run()).view("rules") ?? { candidates: [], rules: [] };
+}
+const candidates = async (...batches) => (await viewOf(...batches)).candidates;
+const PYTHON = [fail("python a.py"), ok("python3 a.py")];
+
+describe("arcs", () => {
+  it.each([
+    ["flag-drop", "git log --stats -3", "git log -3", "git log … --stats"],
+    ["flag-drop", "rg -rn foo", "rg -n foo", "rg … -r"],
+    ["token-replace", "tool --summarize x", "tool -summary x", "tool … --summarize"],
+    ["token-replace", "cd x && A=1 python a.py 2>&1", "python3 a.py", "python …"],
+    ["token-replace", "timeout 9 python a.py | tail", "timeout 9 python3 a.py | tail", "python …"],
+    ["token-replace", "make && pip install x", "make && pip3 install x", "pip install …"],
+    ["prefix-insert", "python3 -m pytest", "uv run python -m pytest", "python3 -m pytest …"],
+    ["token-replace", "docker-compose up", "docker compose up", "docker-compose …"],
+    ["prefix-drop", "rtk bun run test", "bun run test", "rtk bun …"],
+    ["subcommand-insert", "npm build", "npm run build", "npm build …"],
+  ])("learn a %s from %s → %s", async (shape, before, after, scope) => {
+    expect(await candidates(twice(fail(before), ok("git status"), ok(after)))).toMatchObject([
+      { shape, scope, status: "pending", evidence: { count: 2, sessions: 2 } },
+    ]);
+  });
+
+  it.each([
+    ["ls", "git status --short"],
+    ["ls", "pwd"],
+    ["cat a", "cat b"],
+    ["cat a", "ls a"],
+    ["make -j4", "make -j2"],
+    ["git psuh", "git push"],
+    ["python -x a.py", "python3 a.py"],
+    ["python 'a", "python3 'a"],
+    ["make", "make | tail"],
+    ["make", "make || true"],
+    ["python a.py", "python3 a.py || true"],
+    ["python a.py", "python3 a.py | head"],
+    ["python a.py && pytest", "python3 a.py"],
+    ["make install", "sudo make install"],
+    ["git push -u", "git push --force"],
+    ["git branch -d x", "git branch -D x"],
+    ["npm publish --dry-run", "npm publish"],
+    ["cargo fmt --check", "cargo fmt"],
+    ["git clean -dn", "git clean -d"],
+    ["pytest", "pip install pytest"],
+    ["./x.sh", "chmod +x ./x.sh"],
+    ["tsc", "which tsc"],
+    ["bun run lint", "bun run lint:fix"],
+  ])("learn nothing from %s → %s", async (before, after) => {
+    expect(await candidates(twice(fail(before), ok(after)))).toEqual([]);
+  });
+
+  it.each([
+    [
+      "git rebase --continue",
+      "git rebase --abort",
+      1,
+      "error: run git rebase --continue once it is resolved",
+    ],
+    ["git checkout -b feat", "git checkout feat", 128, "fatal: a branch named 'feat' already exists"],
+    ["git checkout -b feat", "git checkout -B feat", 128, ""],
+    ["cargo build --release", "cargo build", 101, "error[E0425]: cannot find value x in this scope"],
+    ["go test -race ./...", "go test ./...", 1, ""],
+    ["gh pr merge --squash", "gh pr merge --merge", 1, ""],
+    ["grep -rn x .", "grep -rni x .", 1, ""],
+    ["tsx a.ts", "cat a.ts", 127, "tsx: command not found"],
+  ])("do not blame %s where %s does something else", async (before, after, exit_code, error) => {
+    expect(await candidates(twice(fail(before, { exit_code, error }), ok(after)))).toEqual([]);
+  });
+
+  it("need a real exit code", async () => {
+    for (const exit_code of [undefined, 130])
+      expect(await candidates(twice({ ...PYTHON[0], exit_code }, PYTHON[1]))).toEqual([]);
+  });
+
+  it("span 25 calls of one session", async () => {
+    const apart = (count) =>
+      candidates(twice(PYTHON[0], ...Array(count - 1).fill(ok(undefined, "Read")), PYTHON[1]));
+    expect(await apart(25)).toHaveLength(1);
+    expect(await apart(26)).toEqual([]);
+    expect(await candidates(inSession("a", ...Array(3).fill(PYTHON[0])), inSession("b", PYTHON[1]))).toEqual(
+      [],
+    );
+  });
+
+  it("follow event time", async () => {
+    expect(
+      await candidates(twice({ ...PYTHON[1], time: 2000 }), twice({ ...PYTHON[0], time: 1000 })),
+    ).toHaveLength(1);
+    expect(
+      await candidates(twice({ ...PYTHON[0], time: 2000 }), twice({ ...PYTHON[1], time: 1000 })),
+    ).toEqual([]);
+  });
+
+  it("do not credit a flag with a fix to the code", async () => {
+    expect(
+      await candidates(twice(fail("pytest -x", { error: "1 failed" }), ok(undefined, "Edit"), ok("pytest"))),
+    ).toEqual([]);
+  });
+});
+
+describe("a candidate", () => {
+  it("needs three failures, or two sessions", async () => {
+    expect(await candidates(inSession("a", ...PYTHON, ...PYTHON))).toEqual([]);
+    expect(await candidates(inSession("a", ...PYTHON, ...PYTHON, ...PYTHON))).toMatchObject([
+      { evidence: { count: 3, sessions: 1 } },
+    ]);
+  });
+
+  it("is withdrawn when the failure has a second fix, or later succeeds unchanged", async () => {
+    expect(await candidates(twice(...PYTHON), inSession("c", PYTHON[0], ok("uv run python a.py")))).toEqual(
+      [],
+    );
+    expect(await candidates(twice(...PYTHON), inSession("a", ok("sudo python a.py")))).toEqual([]);
+  });
+
+  it("is narrowed around what has really succeeded, under the same id", async () => {
+    const [wide] = await candidates(twice(...PYTHON), inSession("c", ok("python b.py | tail")));
+    expect(wide.scope).toBe("python …");
+    expect(await candidates(twice(...PYTHON), inSession("c", ok("python b.py")))).toMatchObject([
+      { id: wide.id, scope: "python a.py …", backtest: { failures_stopped: 2, successes_blocked: 0 } },
+    ]);
+  });
+
+  it("stays rejected, and once approved stays as the person saw it", async () => {
+    const [seen] = await candidates(twice(...PYTHON));
+    const decided = (...types) => [twice(...PYTHON), types.map((type) => decisionEvent(type, seen, "me"))];
+    expect(await viewOf(...decided("rule.rejected"), inSession("c", ...PYTHON))).toMatchObject({
+      candidates: [{ status: "rejected" }],
+      rules: [],
+    });
+    const later = inSession("c", ok("python b.py"), { type: "gate.fired", rule: seen.id, mode: "deny" });
+    expect((await viewOf(...decided("rule.approved"), later)).rules).toMatchObject([
+      { match: ["python"], mode: "deny", stopped: 1, by: "me" },
+    ]);
+    expect(await viewOf(...decided("rule.approved", "rule.revoked"))).toMatchObject({
+      candidates: [{ status: "revoked" }],
+      rules: [],
+    });
+  });
+});
+
+describe("a session with ever more edits", () => {
+  const edits = (count) =>
+    Array.from({ length: count }, (_, n) => [fail(`p${n} --stats`), ok(`p${n}`)]).flat();
+
+  it("stops growing", async () => {
+    async function sizeAfter(count) {
+      const projection = redirectsProjection(redirectsSettings.parse({ within_calls: 1 }));
+      let size = 0;
+      const measuring = (state) => ({
+        get: (key) => state.get(key),
+        touch: (view) => state.touch(view),
+        set(key, value, ...rest) {
+          if (key.includes("endless")) size = JSON.stringify(value).length;
+          state.set(key, value, ...rest);
+        },
+      });
+      const apply = (state, ...rest) => projection.apply(measuring(state), ...rest);
+      await scenario({ ...projection, apply })
+        .given(inSession("endless", ...edits(count)))
+        .run();
+      return size;
+    }
+    const size = await sizeAfter(400);
+    expect(size).toBeGreaterThan(0);
+    expect(await sizeAfter(800)).toBe(size);
+  });
+
+  it("counts once for an edit, however many came between", async () => {
+    const calls = inSession("a", ...PYTHON, ...PYTHON, ...edits(400), ...PYTHON);
+    expect(await candidates(calls)).toMatchObject([{ evidence: { count: 3, sessions: 1 } }]);
+  });
+});

@@ -1,0 +1,134 @@
+import { DAY_MS } from "@afterloop/events";
+import { ERROR_CLASSES_VERSION } from "@afterloop/failures";
+import {
+  defineProjection,
+  type Key,
+  key,
+  type Projection,
+  type ReadableState,
+  type State,
+} from "@afterloop/projection";
+import { SHELL_VERSION } from "@afterloop/shell";
+import { arcsThrough, type Call, callOf, finishedCommand, type ToolEvent } from "./arcs.js";
+import { addEvidence, proposals, type Thresholds } from "./candidates.js";
+import { DECISIONS, decide, decisionsOf } from "./decisions.js";
+import { idOf } from "./edits.js";
+import { countError, renderErrors } from "./errors.js";
+import { backtest, recordOutcome } from "./history.js";
+import { scopeOf } from "./pattern.js";
+import type { RedirectsSettings } from "./settings.js";
+import { type Candidate, RULES_VIEW, type RulesView, TOOL_ERRORS_VIEW } from "./view.js";
+
+const MAX_REWRITE_RULES = 500;
+const MAX_SESSION_EDITS = 300;
+/** A session that is resumed later than this counts as another. */
+const SESSION_LIFETIME_MS = 14 * DAY_MS;
+/** Anyone may name a rule in a firing, so a count stays for good only if a person has decided on its rule. */
+const FIRINGS_LIFETIME_MS = 180 * DAY_MS;
+
+interface Session {
+  /** The latest to arrive, which need not be the latest by time: a backfill finds its own neighbours here. */
+  calls: Call[];
+  /** The first edits that this session has given evidence for. Past them, it never counts as another session. */
+  edits: string[];
+}
+
+const sessionKey = (session: string): Key<Session> => key("session", session);
+const stoppedKey = (rule: string): Key<number> => key("stopped", rule);
+const REWRITTEN = key<[rule: string, count: number][]>("rewritten");
+
+export function redirectsProjection({
+  min_failures,
+  min_sessions,
+  within_calls,
+}: RedirectsSettings): Projection {
+  return defineProjection({
+    name: "redirects",
+    version: [2, SHELL_VERSION, ERROR_CLASSES_VERSION],
+    settings: { min_failures, min_sessions, within_calls },
+    isUrgent: true,
+    topic: "tools",
+    handles: ["tool.failed", "tool.succeeded", "gate.fired", ...DECISIONS],
+    views: [RULES_VIEW, TOOL_ERRORS_VIEW],
+    apply(state, event, { within_calls }) {
+      state.touch(RULES_VIEW);
+      if (event.type === "tool.failed") {
+        countError(state, event);
+        state.touch(TOOL_ERRORS_VIEW);
+      }
+      if (event.type === "tool.failed" || event.type === "tool.succeeded") learn(state, event, within_calls);
+      else if (event.type === "gate.fired") countFiring(state, event.rule, event.mode);
+      else decide(state, event);
+    },
+    render: (state, view, thresholds) =>
+      view === RULES_VIEW ? renderRules(state, thresholds) : renderErrors(state),
+  });
+}
+
+function learn(state: State, event: ToolEvent, within: number): void {
+  const command = finishedCommand(event);
+  if (command !== undefined) recordOutcome(state, command, event.type === "tool.failed");
+
+  const session = state.get(sessionKey(event.session)) ?? { calls: [], edits: [] };
+  const call = callOf(event);
+  if (session.calls.push(call) > 2 * within) session.calls.shift();
+  for (const arc of arcsThrough(call, session.calls, within)) {
+    const isNew = session.edits.length < MAX_SESSION_EDITS && !session.edits.includes(idOf(arc.edit));
+    if (isNew) session.edits.push(idOf(arc.edit));
+    addEvidence(state, arc, isNew);
+  }
+  state.set(sessionKey(event.session), session, SESSION_LIFETIME_MS);
+}
+
+function countFiring(state: State, rule: string, mode: string): void {
+  const isDecided = decisionsOf(state).some((decision) => decision.rule.id === rule);
+  state.set(
+    stoppedKey(rule),
+    (state.get(stoppedKey(rule)) ?? 0) + 1,
+    isDecided ? undefined : FIRINGS_LIFETIME_MS,
+  );
+  if (mode !== "rewrite") return;
+  const counts = state.get(REWRITTEN) ?? [];
+  const known = counts.find((entry) => entry[0] === rule);
+  if (known) known[1]++;
+  else if (counts.push([rule, 1]) > MAX_REWRITE_RULES) counts.shift();
+  state.set(REWRITTEN, counts);
+}
+
+function renderRules(state: ReadableState, thresholds: Thresholds): RulesView | undefined {
+  const decisions = decisionsOf(state);
+  const candidates = new Map<string, Candidate>(
+    proposals(state, thresholds).map((one) => [one.id, { ...one, status: "pending", scope: scopeOf(one) }]),
+  );
+  for (const { rule, status, time } of decisions) {
+    const evidence =
+      candidates.get(rule.id)?.evidence ??
+      (status === "approved" ? undefined : { count: 0, sessions: 0, last_seen: time });
+    if (evidence)
+      candidates.set(rule.id, {
+        ...rule,
+        evidence,
+        backtest: backtest(state, rule),
+        status,
+        scope: scopeOf(rule),
+      });
+  }
+  const rewritten = state.get(REWRITTEN) ?? [];
+  if (candidates.size + decisions.length + rewritten.length === 0) return undefined;
+  return {
+    schema_version: 1,
+    candidates: [...candidates.values()],
+    rules: decisions
+      .filter(({ status }) => status === "approved")
+      .map(({ rule, by, time }) => ({
+        ...rule,
+        status: "approved",
+        mode: "deny",
+        scope: scopeOf(rule),
+        by,
+        decided_at: time,
+        stopped: state.get(stoppedKey(rule.id)) ?? 0,
+      })),
+    rewritten: Object.fromEntries(rewritten),
+  };
+}

@@ -1,0 +1,36 @@
+import type { Context } from "@afterloop/descriptors";
+import type { Proposal, Rule } from "./candidates.js";
+import type { Decision } from "./decisions.js";
+
+export const RULES_VIEW = "rules";
+export const TOOL_ERRORS_VIEW = "tool-errors";
+
+export interface Candidate extends Proposal {
+  status: "pending" | Decision["status"];
+  scope: string;
+}
+
+export interface ActiveRule extends Rule {
+  status: "approved";
+  mode: "deny";
+  scope: string;
+  by: string;
+  decided_at: number;
+  /** How often the gate fired on it. */
+  stopped: number;
+}
+
+/** The public view. The gate needs only `rules`. */
+export interface RulesView {
+  schema_version: 1;
+  candidates: Candidate[];
+  rules: ActiveRule[];
+  /** By id, how often each rewrite rule of afterloop.yaml fired. */
+  rewritten: Record<string, number>;
+}
+
+export async function rulesOf({ view }: Pick<Context, "view">): Promise<RulesView> {
+  return (
+    (await view<RulesView>(RULES_VIEW)) ?? { schema_version: 1, candidates: [], rules: [], rewritten: {} }
+  );
+}

@@ -1,0 +1,113 @@
+import type { Context } from "@afterloop/descriptors";
+import { digest, type Event, REDACTED } from "@afterloop/events";
+import { key, type ReadableState, type State } from "@afterloop/projection";
+import type { OwnSettings } from "./settings.js";
+
+export const KNOWLEDGE_VIEW = "knowledge";
+
+const MAX_FACTS = 1000;
+const MAX_SOURCES = 50;
+const NEAR_DUPLICATE = 0.8;
+const NEGATION = / (not|never|no|don t|avoid|without) /;
+
+/** A model's lesson from a retro. It is never put into the lessons block. */
+export interface Fact {
+  slug: string;
+  type: "pattern";
+  tags: string[];
+  text: string;
+  model_generated: true;
+  model: string;
+  last_seen: number;
+  /** The latest sources. */
+  sources: { item: string; pr: string | null }[];
+  edges: { type: "derived_from"; to: string }[];
+}
+
+export interface KnowledgeView {
+  schema_version: 1;
+  /** The most recently confirmed first. */
+  facts: Fact[];
+}
+
+const FACTS = key<Fact[]>("facts");
+
+function normalised(text: string): string {
+  return text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, " ")
+    .trim();
+}
+
+/** Pairs of neighbouring words, or of characters in a script that has no spaces. */
+function pairsOf(text: string): Set<string> {
+  const tokens =
+    text
+      .match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|\S+/gu)
+      ?.filter((word) => !/^(an?|the)$/.test(word)) ?? [];
+  return new Set(tokens.slice(1).map((token, index) => `${tokens[index]} ${token}`));
+}
+
+function nearDuplicateTest(text: string): (other: string) => boolean {
+  const own = pairsOf(text);
+  return (other) => {
+    if (NEGATION.test(` ${text} `) !== NEGATION.test(` ${other} `)) return false;
+    const theirs = pairsOf(other);
+    return (
+      (2 * [...own].filter((pair) => theirs.has(pair)).length) / (own.size + theirs.size) >= NEAR_DUPLICATE
+    );
+  };
+}
+
+/** The log's scrubber has been over the lesson, so its mark shows that there was a secret. */
+function passesGate(text: string): boolean {
+  const { length } = [...text];
+  return length >= 25 && length <= 500 && !text.includes(REDACTED) && normalised(text) !== "";
+}
+
+export function learn(state: State, event: Event<"retro.analyzed">): void {
+  const text = event.generalizable_lesson?.trim() ?? "";
+  if (!event.generalizable || !passesGate(text)) return;
+  const facts = state.get(FACTS) ?? [];
+  const slug = `retro-lesson-${digest(normalised(text), 12)}`;
+  const isNear = nearDuplicateTest(normalised(text));
+  const known =
+    facts.find((fact) => fact.slug === slug) ?? facts.find((fact) => isNear(normalised(fact.text)));
+  const { item, pr = null, model, time } = event;
+  const sources = [...(known?.sources ?? []).filter((source) => source.item !== item), { item, pr }].slice(
+    -MAX_SOURCES,
+  );
+  const fact: Fact = {
+    ...(known ?? { slug, type: "pattern", tags: ["retro", "lesson"], text, model_generated: true, model }),
+    last_seen: Math.max(time, known?.last_seen ?? 0),
+    sources,
+    edges: sources
+      .flatMap((source) => [`item:${source.item}`, ...(source.pr ? [`pr:${source.pr}`] : [])])
+      .map((to) => ({ type: "derived_from", to })),
+  };
+  state.set(
+    FACTS,
+    [fact, ...facts.filter((one) => one !== known)]
+      .sort((a, b) => b.last_seen - a.last_seen)
+      .slice(0, MAX_FACTS),
+  );
+  state.touch(KNOWLEDGE_VIEW);
+}
+
+export function renderKnowledge(state: ReadableState): KnowledgeView | undefined {
+  const facts = state.get(FACTS);
+  return facts && { schema_version: 1, facts };
+}
+
+export async function factsOf({ view, settings }: Context<OwnSettings>): Promise<Fact[]> {
+  return (settings.retro.enabled && (await view(KNOWLEDGE_VIEW, parseFacts))) || [];
+}
+
+/** Throws on anything but a view of this version. */
+function parseFacts(json: string): Fact[] {
+  const view: KnowledgeView = JSON.parse(json);
+  if (view.schema_version === 1 && view.facts.every(({ text }) => typeof text === "string"))
+    return view.facts;
+  throw new Error("the stored knowledge is not of schema version 1; run `afterloop replay`");
+}

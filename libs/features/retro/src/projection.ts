@@ -1,0 +1,72 @@
+import type { Context } from "@afterloop/descriptors";
+import { defineProjection, type Key, key, type Projection, type ReadableState } from "@afterloop/projection";
+import { type ArmsSummary, addToArm, summariseArms } from "./arms.js";
+import { findingsOf, type RetroFinding } from "./findings.js";
+import { KNOWLEDGE_VIEW, learn, renderKnowledge } from "./knowledge.js";
+import { latestItems, relist } from "./latest.js";
+import { type RetroRecord, recordOf } from "./record.js";
+import type { OwnSettings, RetroRules, RetroSettings } from "./settings.js";
+import { type Analysis, extend, ITEM_EVENTS, lifetimeOf, summaryOf, type Timeline } from "./timeline.js";
+
+export const RETRO_VIEW = "retro";
+
+export interface RetroItem extends RetroRecord {
+  findings: RetroFinding[];
+  /** A model wrote it. */
+  analysis: Analysis | null;
+}
+
+/** The public view. */
+export interface RetroView extends ArmsSummary {
+  schema_version: 1;
+  /** The latest to close first. */
+  items: RetroItem[];
+}
+
+export async function retroOf({ view, settings }: Context<OwnSettings>): Promise<RetroView> {
+  const stored = settings.retro.enabled ? await view<RetroView>(RETRO_VIEW) : undefined;
+  return stored ?? { schema_version: 1, items: [], arms: [], comparison: null };
+}
+
+const timelineKey = (item: string): Key<Timeline> => key("item", item);
+
+export function retroProjection({ analyst: _analyst, ...own }: RetroSettings): Projection {
+  return defineProjection({
+    name: "retro",
+    version: [2],
+    settings: own,
+    topic: "pipeline",
+    handles: ITEM_EVENTS,
+    views: [RETRO_VIEW, KNOWLEDGE_VIEW],
+    apply(state, event, settings) {
+      if (event.type === "retro.analyzed") learn(state, event);
+      const timeline = state.get(timelineKey(event.item)) ?? { steps: [] };
+      const before = summaryOf(timeline, settings);
+      extend(timeline, event);
+      state.set(timelineKey(event.item), timeline, lifetimeOf(timeline, settings));
+      const after = summaryOf(timeline, settings);
+      if (before) addToArm(state, before, -1);
+      if (after) addToArm(state, after, 1);
+      if (before?.closed !== after?.closed)
+        relist(state, event.item, before?.closed, after?.closed, settings);
+      if (before || after) state.touch(RETRO_VIEW);
+    },
+    render: (state, view, settings) =>
+      view === KNOWLEDGE_VIEW ? renderKnowledge(state) : renderRetro(state, settings),
+  });
+}
+
+function renderRetro(state: ReadableState, settings: RetroRules): RetroView | undefined {
+  const items: RetroItem[] = [];
+  for (const item of latestItems(state, settings)) {
+    const timeline = state.get(timelineKey(item));
+    const summary = timeline && summaryOf(timeline, settings);
+    if (!summary) continue;
+    const record = recordOf(item, summary);
+    items.push(
+      Object.assign(record, { findings: findingsOf(record, settings), analysis: timeline.analysis ?? null }),
+    );
+  }
+  const { arms, comparison } = summariseArms(state, settings.min_arm_items);
+  return arms.length > 0 ? { schema_version: 1, items, arms, comparison } : undefined;
+}

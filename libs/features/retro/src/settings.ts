@@ -1,0 +1,38 @@
+import { z } from "zod";
+
+const threshold = (fallback: number) => z.int().min(1).default(fallback);
+
+/** The `retro` section of afterloop.yaml. */
+export const retroSettings = z.strictObject({
+  enabled: z.boolean().default(true),
+  include_abandoned: z.boolean().default(false),
+  fix_attempts: threshold(3),
+  kicks: threshold(5),
+  stall_days: z.number().positive().default(7),
+  rework_commits: threshold(1),
+  late_days: z.number().positive().default(90),
+  max_items: z.int().min(1).max(10_000).default(500),
+  min_arm_items: z.int().min(5).default(10),
+  analyst: z
+    .strictObject({
+      model: z.string().min(1).max(200).optional(),
+      url: z.url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" }).optional(),
+      api_key: z
+        .string()
+        .regex(/^[\x21-\x7e]+$/, "expected printable characters and no spaces")
+        .optional(),
+      timeout_ms: z.int().min(1).max(3_600_000).default(30_000),
+      retry_after_ms: z.int().min(1).max(3_600_000).default(60_000),
+    })
+    .prefault({}),
+});
+
+export type RetroSettings = z.output<typeof retroSettings>;
+
+/** All that the views depend on. */
+export type RetroRules = Omit<RetroSettings, "analyst">;
+
+/** The part of the settings that this feature owns. */
+export interface OwnSettings {
+  retro: RetroSettings;
+}

@@ -1,0 +1,13 @@
+import { defineFeature } from "@afterloop/descriptors";
+import { routingPage } from "./page.js";
+import { tiersProjection } from "./projection.js";
+import { tiersSettings } from "./settings.js";
+
+export const tiersFeature = defineFeature({
+  name: "tiers",
+  settings: { tiers: tiersSettings },
+  warnings: ({ tiers: { retired } }) =>
+    retired[0] ? [`these low signals mark research questions, and are ignored: ${retired.join(", ")}`] : [],
+  projections: ({ tiers }) => [tiersProjection(tiers)],
+  pages: [routingPage],
+});

@@ -1,0 +1,38 @@
+import { DAY_MS } from "@afterloop/events";
+import { defineProjection, type Key, key, type Projection } from "@afterloop/projection";
+import { MINUTE_MS, type TierHistory, TURN_EVENTS, withEvent } from "./history.js";
+import { countTurn, HORIZON_DAYS, ROUTING_VIEW, renderRouting } from "./routing.js";
+import type { TiersSettings } from "./settings.js";
+
+/** A session's entry is its public view. */
+const HISTORY = "tiers";
+
+const dayNumber = (time: number): number => Math.floor(time / DAY_MS);
+
+export function historyView(session: string): Key<TierHistory> {
+  return key(HISTORY, session);
+}
+
+export function tiersProjection({ idle_minutes }: TiersSettings): Projection {
+  return defineProjection({
+    name: "tiers",
+    version: [2],
+    settings: { idleMs: Math.ceil(idle_minutes * MINUTE_MS) },
+    isUrgent: true,
+    topic: "turns",
+    handles: TURN_EVENTS,
+    views: [ROUTING_VIEW],
+    entryViews: { kind: HISTORY, ttlMs: ({ idleMs }) => idleMs },
+    apply(state, event, { idleMs }) {
+      if (dayNumber(event.time) < dayNumber(state.clock) - HORIZON_DAYS) return;
+      const view = historyView(event.session);
+      state.set(view, withEvent(state.get(view), event), idleMs);
+      state.touch(view);
+      if (event.type === "turn.routed" || event.type === "turn.escalated") {
+        countTurn(state, event);
+        state.touch(ROUTING_VIEW);
+      }
+    },
+    render: (state, view) => (view === ROUTING_VIEW ? renderRouting(state) : state.get<TierHistory>(view)),
+  });
+}

@@ -1,0 +1,172 @@
+import { describe, expect, it } from "vitest";
+import { scoreOf } from "./score.js";
+import { chooseTier, selectTier } from "./select.js";
+import { DEFAULT_TIERS, tiersSettings } from "./settings.js";
+import { hasSideEffects } from "./side-effects.js";
+
+const score = (text) => scoreOf(text, false, DEFAULT_TIERS);
+const words = (count) => "word ".repeat(count);
+const busy = { threadEstablished: true, activeSubagent: true, recentMaxTier: "high" };
+
+describe("the score", () => {
+  it.each([
+    [10, 5],
+    [11, 10],
+    [15, 10],
+    [16, 15],
+    [21, 20],
+    [31, 28],
+    [51, 35],
+    [101, 38],
+    [200, 38],
+    [201, 40],
+  ])("of %i words is %i", (count, points) => expect(score(words(count))).toBe(points));
+
+  it.each([
+    ["ALGORITHMS algorithm", 15],
+    ["vulnerabilities", 15],
+    ["redesigned his history", 5],
+    ["define it", -3],
+    ["hi, define, translate", -10],
+    ["analyze design prove debug derive", 40],
+    ["```x```", 15],
+    ["x^2", 17],
+    ["first a, then b", 13],
+    ["first ```x^2``` then b", 30],
+  ])("of %j is %i", (text, points) => expect(score(text)).toBe(points));
+
+  it("counts words that have no spaces between them", () => {
+    expect(
+      score("请帮我检查这个项目的数据库连接为什么总是失败并且给出修改建议".repeat(3)),
+    ).toBeGreaterThanOrEqual(28);
+  });
+
+  it("is low up to 25 and balanced up to 55, with 10 off for a user", () => {
+    const tier = (text, origin) => selectTier(text, { origin }).tier;
+    expect([tier(words(100)), tier(words(101)), tier(words(100), "system")]).toEqual([
+      "low",
+      "balanced",
+      "balanced",
+    ]);
+    expect([tier(`${words(60)} analyze design prove`), tier(`${words(110)} analyze design prove`)]).toEqual([
+      "balanced",
+      "high",
+    ]);
+  });
+});
+
+describe("the floors", () => {
+  it.each([
+    [{}, "low", "low", "score-band"],
+    [{ threadEstablished: true, activeSubagent: true }, "balanced", "balanced", "active-thread-floor"],
+    [{ activeSubagent: true, recentMaxTier: "balanced" }, "balanced", "balanced", "active-subagent-floor"],
+    [{ recentMaxTier: "high" }, "high", "low", "inherited-tier"],
+    [{ ...busy, origin: "system" }, "low", "low", "score-band"],
+    [{ ...busy, pin: "low" }, "low", "balanced", "fixed"],
+  ])("with %j give %s", (context, tier, intrinsicTier, rule) => {
+    expect(selectTier("so do it now", context)).toEqual({ tier, intrinsicTier, rule });
+  });
+
+  it.each(["thanks", "Thank you so much!", "ok, thanks 🙏", "👍🏽", "good morning"])(
+    "are skipped by %s",
+    (text) => {
+      expect(selectTier(text, busy)).toMatchObject({ tier: "low", rule: "trivial-ack" });
+    },
+  );
+
+  it.each([
+    "yes",
+    "sure",
+    "go ahead",
+    "ok",
+    "thanks?",
+    "thanks, now ship it",
+    "yes thanks",
+    "hey help",
+    "👎",
+    "",
+  ])("hold for %j", (text) => {
+    expect(selectTier(text, busy).tier).toBe("high");
+  });
+
+  it.each([
+    ["what are the key features of the MCP version 2 spec", "balanced"],
+    ["what changed between python 3.11 and now?", "balanced"],
+    ["how does TLS work under the hood", "balanced"],
+    ["what is the MCP spec", "low"],
+    ["what is the capital of the USA?", "low"],
+    ["is a coffee really worth $4.50 there?", "low"],
+    ["can we meet at 10.30 AM tomorrow?", "low"],
+    ["why is it SO cold here REALLY?", "low"],
+    ["WHAT IS GOING ON WITH MY CAT?", "low"],
+    ["why is my cat SO ANGRY with me today?", "low"],
+    ["how much is a coffee 3.50 or more?", "low"],
+    ["the API is fine as it is", "low"],
+  ])("route the first turn %j to %s", (text, tier) => expect(selectTier(text).tier).toBe(tier));
+
+  it("follow the settings, less the retired signals", () => {
+    const settings = tiersSettings.parse({ thread_floor: false, low_signals: ["What is", "ping"] });
+    expect(settings).toMatchObject({ low_signals: ["ping"], retired: ["what is"] });
+    expect(chooseTier("so do it now", { threadEstablished: true }, settings).tier).toBe("low");
+  });
+});
+
+describe("side effects", () => {
+  const bash = (command) => ({ name: "Bash", input: { command } });
+  const named = (...names) => names.map((name) => ({ name }));
+
+  it.each([
+    ...named(
+      "sharepoint_upload_file",
+      "deleteEvent",
+      "find_and_replace",
+      "mcp__github__create_issue",
+      "run_query",
+      "search_replace",
+      "git_pull",
+      "truncate_table",
+      "Write",
+      "Bash",
+    ),
+    ...[
+      "rm x",
+      "ls > out",
+      "ls && frobnicate",
+      "git push",
+      "git branch -D x",
+      "find . -delete",
+      "sed -i s/a/b/ f",
+      "echo $(rm x)",
+      "ls '",
+    ].map(bash),
+    { name: "PowerShell", input: { command: "rm x" } },
+    { name: "get_x", annotations: { readOnlyHint: false } },
+    { name: "mcp_invoke_tool", input: { tool_name: "send_mail" } },
+  ])("%j has them", (call) => expect(hasSideEffects(call)).toBe(true));
+
+  it.each([
+    ...named(
+      "get_run_status",
+      "github_get_commit",
+      "commit_list",
+      "release_notes",
+      "change_log",
+      "pull_request_read",
+      "deploy__list_items",
+      "task_update",
+      "save_memory",
+      "spawn_subagent",
+      "TodoWrite",
+    ),
+    ...[
+      "ls",
+      "git status",
+      "cd x && git log -3 2>&1 | head",
+      "grep rm f 2>/dev/null",
+      "sed -n '1,9p' f",
+      "bash -c 'cat f'",
+    ].map(bash),
+    { name: "delete_x", annotations: { readOnlyHint: true } },
+    { name: "mcp_invoke_tool", input: { tool_name: "bash", arguments: { command: "ls" } } },
+  ])("%j has none", (call) => expect(hasSideEffects(call)).toBe(false));
+});

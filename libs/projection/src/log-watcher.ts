@@ -1,0 +1,59 @@
+import { AfterloopError, type Topic } from "@afterloop/events";
+import { type Erasure, readErasures } from "./erasures.js";
+import type { Extent } from "./log.js";
+import type { Ports } from "./ports.js";
+import type { StoredLane } from "./store.js";
+
+/** How one topic stood at some moment. */
+export interface LogState {
+  topic: Topic;
+  extents: Extent[];
+  erasures: Erasure[];
+}
+
+/** Looks at a topic for all its partitions at once. */
+export class LogWatcher {
+  readonly #topic: Topic;
+  readonly #names: readonly string[];
+  readonly #ports: Ports;
+  #latest: { at: number; logState: Promise<LogState> } | undefined;
+  #checkedPartitions: number | undefined;
+
+  constructor(topic: Topic, names: readonly string[], ports: Ports) {
+    this.#topic = topic;
+    this.#names = names;
+    this.#ports = ports;
+  }
+
+  look(maxAgeMs = 0): Promise<LogState> {
+    const now = performance.now();
+    if (!this.#latest || now - this.#latest.at >= maxAgeMs)
+      this.#latest = { at: now, logState: this.#look() };
+    return this.#latest.logState;
+  }
+
+  async #look(): Promise<LogState> {
+    const { log, store } = this.#ports;
+    const topic = this.#topic;
+    const [extents, erasures] = await Promise.all([log.extents(topic), readErasures(log)]);
+    // An added partition has no lane of its own to tell, and would overwrite the views of the projects that moved to it.
+    if (this.#checkedPartitions !== extents.length)
+      checkPartitions({ topic, extents }, await store.lanes(this.#names, 0));
+    this.#checkedPartitions = extents.length;
+    return { topic, extents, erasures };
+  }
+}
+
+export function checkPartitions(
+  { topic, extents }: Pick<LogState, "topic" | "extents">,
+  lanes: readonly StoredLane[],
+): void {
+  const before = lanes.find(({ checkpoint }) => checkpoint.partitions !== extents.length)?.checkpoint
+    .partitions;
+  if (before === undefined) return;
+  throw new AfterloopError(
+    "PARTITIONS_CHANGED",
+    `the ${topic} topic had ${before} partitions and now has ${extents.length}, which moves projects. The views stay as they are. ` +
+      `Run \`afterloop migrate --to <namespace> --partitions ${extents.length}\`, then use that namespace`,
+  );
+}

@@ -1,0 +1,67 @@
+import { AfterloopError } from "@afterloop/events";
+import type { Fields } from "@afterloop/importers";
+
+export function itemOf(kind: "pr" | "issue", number: unknown): string | undefined {
+  return number === null || number === undefined || number === "" ? undefined : `${kind}-${number}`;
+}
+
+/** A skip can be in both runs.jsonl and a run record. One id makes it count once. */
+export function skipId(run: string, stage: string): string {
+  return `${run}:${stage}:skipped`;
+}
+
+function skip(line: Fields, run: string, stage: string, item?: string): Fields {
+  const { ts: time, reason, rules, source } = line;
+  return { type: "guardrail.skipped", id: skipId(run, stage), time, run, stage, reason, rules, source, item };
+}
+
+const READERS: Record<string, (line: Fields, run: string) => Fields> = {
+  codegen_skip: (line, run) => skip(line, run, "generation", itemOf("issue", line.issue_number)),
+  autofix_skip: (line, run) => skip(line, run, "autofix", itemOf("pr", line.pr_number)),
+  review_signal: (line, run) => ({
+    type: "review.signal",
+    id: `${run}:review:signal`,
+    time: line.ts,
+    run,
+    axes: line.axes,
+    item: itemOf("pr", line.pr_number),
+  }),
+  pr: (line, run) => ({
+    type: "review.verdict",
+    id: `${run}:review:approved`,
+    time: line.ended_at,
+    run,
+    item: itemOf("pr", line.pr_number),
+    verdict: line.final_verdict,
+  }),
+  issue: (line, run) => ({
+    type: "stage.finished",
+    id: `${run}:issue_validation:finished`,
+    time: line.ended_at,
+    run,
+    stage: "issue_validation",
+    duration_ms: line.duration_ms,
+    item: itemOf("issue", line.issue_number),
+    ...(/^approve$/i.test(String(line.verdict))
+      ? { outcome: "success" }
+      : { outcome: "failed", reason: "turned_down" }),
+  }),
+};
+
+const typeOf = (line: Fields): string => String(line.type).trim().toLowerCase();
+
+/** Whether it is a line of runs.jsonl. */
+export function isSignalLine(line: Fields): boolean {
+  return Object.hasOwn(READERS, typeOf(line));
+}
+
+export function readSignalLine(line: Fields): Fields {
+  const type = typeOf(line);
+  if (typeof line.run_id !== "string" && typeof line.run_id !== "number") {
+    throw new AfterloopError("INVALID_EVENT", `${type}: "run_id" is missing`);
+  }
+  const run = String(line.run_id)
+    .trim()
+    .replace(/-(codegen-skip|autofix-skip|review-signal)$/i, "");
+  return READERS[type]?.(line, run) ?? line;
+}

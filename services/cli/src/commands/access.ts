@@ -1,0 +1,29 @@
+import { createToken, distrustFile, trustFile } from "@afterloop/app";
+import { stringify } from "yaml";
+import type { Globals } from "../context.js";
+import { report, tell } from "../output.js";
+
+export async function token(options: Globals & { scope: string[]; name?: string }): Promise<number> {
+  const { scope: scopes, name, project } = options;
+  const made = createToken({ name, scopes, projects: project === undefined ? undefined : [project] });
+  const entry = stringify({ tokens: [made.settings] }, { version: "1.1" }).trimEnd();
+  report(options, made, `${made.token}\n\n${entry}`);
+  if (!options.json)
+    tell(
+      "\nThe token is shown only now; its holder sets it as AFTERLOOP_TOKEN. Add the entry to the server's afterloop.yaml.",
+    );
+  return 0;
+}
+
+export async function trust(options: Globals & { undo?: boolean }): Promise<number> {
+  const sources = { flags: { config: options.config } };
+  if (options.undo) {
+    const { file } = distrustFile(sources);
+    report(options, { file, trusted: false }, `${file} is no longer trusted.`);
+    return 0;
+  }
+  const { file, allowed } = trustFile(sources);
+  const effect = allowed.length > 0 ? `, which allows its ${allowed.join(", ")}` : "";
+  report(options, { file, trusted: true, allowed }, `${file} is trusted until it changes${effect}.`);
+  return 0;
+}

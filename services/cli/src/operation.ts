@@ -1,0 +1,120 @@
+import {
+  type App,
+  type AppOperation,
+  fieldsOf,
+  findProject,
+  parseInput,
+  projectionsOf,
+  unspool,
+} from "@afterloop/app";
+import type { Operation } from "@afterloop/descriptors";
+import { withDeadline } from "@afterloop/projection";
+import { Argument, type Command, Option } from "commander";
+import { type Globals, PATIENCE_MS, tryCatchUp, tryFreshen, withApp } from "./context.js";
+import { report, tell } from "./output.js";
+import { parseCount, parseJson, parseTime } from "./usage.js";
+
+type Options = Globals & Record<string, unknown>;
+
+/** `checksProject`: the command itself says so if the project is unknown. */
+type Asking = Globals & { checksProject?: boolean };
+
+/** Adds the operation's command: its schema gives the arguments and the flags. */
+export function addOperation(program: Command, operation: Operation<unknown>): void {
+  if (operation.command === false) return;
+  const words = operation.command?.split(" ") ?? operation.name.split(".");
+  const command = words.reduce(
+    (parent, word) => parent.commands.find((one) => one.name() === word) ?? parent.command(word),
+    program,
+  );
+  command.description(operation.summary);
+  const fields = fieldsOf(operation);
+  const positional = (operation.arguments ?? []).map((name) => name.replace(/\.\.\.$/, ""));
+  for (const [index, word] of (operation.arguments ?? []).entries()) {
+    const field = fields.find(({ name }) => name === positional[index]);
+    command.addArgument(
+      new Argument(field?.isRequired ? `<${word}>` : `[${word}]`, field?.schema.description),
+    );
+  }
+  const flags = fields
+    .filter(({ name }) => !positional.includes(name))
+    .map((field) => [field.name, optionOf(field)] as const);
+  for (const [, option] of flags) command.addOption(option);
+
+  command.action(async () => {
+    const options: Options = command.optsWithGlobals();
+    const input = Object.fromEntries([
+      ...flags.map(([name, option]) => [name, options[option.attributeName()]]),
+      ...positional.map((name, index) => {
+        const value = command.processedArgs[index];
+        return [name, Array.isArray(value) ? value.join(" ") : value];
+      }),
+    ]);
+    await withApp(options, (app) => show(app, operation, input, options));
+  });
+}
+
+function optionOf({ name, isRequired, schema }: ReturnType<typeof fieldsOf>[number]): Option {
+  const flag = `--${name.replaceAll("_", "-")}`;
+  const note = `${schema.description ?? ""}${schema.default === undefined ? "" : ` (default: ${schema.default})`}`;
+  if (schema.type === "boolean") return new Option(flag, note);
+  const option = new Option(
+    `${flag} <${name}${schema.type === "array" ? "..." : ""}>`,
+    note,
+  ).makeOptionMandatory(isRequired);
+  if (schema.enum) return option.choices(schema.enum.map(String));
+  if (schema.format === "timestamp-millis") return option.argParser(parseTime);
+  if (schema.type === "object") return option.argParser(parseJson);
+  return schema.type === "integer" && (schema.minimum ?? -1) >= 0 ? option.argParser(parseCount) : option;
+}
+
+/** Calls the operation on views that are up to date. */
+export async function ask<Input, Output>(
+  app: App,
+  operation: Operation<Input, Output>,
+  given: object,
+  options: Asking,
+): Promise<Output> {
+  const { scope, forAgents, spansProjects } = operation as AppOperation<Input, Output>;
+  const { project } = app.settings;
+  // An agent's read answers even if, say, its run has a name that cannot be journaled.
+  const input = forAgents ? (given as Input) : parseInput(operation, given);
+  const comparing = withDeadline(app.compareSettings(project), PATIENCE_MS, () => {});
+  if (!forAgents) await tryFreshen(app);
+  // A locked database must not hold up a read, so the spool gets no longer than a fold does.
+  else if (app.kind === "embedded") await withDeadline(unspool(app), PATIENCE_MS, () => {}).catch(() => {});
+
+  const output = await app.call(operation, { ...input, now: options.now });
+  if (scope !== "read") {
+    const feature = app.settings.features.find(({ operations }) => operations?.includes(operation));
+    await tryCatchUp(app, { projections: feature && projectionsOf(feature, app.settings) });
+  } else if (options.project && !options.checksProject && !forAgents && !spansProjects) {
+    const { known, nearest } = await app.call(findProject, {});
+    if (!known && nearest) tell(`No event of ${project} is known. The nearest project is ${nearest}.`);
+  }
+  if (app.kind === "remote" || !forAgents) await comparing;
+  return output;
+}
+
+/** Asks, and prints the answer. */
+export async function show<Input, Output>(
+  app: App,
+  operation: Operation<Input, Output>,
+  given: object,
+  options: Asking,
+): Promise<Output> {
+  const output = await ask(app, operation, given, options);
+  print(app, operation, { input: given as Input, output }, options);
+  return output;
+}
+
+export function print<Input, Output>(
+  app: App,
+  { describe }: Operation<Input, Output>,
+  { input, output }: { input: Input; output: Output },
+  { json }: Globals,
+): void {
+  const { project } = app.settings;
+  const text = json ? "" : describe?.(output, { project, input, settings: app.sections(project) });
+  report({ json }, output, text ?? JSON.stringify(output, null, 2));
+}
