@@ -1,0 +1,102 @@
+"""What reads give, and how each comes from JSON. Unknown fields are ignored; a wrong shape raises."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeVar, get_args
+
+from ._errors import foreign_answer
+
+T = TypeVar("T")
+
+Tier = Literal["low", "balanced", "high"]
+Decision = Literal["pass", "deny", "rewrite"]
+
+TIERS: tuple[Tier, ...] = get_args(Tier)
+DECISIONS: tuple[Decision, ...] = get_args(Decision)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: str
+    count: int
+    """How often its signal is in the window."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Lessons:
+    text: str = ""
+    """Ready for a prompt; empty when there is no lesson."""
+    lessons: tuple[Lesson, ...] = ()
+    held_out: tuple[str, ...] | None = None
+    """The ids withheld from this unit; None when no holdout is in force."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The other fields are None when the decision is `pass`."""
+
+    decision: Decision = "pass"
+    command: str | None = None
+    """The whole line, corrected."""
+    rule: str | None = None
+    reason: str | None = None
+    """Written for the agent."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: str
+    """The `turn` field of this turn's events."""
+    tier: Tier
+    intrinsic_tier: Tier
+    """What the turn earned before it inherited a tier."""
+    rule: str
+    """What decided the tier; `fallback` when the server did not."""
+
+
+def parse_lessons(answer: object) -> Lessons:
+    fields = _typed(answer, dict)
+    held_out = fields.get("held_out")
+    return Lessons(
+        _typed(fields.get("text"), str),
+        tuple(_parse_lesson(lesson) for lesson in _typed(fields.get("lessons"), list)),
+        None if held_out is None else tuple(_typed(name, str) for name in _typed(held_out, list)),
+    )
+
+
+def _parse_lesson(answer: object) -> Lesson:
+    fields = _typed(answer, dict)
+    return Lesson(
+        _typed(fields.get("id"), str), _typed(fields.get("count"), int), _typed(fields.get("text"), str)
+    )
+
+
+def parse_verdict(answer: object) -> Verdict:
+    fields = _typed(answer, dict)
+    decision = _one_of(fields.get("decision"), DECISIONS)
+    if decision == "pass":
+        return Verdict()
+    return Verdict(decision, *(_typed(fields.get(name), str) for name in ("command", "rule", "reason")))
+
+
+def parse_turn(answer: object) -> Turn:
+    fields = _typed(answer, dict)
+    return Turn(
+        _typed(fields.get("turn"), str),
+        _one_of(fields.get("tier"), TIERS),
+        _one_of(fields.get("intrinsic_tier"), TIERS),
+        _typed(fields.get("rule"), str),
+    )
+
+
+def _typed(value: object, kind: type[T]) -> T:
+    if type(value) is not kind:
+        raise foreign_answer()
+    return value
+
+
+def _one_of(value: object, choices: tuple[T, ...]) -> T:
+    for choice in choices:
+        if value == choice:
+            return choice
+    raise foreign_answer()

@@ -1,0 +1,91 @@
+import asyncio
+from collections.abc import Iterable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import TypeVar
+
+from . import _reads
+from ._answers import Lessons, Tier, Turn, Verdict
+from ._base_client import BaseClient
+from ._events import Event
+from ._reads import Name, Read, Time
+
+T = TypeVar("T")
+Self = TypeVar("Self", bound="AsyncAfterloop")
+
+
+class AsyncAfterloop(BaseClient):
+    """`Afterloop` for asyncio. Keep it for the life of the process; tasks and event loops may share it."""
+
+    async def emit(self, events: Event | Iterable[Event]) -> None:
+        """Returns once the events are durable; otherwise raises an `AfterloopError`.
+
+        Cancelling it stops the retries, but the events may be durable already.
+        """
+        await asyncio.wrap_future(self._start_publish(events))
+
+    async def lessons(
+        self,
+        stage: str,
+        *,
+        run: Name | None = None,
+        item: Name | None = None,
+        session: Name | None = None,
+        max_tokens: int | None = None,
+        now: Time | None = None,
+    ) -> Lessons:
+        """Never raises: without an answer, gives the stage's last good one or no lessons."""
+        return await self._read(
+            _reads.lessons(stage=stage, run=run, item=item, session=session, max_tokens=max_tokens, now=now)
+        )
+
+    async def check_command(self, command: str, *, session: Name | None = None) -> Verdict:
+        """Never raises: without an answer, gives the command's last good verdict or lets it pass."""
+        return await self._read(_reads.check_command(command=command, session=session))
+
+    async def route(
+        self,
+        text: str,
+        *,
+        session: Name,
+        turn: Name | None = None,
+        origin: str | None = None,
+        pin: Tier | None = None,
+        now: Time | None = None,
+    ) -> Turn:
+        """Never raises: without an answer for this turn, gives `pin` or `balanced` by the rule `fallback`."""
+        return await self._read(
+            _reads.route(text=text, session=session, turn=turn, origin=origin, pin=pin, now=now)
+        )
+
+    async def close(self) -> None:
+        """Waits for publishes under way, then frees the connections. Safe to repeat."""
+        await asyncio.wrap_future(self._lifetime.close())
+
+    async def __aenter__(self: Self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _read(self, read: Read[T]) -> T:
+        pending = self._reader.start(read)
+        await _wait(pending.answer, pending.seconds_left())
+        return self._reader.finish(pending)
+
+
+async def _wait(future: Future[T], seconds: float) -> None:
+    """Unlike `asyncio.wrap_future`, lets the future go on after a cancellation, and outlive this loop."""
+    loop = asyncio.get_running_loop()
+    over = asyncio.Event()
+
+    def wake(_: object) -> None:
+        with suppress(RuntimeError):
+            loop.call_soon_threadsafe(over.set)
+
+    future.add_done_callback(wake)
+    timer = loop.call_later(seconds, over.set)
+    try:
+        await over.wait()
+    finally:
+        timer.cancel()

@@ -1,0 +1,69 @@
+from collections.abc import Iterable
+from concurrent.futures import wait
+from typing import TypeVar
+
+from . import _reads
+from ._answers import Lessons, Tier, Turn, Verdict
+from ._base_client import BaseClient
+from ._events import Event
+from ._reads import Name, Read, Time
+
+T = TypeVar("T")
+Self = TypeVar("Self", bound="Afterloop")
+
+
+class Afterloop(BaseClient):
+    """One project's client. Keep it for the life of the process; threads may share it."""
+
+    def emit(self, events: Event | Iterable[Event]) -> None:
+        """Returns once the events are durable; otherwise raises an `AfterloopError`."""
+        self._start_publish(events).result()
+
+    def lessons(
+        self,
+        stage: str,
+        *,
+        run: Name | None = None,
+        item: Name | None = None,
+        session: Name | None = None,
+        max_tokens: int | None = None,
+        now: Time | None = None,
+    ) -> Lessons:
+        """Never raises: without an answer, gives the stage's last good one or no lessons."""
+        return self._read(
+            _reads.lessons(stage=stage, run=run, item=item, session=session, max_tokens=max_tokens, now=now)
+        )
+
+    def check_command(self, command: str, *, session: Name | None = None) -> Verdict:
+        """Never raises: without an answer, gives the command's last good verdict or lets it pass."""
+        return self._read(_reads.check_command(command=command, session=session))
+
+    def route(
+        self,
+        text: str,
+        *,
+        session: Name,
+        turn: Name | None = None,
+        origin: str | None = None,
+        pin: Tier | None = None,
+        now: Time | None = None,
+    ) -> Turn:
+        """Never raises: without an answer for this turn, gives `pin` or `balanced` by the rule `fallback`."""
+        return self._read(
+            _reads.route(text=text, session=session, turn=turn, origin=origin, pin=pin, now=now)
+        )
+
+    def close(self) -> None:
+        """Waits for publishes under way, then frees the connections. Safe to repeat."""
+        self._lifetime.close().result()
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _read(self, read: Read[T]) -> T:
+        pending = self._reader.start(read)
+        wait([pending.answer], pending.seconds_left())
+        return self._reader.finish(pending)

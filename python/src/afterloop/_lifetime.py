@@ -1,0 +1,46 @@
+"""Ties a worker to its client: one for each process, stopped when the client is closed or collected."""
+
+import os
+import threading
+import weakref
+from concurrent.futures import Future
+
+from ._errors import closed
+from ._settings import Settings
+from ._worker import Worker
+
+
+class Lifetime:
+    """All is kept by process id: a forked child inherits no thread, and may inherit a held lock."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._is_closed = False
+        self._locks: dict[int, threading.RLock] = {}
+        self._workers = {os.getpid(): Worker(settings)}
+        # Not at exit, so that the application's own exit handlers can publish.
+        weakref.finalize(self, _stop_own, self._workers).atexit = False
+
+    def worker(self) -> Worker:
+        with self._lock():
+            if self._is_closed:
+                raise closed()
+            if os.getpid() not in self._workers:
+                self._workers[os.getpid()] = Worker(self._settings)
+            return self._workers[os.getpid()]
+
+    def close(self) -> Future[None]:
+        with self._lock():
+            self._is_closed = True
+            return _stop_own(self._workers)
+
+    def _lock(self) -> threading.RLock:
+        return self._locks.setdefault(os.getpid(), threading.RLock())
+
+
+def _stop_own(workers: dict[int, Worker]) -> Future[None]:
+    if worker := workers.get(os.getpid()):
+        return worker.stop()
+    nothing_to_stop: Future[None] = Future()
+    nothing_to_stop.set_result(None)
+    return nothing_to_stop

@@ -1,0 +1,98 @@
+"""A read never raises."""
+
+import hashlib
+import logging
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import anyio
+
+from ._encoding import to_json, to_query
+from ._errors import AfterloopError, closed, no_answer
+from ._failures import ACCESS_CODES
+from ._last_good import LastGood
+from ._lifetime import Lifetime
+from ._reads import Read
+from ._worker import Worker
+
+T = TypeVar("T")
+
+# How long a request may go on past its deadline, to warm the connection and the last good answer.
+GRACE_SECONDS = 5
+
+logger = logging.getLogger("afterloop")
+
+
+@dataclass(frozen=True)
+class Pending(Generic[T]):
+    read: Read[T]
+    key: bytes
+    due: float
+    answer: Future[T]
+
+    def seconds_left(self) -> float:
+        return max(0, self.due - time.monotonic())
+
+
+class Reader:
+    """A client calls `start`, waits in its own way for the answer or the deadline, then calls `finish`."""
+
+    def __init__(self, lifetime: Lifetime, deadline: float) -> None:
+        self._lifetime = lifetime
+        self._deadline = deadline
+        self._last_good: dict[str, LastGood[Any]] = {}
+        self._warned: dict[str, dict[str, object]] = {}
+
+    def start(self, read: Read[T]) -> Pending[T]:
+        due = time.monotonic() + self._deadline
+        key = b""
+        try:
+            key = hashlib.sha256(to_json([read.fields.get(name) for name in read.remembered_by])).digest()
+            answer = self._submit(read, key, due)
+        except Exception as error:
+            answer = Future()
+            answer.set_exception(error)
+        return Pending(read, key, due, answer)
+
+    def finish(self, pending: Pending[T]) -> T:
+        read, answer = pending.read, pending.answer
+        failure: BaseException | None = no_answer(self._deadline)
+        if answer.done():
+            failure = closed() if answer.cancelled() else answer.exception()
+        if failure is None:
+            # A late answer does not count, or a server that is always slow would warn on every read.
+            self._warned.pop(read.name, None)
+            return answer.result()
+        self._warn_once(read.name, failure)
+        return self._last_good_of(read).get(pending.key, read.neutral)
+
+    def _submit(self, read: Read[T], key: bytes, due: float) -> Future[T]:
+        fields = {name: value for name, value in read.fields.items() if value is not None}
+        query, body = (to_query(fields), None) if read.method == "GET" else ({}, to_json(fields))
+
+        async def fetch(worker: Worker) -> T:
+            # A read waits for a slot no longer than its deadline, so an outage builds no queue.
+            with anyio.move_on_after(due - time.monotonic() if worker.read_slots.locked() else None) as limit:
+                async with worker.read_slots:
+                    limit.deadline = anyio.current_time() + self._deadline + GRACE_SECONDS
+                    answer = read.parse(await worker.gateway.ask(read.method, read.path, query, body))
+                self._last_good_of(read).put(key, answer, asked_at=due - self._deadline)
+                return answer
+            raise no_answer(self._deadline)
+
+        return self._lifetime.worker().submit(fetch, must_finish=False)
+
+    def _last_good_of(self, read: Read[T]) -> LastGood[T]:
+        return self._last_good.setdefault(read.name, LastGood())
+
+    def _warn_once(self, name: str, failure: BaseException) -> None:
+        """A refused token needs a person, so an earlier outage does not hide it."""
+        code = failure.code if isinstance(failure, AfterloopError) else ""
+        kind = code if code in ACCESS_CODES.values() else "other"
+        # setdefault is atomic, so one of several threads wins.
+        claim = object()
+        if self._warned.setdefault(name, {}).setdefault(kind, claim) is claim:
+            reason = str(failure) if code else f"{type(failure).__name__}: {failure}"
+            logger.warning("%s.unavailable: %s", name, reason)
