@@ -9,13 +9,19 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
+from typing import Any, TypedDict, cast
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 
-def read_signals(project: str) -> list[dict]:
+class Signal(TypedDict):
+    id: str
+    time: int
+
+
+def read_signals(project: str) -> list[Signal]:
     """A failure must not fail the agent: it means no lessons."""
     key = f"{os.environ.get('AFTERLOOP_NAMESPACE', 'afterloop')}:{{{project}}}:lessons:pipeline"
     deadline = int(os.environ.get("AFTERLOOP_READ_DEADLINE_MS", "100")) / 1000
@@ -26,7 +32,7 @@ def read_signals(project: str) -> list[dict]:
         retry=Retry(NoBackoff(), 0),
     )
     try:
-        view = json.loads(client.get(key) or "{}")
+        view = json.loads(cast(bytes | None, client.get(key)) or "{}")
         if view.get("schema_version") != 1:
             return []
         return [{"id": str(one["id"]), "time": int(one["time"])} for one in view["signals"]]
@@ -35,12 +41,12 @@ def read_signals(project: str) -> list[dict]:
         return []
 
 
-def lessons_block(signals: list[dict], settings: dict) -> str:
+def lessons_block(signals: list[Signal], settings: dict[str, Any]) -> str:
     """The sentences come from the reader's own catalogue, never from Redis."""
     oldest = (time.time() - settings["max_age_days"] * 86_400) * 1000
     counts = Counter(one["id"] for one in signals[: settings["window"]] if one["time"] >= oldest)
     recurring = [name for name in settings["catalogue"] if counts[name] >= settings["min_count"]]
-    block = settings["heading"]
+    block: str = settings["heading"]
     for name in sorted(recurring, key=lambda name: -counts[name])[: settings["max_lessons"]]:
         longer = f"{block}\n- {settings['catalogue'][name]}"
         if len(longer) <= settings["max_chars"]:
