@@ -18,8 +18,6 @@ const blocksOf = (page, language) =>
 
 /** What a fragment takes for granted. */
 const PRELUDE = `import { connect } from "afterloop";
-import { scenario, tallyProjection } from "@afterloop/projection/testing";
-import assert from "node:assert";
 const [loop, run] = [await connect(), "r1"];`;
 
 describe.each(PAGES)("%s", (page) => {

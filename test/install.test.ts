@@ -3,6 +3,7 @@ import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
 import { BACKENDS, deployment, rejection, start, temporaryFolder } from "./support/harness.js";
+import { request } from "./support/team.js";
 
 async function succeed(cwd, program, args, env = {}) {
   const { code, stdout, stderr } = await start(program, args, { cwd, env }).ended;
@@ -45,6 +46,53 @@ await loop.emit({ type: "guardrail.skipped" }).catch(() => {});
 await loop.close();
 console.log(JSON.stringify(counts));`;
 
+/** As a user would: the folder is copied beside the installed package, and its own afterloop.yaml is trusted. */
+async function runExamplePlugin(app, binary, context) {
+  const cwd = join(app, "deploys");
+  cpSync("examples/deploys", cwd, { recursive: true });
+  const strictly = ["--strict", "--checkJs", "--noEmit", "--module", "nodenext", "--target", "es2023"];
+  await succeed(cwd, resolve("node_modules/.bin/tsc"), [...strictly, "deploys.mjs"]);
+  await succeed(cwd, process.execPath, ["--test"]);
+
+  for (const backend of BACKENDS) {
+    const env = { ...deployment(context, backend), XDG_CONFIG_HOME: temporaryFolder() };
+    const run = (...args) => start(binary, args, { cwd, env }).ended;
+    expect(await run("deploys")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("afterloop trust"),
+    });
+    await run("trust");
+    const server = start(binary, ["serve", "--port", "0"], { cwd, env });
+    await expect.poll(() => server.output.stderr).toContain('"serving"');
+    const url = /"url":"(.*?)"/.exec(server.output.stderr)[1];
+    const failed = {
+      type: "custom",
+      name: "deploy.finished",
+      attributes: { service: "<b>web</b>", ok: false },
+    };
+    await run("emit", JSON.stringify([failed, { ...failed, project: "acme/payments" }]));
+
+    const services = [{ service: "<b>web</b>", deploys: 1, failing: 1 }];
+    await expect
+      .poll(async () => (await request(url, "/v1/deploys?failing=true")).body)
+      .toEqual({ services });
+    expect(await run("deploys", "--failing")).toEqual({
+      code: 0,
+      stdout: expect.stringContaining("1 deployed"),
+      stderr: "",
+    });
+    expect((await run("--help")).stdout).toContain("show each service's deploys");
+    expect((await request(url, "/openapi.json")).body.paths).toHaveProperty("/v1/deploys");
+    expect((await request(url, "/")).text).toContain('<a href="deploys.html">Deploys</a>');
+    expect((await request(url, "/deploys.html")).text).toContain("&lt;b>web&lt;/b>");
+    const statusOf = async (project) => (await request(url, `/v1/findings?project=${project}`)).body.status;
+    await expect
+      .poll(async () => [await statusOf("acme/api"), await statusOf("acme/payments")])
+      .toEqual(["no_data", "warning"]);
+    server.child.kill();
+  }
+}
+
 describe("the package", () => {
   it.for(Object.keys(SOURCES))(
     "installs from a %s, with a binary and a typed SDK",
@@ -73,6 +121,7 @@ describe("the package", () => {
       );
       writeFileSync(join(app, "events.jsonl"), events.join("\n"));
       const binary = join(app, "node_modules/.bin/afterloop");
+      if (source === "tarball") await runExamplePlugin(app, binary, context);
       for (const backend of BACKENDS) {
         const env = deployment(context, backend);
         await succeed(app, binary, ["import", "events.jsonl"], env);

@@ -161,3 +161,11 @@ def test_after_close(double, connect_either, warnings):
     client.close()
     assert read_all(client) == [GOOD[0], *NEUTRAL[1:]]
     assert "CLOSED" in warnings()[0]
+
+
+def test_a_server_without_its_store_does_not_replace_the_last_good_answer(double, connect, warnings):
+    client = connect(double.url)
+    fallback = reply({"lessons": [], "text": ""}, headers={"afterloop-fallback": "1"})
+    double.replies = [fallback, reply(LESSONS), fallback]
+    assert [client.lessons("generation") for _ in range(3)] == [Lessons(), GOOD[0], GOOD[0]]
+    assert len(warnings()) == 1

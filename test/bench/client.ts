@@ -1,7 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { get } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { createToken } from "@afterloop/app";
+import { freePort } from "@afterloop/infra";
 import avro from "avsc";
 import kafkajs from "kafkajs";
 import { connect } from "../../dist/index.js";
@@ -42,6 +47,18 @@ async function withServer(env, args, work) {
   }
 }
 
+function p99Of(read, count = 20_000) {
+  return async () => {
+    const times = [];
+    while (times.length < count) {
+      const began = performance.now();
+      await read();
+      times.push(performance.now() - began);
+    }
+    return { ms: quantile(times, 0.99), median: quantile(times, 0.5) };
+  };
+}
+
 export async function reads({ tiny, large, redis, repeats }) {
   for (const [size, data] of [
     ["1,000 events", tiny],
@@ -51,18 +68,9 @@ export async function reads({ tiny, large, redis, repeats }) {
     await afterloop(env, "replay", "--only", "lessons");
     const loop = await connect({ env, project: BUSIEST });
     const key = `${env.AFTERLOOP_NAMESPACE}:{${BUSIEST}}:lessons:pipeline`;
-    const p99 = (read) => async () => {
-      const times = [];
-      for (let count = 0; count < 20_000; count++) {
-        const began = performance.now();
-        await read();
-        times.push(performance.now() - began);
-      }
-      return { ms: quantile(times, 0.99) };
-    };
     const { bare, sdk } = await race(2 * repeats + 1, {
-      bare: p99(() => redis.get(key)),
-      sdk: p99(() => loop.lessons({ stage: "autofix" })),
+      bare: p99Of(() => redis.get(key)),
+      sdk: p99Of(() => loop.lessons({ stage: "autofix" })),
     });
     row(
       `Lessons read at ${size}, p99, to a bare GET`,
@@ -71,6 +79,43 @@ export async function reads({ tiny, large, redis, repeats }) {
       `${short(sdk.ms)} ms against ${short(bare.ms)} ms`,
     );
     await loop.close();
+  }
+}
+
+const BARE_SERVER = `require("node:http").createServer((_, reply) => reply.end(process.argv[1]))
+  .listen(0, "127.0.0.1", function () { console.log(this.address().port) })`;
+
+/** Each baseline asks a server that only sends the same bytes back. */
+export async function remote({ large, repeats }) {
+  for (const backend of ["streaming", "embedded"]) {
+    const { token, settings } = createToken({ scopes: ["read"], projects: ["org/*", BUSIEST] });
+    const data = await large[backend]();
+    const env = {
+      ...data,
+      AFTERLOOP_CONFIG: join(data.AFTERLOOP_DATA, "team.yaml"),
+      AFTERLOOP_PORT: await freePort(),
+    };
+    writeFileSync(env.AFTERLOOP_CONFIG, JSON.stringify({ tokens: [settings] }));
+    await afterloop(env, "replay");
+    await withServer(env, ["--port", env.AFTERLOOP_PORT], async () => {
+      const client = { AFTERLOOP_URL: `http://127.0.0.1:${env.AFTERLOOP_PORT}`, AFTERLOOP_TOKEN: token };
+      const loop = await connect({ env: client, project: BUSIEST });
+      const answer = await loop.lessons({ stage: "autofix" });
+      if (!answer.text) throw new Error("the server gave no lessons");
+      const { child } = launch(process.execPath, ["-e", BARE_SERVER, JSON.stringify(answer)], env);
+      const url = `http://127.0.0.1:${Number((await once(child.stdout, "data"))[0])}`;
+      const { sdk, ...baselines } = await race(2 * repeats + 1, {
+        fetch: p99Of(async () => (await fetch(url)).json(), 5000),
+        "node:http": p99Of(async () => json((await once(get(url), "response"))[0]), 5000),
+        sdk: p99Of(() => loop.lessons({ stage: "autofix" }), 5000),
+      });
+      for (const [name, bare] of Object.entries(baselines)) {
+        const detail = `${short(sdk.ms)} ms against ${short(bare.ms)} ms; medians ${short(sdk.median)} and ${short(bare.median)}`;
+        row(`Remote lessons read, ${backend}, p99, to a bare ${name}`, "≤ 1.5", sdk.ms / bare.ms, detail);
+      }
+      child.kill();
+      await loop.close();
+    });
   }
 }
 

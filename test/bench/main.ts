@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { startLocalServers } from "@afterloop/infra";
 import { Redis } from "ioredis";
-import { gate, idle, latency, publishing, reads } from "./client.js";
+import { gate, idle, latency, publishing, reads, remote } from "./client.js";
 import { scoring, statistics } from "./features.js";
 import { growth, sessions } from "./growth.js";
 import { load, mix } from "./mix.js";
@@ -17,6 +17,7 @@ const SECTIONS = {
   rebuild,
   replay,
   reads,
+  remote,
   publishing,
   latency,
   idle,

@@ -23,7 +23,10 @@ export async function replay({ large, redis, repeats }) {
   const env = await large.streaming();
   const backend = await backendOf(env);
   const { log } = await backend.ports();
-  const projections = allProjections(backend.settings);
+  // The lessons come first, and so run last: the peer is compared with what they leave in Redis.
+  const projections = allProjections(backend.settings)
+    .filter(({ views }) => views.length > 0)
+    .sort((a, b) => Number(b.name === "lessons") - Number(a.name === "lessons"));
   const classPath = peerClassPath();
 
   for (const topic of new Set(projections.map((one) => one.topic))) {

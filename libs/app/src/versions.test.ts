@@ -9,14 +9,14 @@ import { loadSettings } from "./settings/load.js";
 
 /** Stored views are built again only when `logic` or `settings` changes, so `views` may not change without one. */
 const RECORDED = {
-  lessons: { logic: "32fdd8b539559007", settings: "08594d10", views: "8efba925e9f88db4" },
-  diagnostics: { logic: "81e16cefbbcd1749", settings: "01c0f449", views: "4c15d64855df05a7" },
-  "session-lessons": { logic: "56dc92543c4d1a23", settings: "08594d10", views: "4eab758d0cd23b03" },
-  redirects: { logic: "aaa47c1a90186f96", settings: "2249ef44", views: "ec7c49d5933a29bd" },
-  tiers: { logic: "86541e62b67fb566", settings: "debe9093", views: "4926c72564a28c0e" },
-  effects: { logic: "0d6e0a03e6065b08", settings: "74234e98", views: "b2725ad4f479cc61" },
-  "session-effects": { logic: "36f8b5a6498b848c", settings: "74234e98", views: "6e7fd887d88a3db9" },
-  retro: { logic: "b61e4ccb9386786c", settings: "4f4f6ea3", views: "000a2ee54863db3b" },
+  diagnostics: { logic: "a63fb6067040fb49", settings: "01c0f449", views: "4c15d64855df05a7" },
+  lessons: { logic: "df656d8fc4a9e17e", settings: "08594d10", views: "8efba925e9f88db4" },
+  "session-lessons": { logic: "1c09a821553a37a5", settings: "08594d10", views: "4eab758d0cd23b03" },
+  effects: { logic: "54ea5beaec8c49cc", settings: "74234e98", views: "b2725ad4f479cc61" },
+  "session-effects": { logic: "a433512391361566", settings: "74234e98", views: "6e7fd887d88a3db9" },
+  redirects: { logic: "bd19c77de2396b20", settings: "2249ef44", views: "ec7c49d5933a29bd" },
+  tiers: { logic: "67799c633f871465", settings: "debe9093", views: "4926c72564a28c0e" },
+  retro: { logic: "c1a6b208c607efe3", settings: "4f4f6ea3", views: "000a2ee54863db3b" },
 };
 
 const START = Date.parse("2025-01-06T09:00:00Z");
@@ -190,7 +190,9 @@ function fixedLog() {
 }
 
 const LOG = fixedLog();
-const PROJECTIONS = knownProjections(loadSettings({ env: {}, cwd: tmpdir() }));
+const PROJECTIONS = knownProjections(loadSettings({ env: {}, cwd: tmpdir() })).filter(
+  ({ views }) => views.length > 0,
+);
 
 async function viewsByDay(projection) {
   const ports = { log: new MemoryLog(), store: new MemoryStore(), logger: silentLogger };
@@ -207,7 +209,7 @@ async function viewsByDay(projection) {
 }
 
 it("the table has a row for each projection, and the log has every event that one handles", () => {
-  expect(Object.keys(RECORDED)).toEqual(PROJECTIONS.map(({ name }) => name));
+  expect(Object.keys(RECORDED).sort()).toEqual(PROJECTIONS.map(({ name }) => name).sort());
   const types = new Set(LOG.flat().map(({ type }) => type));
   expect(PROJECTIONS.flatMap(({ handles }) => handles).filter((type) => !types.has(type))).toEqual([]);
 });

@@ -41,8 +41,19 @@ class Gateway:
                 "INVALID_SETTINGS", f"check SSL_CERT_FILE and the proxy variables ({type(error).__name__})"
             ) from None
 
-    async def ask(self, method: str, path: str, query: Mapping[str, str], body: bytes | None) -> object:
-        """The JSON of a 200, or None if it is no JSON. Any other outcome raises an `AfterloopError`."""
+    async def ask(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str],
+        body: bytes | None,
+        *,
+        takes_fallback: bool = True,
+    ) -> object:
+        """The JSON of a 200, or None if it is no JSON. Any other outcome raises an `AfterloopError`.
+
+        A fallback is an answer that the server gave without its store.
+        """
         headers = {} if body is None else {"content-type": "application/json"}
         try:
             async with self._http.stream(
@@ -56,6 +67,8 @@ class Gateway:
             raise Outage("SERVER_UNAVAILABLE", reason) from None
         if response.status_code != 200:
             raise failure_of(response, answer, self._redact)
+        if not takes_fallback and "afterloop-fallback" in response.headers:
+            raise Outage("STORE_UNAVAILABLE", "the server cannot read its store")
         return answer
 
     async def close(self) -> None:

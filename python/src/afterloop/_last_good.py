@@ -14,6 +14,9 @@ class LastGood(Generic[T]):
     def __init__(self) -> None:
         self._answers: OrderedDict[bytes, tuple[float, T]] = OrderedDict()
 
+    def __contains__(self, key: bytes) -> bool:
+        return key in self._answers
+
     def get(self, key: bytes, default: T) -> T:
         return self._answers.get(key, (0, default))[1]
 

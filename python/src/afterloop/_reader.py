@@ -77,7 +77,10 @@ class Reader:
             with anyio.move_on_after(due - time.monotonic() if worker.read_slots.locked() else None) as limit:
                 async with worker.read_slots:
                     limit.deadline = anyio.current_time() + self._deadline + GRACE_SECONDS
-                    answer = read.parse(await worker.gateway.ask(read.method, read.path, query, body))
+                    is_new = key not in self._last_good_of(read)
+                    answer = read.parse(
+                        await worker.gateway.ask(read.method, read.path, query, body, takes_fallback=is_new)
+                    )
                 self._last_good_of(read).put(key, answer, asked_at=due - self._deadline)
                 return answer
             raise no_answer(self._deadline)

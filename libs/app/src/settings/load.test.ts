@@ -3,8 +3,11 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { VARIABLES } from "@afterloop/config";
+import { matchesProject } from "@afterloop/events";
+import { recipeOf, settingsFor } from "@afterloop/projection";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { locate, projectOfRemote } from "../../../config/src/locate.js";
+import { allProjections } from "../projections.js";
 import { loadSettings } from "./load.js";
 
 function folder(yaml) {
@@ -81,6 +84,7 @@ describe("settings", () => {
     ["- a", {}, /must hold settings by name/],
     ["a: &a [*a]", {}, /not valid YAML/],
     ["registry:\n  password: hunter2: x", {}, /not valid YAML.*line 2/],
+    ["", { AFTERLOOP_URL: "https://me:hunter2@host" }, /^AFTERLOOP_URL: .*AFTERLOOP_TOKEN/],
     ["", { AFTERLOOP_PORT: "http" }, /^AFTERLOOP_PORT: port: /],
     ["", { AFTERLOOP_REDIS_URL: "http://:hunter2@host" }, /^AFTERLOOP_REDIS_URL: .*redis:\/\//],
   ])("name the cause of %j %j, and echo no credential", (yaml, env, message) => {
@@ -125,4 +129,76 @@ describe("the project", () => {
     mkdirSync(join(root, "src"));
     expect(locate(join(root, "src"))).toEqual({ root, home, project: "acme/api" });
   });
+});
+
+describe("settings per project", () => {
+  const windowsOf = (projects, names, env = {}) => {
+    const { sections } = load(JSON.stringify({ lessons: { window: 1, min_count: 5 }, projects }), env);
+    return names.map((name) => sections.of(name).lessons);
+  };
+
+  it("lay the most specific entry over those that cover it, in whatever order they are written", () => {
+    const projects = {
+      "acme/api": { lessons: { window: 4 }, tiers: null },
+      "*": { lessons: { max_lessons: 9, window: 2 } },
+      "acme/*": { lessons: { window: 3, min_count: 7 } },
+      "acme/old": null,
+    };
+    expect(windowsOf(projects, ["acme/api", "acme/a/b", "acme/old", "acme", "acme/api2"])).toMatchObject(
+      [
+        [4, 7],
+        [3, 7],
+        [3, 7],
+        [2, 5],
+        [3, 7],
+      ].map(([window, minCount]) => ({ window, minCount, maxLessons: 9 })),
+    );
+  });
+
+  it("give way to the environment, as the rest of the file does", () => {
+    expect(
+      windowsOf({ a: { lessons: { enabled: true } } }, ["a"], { AFTERLOOP_LESSONS: "off" }),
+    ).toMatchObject([{ enabled: false }]);
+  });
+
+  it("begin a generation only of the projections that they bear on", () => {
+    const fingerprints = (projects) =>
+      allProjections(load(JSON.stringify({ projects }))).map(
+        (one) => `${one.name} ${recipeOf(one).fingerprint}`,
+      );
+    const changed = fingerprints({ a: { lessons: { holdout: 0.5 } }, b: { retro: { kicks: 9 } } }).filter(
+      (one) => !fingerprints({}).includes(one),
+    );
+    expect(changed).toEqual([expect.stringMatching(/^retro /)]);
+  });
+
+  it("keep a project that sets a value back apart from the pattern that changed it", () => {
+    const projects = { "acme/*": { retro: { kicks: 9 } }, "acme/api": { retro: { kicks: 5 } } };
+    const retro = allProjections(load(JSON.stringify({ projects }))).find(({ name }) => name === "retro");
+    expect(["acme/api", "acme/web", "other"].map((name) => settingsFor(retro, name).kicks)).toEqual([
+      5, 9, 5,
+    ]);
+  });
+
+  it.each([
+    ["projects: { a: { port: 1 } }", /projects.a.port: a project can override only .*lessons/],
+    ["projects: { 'a/*': { lessons: { window: 0 } } }", /projects.a\/\*: lessons.window: /],
+    ["projects: [a]", /afterloop.yaml: projects: /],
+    ["tokens: [{ digest: hunter2, scopes: read }]", /tokens.0.digest: expected the digest/],
+    ["lesson: {}", /afterloop.yaml: lesson: no such setting/],
+  ])("name the cause of %j", (yaml, message) => {
+    expect(() => load(yaml)).toThrow(message);
+  });
+});
+
+it.each([
+  ["acme/*", "acme/a/b", true],
+  ["acme/*", "acme", false],
+  ["*/api", "acme/api", true],
+  ["a*b*c", "abc", true],
+  ["ab*ba", "aba", false],
+  ["a.c", "abc", false],
+  ["acme/api", "acme/api2", false],
+])("the pattern %s matches %s: %s", (pattern, project, expected) => {
+  expect(matchesProject(pattern, project)).toBe(expected);
 });

@@ -74,7 +74,7 @@ describe("insights", () => {
     lever: leverOf("review-coverage", {}),
   };
   const file = {
-    ...findingsReport(undefined, { now: 0, deadLetters: 1, unlistedSignals: [] }),
+    ...findingsReport(undefined, { now: 0, deadLetters: 1 }),
     findings: [finding, { ...finding, id: "runs-failed", lever: null }],
   };
 

@@ -309,11 +309,11 @@ describe("the view", () => {
     const report = findingsReport(undefined, {
       now: 0,
       deadLetters: 1,
-      unlistedSignals: [{ id: "rule:x", count: 2 }],
+      gaps: [{ id: "of-another-feature", title: "t", detail: "d" }],
     });
     expect(findingsFile.parse(report)).toMatchObject({
       status: "no_data",
-      gaps: [{ id: "dead-letters" }, { id: "signals-without-lesson" }],
+      gaps: [{ id: "dead-letters" }, { id: "of-another-feature" }],
     });
   });
 

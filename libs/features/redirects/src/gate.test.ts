@@ -80,7 +80,9 @@ describe("the gate", () => {
       { ...python, mode: "rewrite" },
       { ...python, to: ["x; rm -rf /"] },
     ];
-    expect(parseDenyRules(JSON.stringify({ schema_version: 1, rules }))).toEqual([python]);
+    expect(parseDenyRules(JSON.stringify({ schema_version: 1, rules }))).toEqual([
+      { id: python.id, mode: "deny", match: ["python"], to: ["python3"] },
+    ]);
   });
 
   it("never matches a rule's own fix", () => {

@@ -1,0 +1,301 @@
+import { once } from "node:events";
+import { connect } from "node:net";
+import { projectFolder } from "@afterloop/site";
+import Ajv from "ajv/dist/2020.js";
+import { describe, expect, it, onTestFinished } from "vitest";
+import {
+  afterloop,
+  BACKENDS,
+  deployment,
+  json,
+  PROJECT,
+  portsOf,
+  rejection,
+  serve,
+  temporaryFolder,
+} from "./support/harness.js";
+import { MASTER, request, save, team, tokenFor } from "./support/team.js";
+
+const SCOPES = ["publish", "read", "decide", "metrics"];
+const OTHER = "rival/shop";
+/** Every name and text of the guarded project holds this. */
+const MARK = "classified";
+
+/** What each route must ask for. It is written out here, so that a new route has to be thought about. */
+const ROUTES = {
+  "post /v1/events": ["publish", rejection("new")],
+  "get /v1/events": ["read"],
+  "get /v1/dump": ["read"],
+  "get /v1/projects": ["read"],
+  "get /v1/project": ["read"],
+  "get /v1/settings": ["read"],
+  "get /v1/status": ["read"],
+  "get /v1/dead-letters": ["read"],
+  "post /v1/pages": ["read", { home: OTHER, projects: [OTHER] }],
+  "post /v1/route": ["read", { text: "fix it", session: "s" }],
+  "get /v1/findings": ["read"],
+  "get /v1/insights": ["read"],
+  "get /v1/lessons": ["read", { stage: "autofix", run: "journaled" }],
+  "get /v1/effects": ["read"],
+  "get /v1/rules": ["read"],
+  "get /v1/rules/graduate": ["read", { id: "<rule>" }],
+  "post /v1/check": ["read", { command: `${MARK} build`, session: "s" }],
+  "get /v1/gate": ["read"],
+  "get /v1/retro": ["read"],
+  "get /v1/knowledge": ["read"],
+  "post /v1/rules/add": ["decide", { before: "pip install x", after: "uv pip install x" }],
+  "post /v1/rules/reject": ["decide", { id: "<candidate>" }],
+  "post /v1/rules/approve": ["decide", { id: "<candidate>" }],
+  "post /v1/rules/revoke": ["decide", { id: "<rule>" }],
+  "get /metrics": ["metrics"],
+};
+/** Without a project, these answer for all of the token's own. */
+const SPANNING = [
+  "get /v1/dump",
+  "get /v1/projects",
+  "get /v1/status",
+  "get /v1/dead-letters",
+  "get /metrics",
+];
+const PROBES = ["get /healthz", "get /readyz"];
+
+function guardedEvents() {
+  const [run, item] = [`${MARK}-run`, `${MARK}-item`];
+  const arc = (session) => [
+    {
+      type: "tool.failed",
+      session,
+      tool: "Bash",
+      command: `python ${MARK}.py`,
+      exit_code: 127,
+      error: "python: command not found",
+    },
+    { type: "tool.succeeded", session, tool: "Bash", command: `python3 ${MARK}.py` },
+  ];
+  return [
+    ...[1, 2].map((number) => rejection(`${run}${number}`, `${MARK}_rule`)),
+    { type: "run.finished", run, outcome: "failed" },
+    { type: "item.pr_closed", item, pr: 1, merged: true },
+    { type: "item.closed", item },
+    { type: "turn.escalated", session: MARK, turn: 1, tier: "balanced", reason: MARK },
+    ...[...arc(`${MARK}-1`), ...arc(`${MARK}-2`)].map((event, index) => ({
+      ...event,
+      time: Date.now() - 9000 + index,
+    })),
+  ];
+}
+
+it.for(BACKENDS)(
+  "every route gives each token what its scope and projects allow, and no more (%s)",
+  async (backend, context) => {
+    const own = Object.fromEntries(SCOPES.map((scope) => [scope, tokenFor([scope], "acme/*")]));
+    const rival = tokenFor(SCOPES, "rival/*");
+    const { url, env } = await team(context, backend, {
+      tokens: [...Object.values(own), rival].map(({ settings }) => settings),
+      projects: { [PROJECT]: { lessons: { catalogue: { [`rule:${MARK}_rule`]: `A ${MARK} lesson.` } } } },
+      retro: { analyst: { api_key: "analysts-key" } },
+    });
+    const asMaster = (path, body) => request(url, path, MASTER, body);
+    await asMaster("/v1/events", [...guardedEvents(), rejection("r", "protected_path", { project: OTHER })]);
+    const rule = (await asMaster("/v1/rules/add", { before: `${MARK} build`, after: `${MARK} run build` }))
+      .body.id;
+    const { log } = await portsOf(env);
+    const [misplaced] = await log.codec.encode([
+      { type: "session.ended", project: PROJECT, id: "m", time: 1, session: MARK },
+    ]);
+    await log.append([
+      { ...misplaced, topic: "pipeline" },
+      { topic: "turns", key: PROJECT, value: Buffer.from(MARK) },
+    ]);
+    await expect.poll(async () => (await asMaster("/v1/dead-letters")).body.dead_letters.length).toBe(2);
+    await expect.poll(async () => (await asMaster("/v1/projects")).body.projects.length).toBe(2);
+    await expect
+      .poll(async () => (await asMaster("/v1/rules")).body)
+      .toMatchObject({ candidates: [{}], rules: [{}] });
+    const candidate = (await asMaster("/v1/rules")).body.candidates[0].id;
+
+    const { paths } = (await asMaster("/openapi.json")).body;
+    const documented = Object.entries(paths).flatMap(([path, methods]) =>
+      Object.keys(methods).map((method) => `${method} ${path}`),
+    );
+    expect(documented.sort()).toEqual([...Object.keys(ROUTES), ...PROBES].sort());
+
+    const send = (route, token, { query = {}, body = {} } = {}) => {
+      const [method, path] = route.split(" ");
+      const fields = JSON.parse(
+        JSON.stringify(ROUTES[route][1] ?? {})
+          .replace("<rule>", rule)
+          .replace("<candidate>", candidate),
+      );
+      return method === "get"
+        ? request(url, `${path}?${new URLSearchParams({ ...fields, ...query })}`, token)
+        : request(url, `${path}?${new URLSearchParams(query)}`, token, { ...fields, ...body });
+    };
+    const logged = async () => (await afterloop(env, ["dump", "--project", PROJECT])).stdout;
+    const leaks = ({ text }) =>
+      text.includes(MARK) || text.includes(PROJECT) || text.includes("analysts-key");
+    const before = await logged();
+
+    for (const [route, [needed]] of Object.entries(ROUTES)) {
+      for (const token of [undefined, "wrong", own[needed].settings.digest])
+        expect((await send(route, token)).status, route).toBe(401);
+      for (const scope of SCOPES.filter((one) => one !== needed)) {
+        const answer = await send(route, own[scope].token);
+        expect([answer.status, leaks(answer)], `${route} with ${scope}`).toEqual([403, false]);
+      }
+      const aims = [{ query: { project: PROJECT } }, { query: { project: ` ${PROJECT} ` } }];
+      if (route.startsWith("post"))
+        aims.push({ body: { project: PROJECT } }, { query: { project: OTHER }, body: { project: PROJECT } });
+      for (const aim of aims) {
+        const answer = await send(route, rival.token, aim);
+        expect([answer.status, leaks(answer)], `${route} ${JSON.stringify(aim)}`).toEqual([
+          needed === "metrics" ? 200 : 403,
+          false,
+        ]);
+      }
+      // The guarded project is the server's own, which a request gets by default.
+      const unaimed = await send(route, rival.token);
+      expect([unaimed.status, leaks(unaimed)], route).toEqual([SPANNING.includes(route) ? 200 : 403, false]);
+      const atHome = await send(route, rival.token, { query: { project: OTHER } });
+      expect([[200, 404].includes(atHome.status), leaks(atHome)], route).toEqual([true, false]);
+      if (needed === "read") {
+        const { status, body, text } = await send(route, own.read.token);
+        const [method, path] = route.split(" ");
+        const { schema } = paths[path][method].responses[200].content["application/json"];
+        const ajv = new Ajv({ validateFormats: false });
+        expect(
+          [status, ajv.validate(schema, body), text.includes("analysts-key")],
+          `${route} ${ajv.errorsText()}`,
+        ).toEqual([200, true, false]);
+      }
+    }
+
+    for (const cursor of ["0-0", "0-1", "0-2", "1-0", "1-1", "1-2", "2-0", "2-1", "2-2"]) {
+      const page = await request(url, `/v1/dump?cursor=${cursor}`, rival.token);
+      expect([leaks(page), page.body.dead_letters]).toEqual([false, []]);
+    }
+    const mixed = [rejection("r", "x", { project: OTHER }), rejection("r", "x", { project: PROJECT })];
+    expect((await request(url, `/v1/events?project=${OTHER}`, rival.token, mixed)).status).toBe(403);
+    const decision = {
+      type: "rule.added",
+      rule: "r",
+      by: "b",
+      shape: "s",
+      before: "a",
+      after: "b",
+      match: ["a"],
+      to: ["b"],
+    };
+    for (const token of [own.publish.token, MASTER])
+      expect((await request(url, "/v1/events", token, decision)).status).toBe(403);
+    expect((await request(url, "/v1/project?project=rival/api", rival.token)).body.nearest).toBe(OTHER);
+
+    const files = [...(await asMaster("/")).text.matchAll(/href="([a-z]+\.html)"/g)].map(([, file]) => file);
+    expect(files.length).toBeGreaterThan(7);
+    let marked = 0;
+    for (const file of new Set(["", "findings.json", ...files])) {
+      for (const path of [`/${file}`, `/${projectFolder(PROJECT)}${file}`]) {
+        const [allowed, foreign] = [
+          await request(url, path, own.read.token),
+          await request(url, `${path}?project=${PROJECT}`, rival.token),
+        ];
+        marked += Number(allowed.text.includes(MARK));
+        expect([allowed.status, allowed.text.includes(OTHER)], path).toEqual([200, false]);
+        expect([foreign.status, leaks(foreign)], path).toEqual([
+          path.startsWith("/projects") ? 403 : 200,
+          false,
+        ]);
+        for (const scope of ["publish", "decide", "metrics"])
+          expect((await request(url, path, own[scope].token)).status, path).toBe(403);
+      }
+    }
+    expect(marked).toBeGreaterThan(5);
+    expect((await request(url, `/${projectFolder("acme/absent")}`, rival.token)).status).toBe(403);
+
+    // Not even the reads that name a run or a session have written anything.
+    expect(await logged()).toBe(before);
+
+    for (const [route, [needed]] of Object.entries(ROUTES))
+      if (needed !== "read") expect((await send(route, own[needed].token)).status, route).toBe(200);
+    const added = (await logged())
+      .split("\n")
+      .filter((line) => !before.includes(line))
+      .map((line) => JSON.parse(line));
+    expect(added.map(({ type }) => type)).toEqual([
+      "guardrail.skipped",
+      "rule.added",
+      "rule.rejected",
+      "rule.approved",
+      "rule.revoked",
+    ]);
+    expect(added[1].by).toMatch(/^token-[\da-f]{8}$/);
+  },
+);
+
+describe("tokens", () => {
+  it("are made by a command, hold without a restart, and leave the gateway shut when the last is removed", async (context) => {
+    const file = `${temporaryFolder()}/afterloop.yaml`;
+    const create = (...args) => json({}, ["token", "create", ...args]);
+    const first = await create("--scope", "read", "--scope", "metrics", "--project", "acme/*");
+    const second = await create("--scope", "read", "publish", "--name", "ci");
+    expect(first.settings).toEqual({
+      digest: expect.stringMatching(/^sha256:/),
+      scopes: ["read", "metrics"],
+      projects: ["acme/*"],
+    });
+    expect(JSON.stringify(first.settings)).not.toContain(first.token.slice(-20));
+    expect((await afterloop({}, ["token", "create", "--scope", "admin"])).code).toBe(2);
+
+    save(file, { tokens: [first.settings] });
+    const { url, output } = await serve({ ...deployment(context, "embedded"), AFTERLOOP_CONFIG: file });
+    const statuses = () =>
+      Promise.all(
+        [first.token, second.token, undefined].map(
+          async (token) => (await request(url, "/v1/findings", token)).status,
+        ),
+      );
+    expect(await statuses()).toEqual([200, 401, 401]);
+    save(file, { tokens: [second.settings] });
+    await expect.poll(statuses).toEqual([401, 200, 401]);
+    save(file, { tokens: [{ ...first.settings, digest: first.token }] });
+    await expect.poll(() => output.stderr).toContain("not the token");
+    expect(await statuses()).toEqual([401, 200, 401]);
+    save(file, {});
+    await expect.poll(statuses).toEqual([401, 401, 401]);
+    expect(output.stderr).not.toContain(first.token);
+  });
+
+  it("are scrubbed from events by their shape", async (context) => {
+    const env = deployment(context, "embedded");
+    const { token } = tokenFor(["read"]);
+    await json(env, [
+      "emit",
+      JSON.stringify({ type: "tool.succeeded", session: "s", tool: "Bash", command: `echo ${token}` }),
+    ]);
+    expect((await json(env, ["events"])).events[0].command).toBe("echo [redacted]");
+  });
+});
+
+it.for(["/v1/events", "/v1/check"])(
+  "agents' reads have room while 300 POSTs to %s are half sent",
+  async (path, context) => {
+    const { url } = await serve(deployment(context, "embedded"));
+    const sockets = Array.from({ length: 300 }, () =>
+      connect(Number(new URL(url).port), "127.0.0.1").on("error", () => {}),
+    );
+    onTestFinished(() => void sockets.map((socket) => socket.destroy()));
+    const head = `POST ${path} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: 99\r\nexpect: 100-continue\r\n\r\n{`;
+    await Promise.all(sockets.map((socket) => socket.write(head) && once(socket, "data")));
+
+    expect((await request(url, "/v1/lessons?stage=autofix")).status).toBe(200);
+    expect((await request(url, "/v1/check", undefined, { command: "ls" })).status).toBe(200);
+    expect((await request(url, "/v1/findings")).status).toBe(200);
+    expect((await request(url, "/v1/events", undefined, rejection("r"))).status).toBe(
+      path === "/v1/events" ? 429 : 200,
+    );
+    for (const socket of sockets) socket.destroy();
+    await expect
+      .poll(async () => (await request(url, "/v1/events", undefined, rejection("r"))).status)
+      .toBe(200);
+  },
+);
