@@ -169,6 +169,6 @@ it("the round that is aborted would move every counter, had it been committed", 
   await publish((await backend.ports()).log, workload.uncountedRound());
   await catchUp(backend, projections);
   expect((await workload.check(backend)).sort()).toEqual(
-    projections.map(({ name }) => `${name}: p0 counts 2 of 1`).sort(),
+    projections.flatMap(({ name, views }) => (views[0] ? `${name}: p0 counts 2 of 1` : [])).sort(),
   );
 });

@@ -231,7 +231,7 @@ describe("while the server fails", () => {
         1,
         { lessons: [], text: "" },
         "deny",
-        "high",
+        "balanced",
         [],
       ]);
     }

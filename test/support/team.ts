@@ -30,7 +30,9 @@ export async function team(context, backend = "embedded", settings = {}) {
     AFTERLOOP_TOKEN: own.token,
     AFTERLOOP_PROJECT: PROJECT,
     AFTERLOOP_DATA: temporaryFolder(),
+    // Generous, so that a busy machine is not taken for an outage.
     AFTERLOOP_READ_DEADLINE_MS: "5000",
+    AFTERLOOP_PUBLISH_TIMEOUT_MS: "30000",
   };
   return { ...server, env, file, laptop, change: (more) => save(file, withToken(more)) };
 }

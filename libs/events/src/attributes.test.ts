@@ -29,7 +29,11 @@ it("a secret is known by its attribute's name, and long text is cut", () => {
     custom({ db_password: "S3cr3tValue9", tokens: 12, log: "word ".repeat(999) }),
     context,
   );
-  expect(attributes).toMatchObject({ db_password: "[redacted]", tokens: 12, log: { length: 1000 } });
+  expect(attributes).toMatchObject({
+    db_password: "[redacted]",
+    tokens: 12,
+    log: expect.stringMatching(/^.{999}…$/),
+  });
 });
 
 it.for([

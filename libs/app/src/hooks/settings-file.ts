@@ -56,12 +56,14 @@ export function ourHooks(text: string): string[] {
 export function withHooks(old: string | undefined, ours: Hooks): string | undefined {
   hooksIn(old ?? "");
   const [, mark = "", body = ""] = /^(\ufeff?)(.*)$/s.exec(old ?? "") ?? [];
-  let text = withoutOurs(body);
+  const rest = withoutOurs(body);
+  // A file that was made for the hooks starts with its brace. One that was blank keeps its blanks in front.
+  const isOurFile = old === undefined || (rest.trim() === "" && body.startsWith("{") && body.endsWith("\n"));
+  let text = isOurFile ? "" : rest;
   for (const [event, groups] of Object.entries(ours))
     for (const one of groups) text = withGroup(text, event, one);
-  if (old === undefined) return text ? `${text}\n` : undefined;
-  // A file that was made for the hooks starts with its brace. One that was blank keeps its blanks in front.
-  return text.trim() === "" && body.startsWith("{") && body.endsWith("\n") ? undefined : mark + text;
+  if (!isOurFile) return mark + text;
+  return text ? `${text}\n` : undefined;
 }
 
 function withGroup(text: string, event: string, added: Group): string {

@@ -125,7 +125,6 @@ async function search(
   const { start = 0, end = 0 } = extents[partition] ?? {};
   const name = Buffer.from(query.project);
   const matches = (event: Event): boolean =>
-    event.project === query.project &&
     types.includes(event.type) &&
     event.time >= (query.since ?? 0) &&
     NAMES.every(
@@ -143,12 +142,14 @@ async function search(
       source,
       records.filter(({ value }) => value?.includes(name)),
     );
-    const earlier = decoded.events.map(({ event }) => event).filter(matches);
+    const earlier = decoded.events
+      .map(({ event }) => event)
+      .filter(({ project }) => project === query.project);
     // Of an event that was published twice, the first is the one that counts.
     const byId = new Map(
       [...events, ...earlier.reverse()].map((event) => [`${event.type} ${event.id}`, event]),
     );
-    events = newest([...byId.values()], query.limit + 1);
+    events = newest([...byId.values()].filter(matches), query.limit + 1);
     to = from;
     await yieldToEventLoop();
   }
