@@ -43,7 +43,17 @@ const builtApart: Plugin = {
   },
 };
 
+/**
+ * Finding and reading a dependency's many files takes most of a command's time, so those that are plain
+ * ES modules are bundled. Two of them stay dependencies for their types, which plugins use.
+ */
+const INSTALLED = Object.keys(manifest.dependencies).filter((name) => !["zod", "preact"].includes(name));
+
 const forNode: BuildOptions = {
+  external: INSTALLED,
+  // These select ES modules, of which the unused half can be left out.
+  mainFields: ["module", "main"],
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
   outdir: "dist",
   splitting: true,
   format: "esm",
@@ -52,7 +62,6 @@ const forNode: BuildOptions = {
 };
 for (const folder of ["dist/chunks", "dist/hook"]) rmSync(folder, { recursive: true, force: true });
 
-// The workspaces are bundled; the package's own dependencies are installed beside it.
 await bundle({
   ...forNode,
   entryPoints: {
@@ -63,7 +72,6 @@ await bundle({
     index: "libs/client/src/index.ts",
     "chunks/worker": "libs/app/src/local/worker.ts",
   },
-  external: Object.keys(manifest.dependencies),
   chunkNames: "chunks/[name]-[hash]",
   plugins: [browserAssets],
 });
@@ -72,7 +80,6 @@ await bundle({
 await bundle({
   ...forNode,
   entryPoints: { "hook/stored-rules": "libs/app/src/hooks/stored-rules.ts" },
-  external: Object.keys(manifest.dependencies),
   chunkNames: "hook/[name]-[hash]",
 });
 
@@ -94,13 +101,6 @@ await bundle({
 await bundle({
   ...forGate,
   entryPoints: { "hook/bundle": "services/cli/src/hook/bundle.ts" },
-  // This selects yaml's ES modules, of which the unused half can be left out.
-  platform: "neutral",
-  mainFields: ["module", "main"],
-  external: [
-    "node:*",
-    ...Object.keys(manifest.dependencies).filter((name) => !["yaml", "unbash"].includes(name)),
-  ],
 });
 
 const bundled = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));

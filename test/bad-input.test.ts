@@ -48,6 +48,7 @@ it("generated events are refused with a reason, or fold in every projection", as
     [],
     ["a"],
     ["__proto__", ""],
+    { constructor: "a", b: 1 },
   );
   const inputs = EVENT_TYPES.map((type) =>
     fc.record({

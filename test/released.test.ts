@@ -224,7 +224,7 @@ describe.for(BACKENDS)("a store that the release wrote (%s)", (backend) => {
         await serve(env);
         expect(await current(), "as serve starts").toEqual(survey);
         const states = async () => (await json(env, ["status"])).projections.map(({ state }) => state);
-        await expect.poll(states).toEqual(Array(8).fill("current"));
+        await expect.poll(states).toEqual(Array(9).fill("current"));
         expect(await current(), "once serve has caught up").toEqual(survey);
       }
 

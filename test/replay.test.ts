@@ -66,7 +66,7 @@ it("--verify names a tampered view, and serve rebuilds a lost one unasked", asyn
   await redis.del(`${prefix}lessons:pipeline`);
   expect(await afterloop(env, ["replay", "--verify"])).toMatchObject({
     code: 1,
-    stdout: expect.stringContaining("lessons:pipeline of acme/api is missing\nfindings of acme/api differs"),
+    stdout: expect.stringContaining("findings of acme/api differs\nlessons:pipeline of acme/api is missing"),
   });
   await serve(env, ["--only", "lessons"]);
   await expect.poll(() => lessonCounts(env)).toEqual({ "rule:protected_path": 2 });

@@ -39,7 +39,7 @@ export class LiveSettings {
     try {
       const { warnings: known } = this.#settings;
       this.#settings = this.#settings.reload();
-      this.#logger.info({ file: this.#settings.file }, "settings reloaded");
+      this.#logger.debug({ file: this.#settings.file }, "settings reloaded");
       for (const warning of this.#settings.warnings)
         if (!known.includes(warning)) this.#logger.warn({}, warning);
     } catch (error) {
