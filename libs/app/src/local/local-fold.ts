@@ -1,14 +1,20 @@
-import type { Engine } from "@afterloop/projection";
+import type { Engine, Log } from "@afterloop/projection";
+
+/** While the log does not grow, the lanes are looked at only this often. That is most of a read's cost. */
+const RECHECK_MS = 100;
 
 /** Keeps some projections current where no server does. Calls that overlap share one fold. */
 export class LocalFold {
   readonly #engine: Engine;
+  readonly #log: Log;
   readonly #signal: AbortSignal;
   #running: Promise<unknown> = Promise.resolve();
   #queued: Promise<void> | undefined;
+  #folded: { end: number | undefined; at: number } | undefined;
 
-  constructor(engine: Engine, signal: AbortSignal) {
+  constructor(engine: Engine, log: Log, signal: AbortSignal) {
     this.#engine = engine;
+    this.#log = log;
     this.#signal = signal;
   }
 
@@ -17,10 +23,18 @@ export class LocalFold {
     if (!this.#queued) {
       this.#queued = this.#running.then(() => {
         this.#queued = undefined;
-        return this.#engine.catchUp({ signal: this.#signal });
+        return this.#fold();
       });
       this.#running = this.#queued.catch(() => {});
     }
     return this.#queued;
+  }
+
+  async #fold(): Promise<void> {
+    const at = performance.now();
+    const end = (await this.#log.extents(this.#engine.topic))[0]?.end;
+    if (this.#folded && this.#folded.end === end && at - this.#folded.at < RECHECK_MS) return;
+    await this.#engine.catchUp({ signal: this.#signal });
+    this.#folded = { end, at };
   }
 }

@@ -104,7 +104,7 @@ export class Views {
     );
     const group = [projection, ...others];
     this.#pool ??= this.#backend.pool({ joinsIn: false });
-    const fold = new LocalFold(new Engine(group, ports, { pool: this.#pool }), this.#stop.signal);
+    const fold = new LocalFold(new Engine(group, ports, { pool: this.#pool }), ports.log, this.#stop.signal);
     for (const member of group) this.#folds.set(member, fold);
     return fold;
   }
