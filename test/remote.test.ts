@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startRedis } from "@afterloop/infra";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -160,12 +160,22 @@ describe("with only a URL and a token", () => {
     expect((await gate(via, "npm build")).permissionDecision).toBe("deny");
     expect((await gate(via, "python a.py")).updatedInput).toEqual({ command: "python3 a.py" });
     expect(spooled(via)).toHaveLength(4);
+    expect((await json(via, ["rules", "check", "npm build"])).decision).toBe("deny");
     // Neither a local log nor another server gets them.
     await json({ ...via, AFTERLOOP_URL: "" }, ["status"]);
     await json({ ...via, AFTERLOOP_URL: url }, ["status"]);
     expect(spooled(via)).toHaveLength(4);
 
     between.fault = undefined;
+    // A spool and a snapshot that came with a clone count for nothing.
+    const clone = { ...via, AFTERLOOP_DATA: temporaryFolder() };
+    cpSync(via.AFTERLOOP_DATA, clone.AFTERLOOP_DATA, { recursive: true });
+    between.seen.length = 0;
+    await Promise.all([json(clone, ["projects"]), gate(clone, "ls")]);
+    expect(between.seen.map(({ path }) => path.split("?")[0])).toSatisfy(
+      (paths) => paths.includes("/v1/gate") && !paths.includes("/v1/events"),
+    );
+
     await expect.poll(async () => (await hook(via, failure("c"))) ?? spooled(via)).toEqual([]);
     expect(await lessonCounts(env, ["--stage", "session"])).toEqual({ "tool:missing_path": 3 });
     expect(
@@ -285,4 +295,31 @@ it("a token that may only publish, or only read, does just that without a warnin
   expect((await other.loop.lessons({ stage: "autofix", run: "r3" })).lessons).toHaveLength(1);
   await Promise.all([one.loop.close(), other.loop.close()]);
   expect([one.logs, other.logs, (await json(env, ["events"])).events.length]).toEqual([[], [], 2]);
+});
+
+it("the journal says what an agent really got, by the server's holdout", async (context) => {
+  const { laptop, url, env } = await team(context, "embedded", { lessons: { holdout: 0.5 } });
+  await emit(env, twice);
+  const between = await relay(url);
+  const { loop } = await loopOf({
+    ...laptop,
+    AFTERLOOP_URL: between.url,
+    AFTERLOOP_READ_DEADLINE_MS: "1000",
+  });
+  between.fault = hang;
+  const late = loop.lessons({ stage: "generation", run: "late" });
+  await expect.poll(() => between.seen.at(-1).path).toContain("/v1/lessons");
+  between.fault = undefined;
+  expect((await late).text).toBe("");
+
+  const local = (await loopOf(env)).loop;
+  const runs = [1, 2, 3, 4, 5, 6, 7, 8, "x".repeat(201)];
+  const blocksOf = (client) => Promise.all(runs.map((run) => client.lessons({ stage: "autofix", run })));
+  const blocks = await blocksOf(loop);
+  await loop.close();
+  expect((await json(env, ["events", "--type", "lessons.loaded"])).events).toHaveLength(9);
+  expect((await json(env, ["events", "--run", "late"])).events).toMatchObject([{ ids: [], held_out: [] }]);
+  expect(blocks).toEqual(await blocksOf(local));
+  expect(new Set(blocks.map(({ lessons }) => lessons.length))).toEqual(new Set([0, 1]));
+  expect(await lessonCounts({ ...laptop, AFTERLOOP_LESSONS: "off" })).toEqual({});
 });

@@ -47,13 +47,27 @@ describe("a settings file that was found in a repository", () => {
     };
     const untrusted = { loaded: false, tokens: [], warns: true };
     expect(await effects()).toEqual(untrusted);
+    expect((await run(["findings", "--fail-on", "critical"])).code).toBe(1);
     expect((await run(["trust"])).stdout).toContain("allows its plugins, url");
     expect(existsSync(join(cwd, "loaded"))).toBe(false);
     expect(await effects()).toEqual({ loaded: true, tokens: ["Bearer my-token"], warns: false });
 
     writeFileSync(join(cwd, "afterloop.yaml"), `${yaml}# pulled since\n`);
     expect(await effects()).toEqual(untrusted);
-    writeFileSync(join(cwd, "afterloop.yaml"), yaml);
+    // Nothing goes astray meanwhile.
+    for (const command of [
+      ["emit", JSON.stringify(rejection("r"))],
+      ["serve", "--port", "0"],
+    ])
+      expect(await run(command)).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining("afterloop trust"),
+      });
+    await run(["trust"]);
+    server.seen.length = 0;
+    await run(["dump"]);
+    expect(server.seen[0].body).toContain("session.ended");
+
     await run(["trust", "--undo"]);
     expect(await effects()).toEqual(untrusted);
     await run(["lessons", "--catalogue", "--config", "afterloop.yaml"]);

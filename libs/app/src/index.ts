@@ -1,4 +1,4 @@
-export { type Caller, createToken, demand, owner, tokenHolders } from "./access.js";
+export { type Caller, coversAll, createToken, demand, owner, tokenHolders } from "./access.js";
 export { Analyst } from "./analyst/analyst.js";
 export { endpointOf } from "./analyst/endpoint.js";
 export type { App, AppOptions, CatchUp, Target } from "./app.js";

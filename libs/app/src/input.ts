@@ -70,7 +70,8 @@ export function parseInput<Input>(operation: Operation<Input>, given: object): I
   const present: Record<string, unknown> = {};
   for (const [name, value] of Object.entries(given)) {
     const field = fields.get(name);
-    if (field && value !== null && (value !== "" || field.isRequired)) present[name] = fromText(value, field);
+    if (field && value !== null && (value !== "" || field.isRequired))
+      present[name] = fromText(value, field.schema);
   }
   const result = schema.safeParse(present);
   if (result.success) return result.data as Input & Target;
@@ -81,7 +82,8 @@ export function parseInput<Input>(operation: Operation<Input>, given: object): I
 }
 
 /** What cannot be read stays text, which the schema then refuses by name. */
-function fromText(value: unknown, { schema: { type } }: Field): unknown {
+function fromText(value: unknown, { type, items }: JsonSchema): unknown {
+  if (Array.isArray(value) && items) return value.map((one) => fromText(one, items as JsonSchema));
   if (typeof value !== "string") return value;
   if (type === "integer" || type === "number")
     return /^\s*-?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value;

@@ -56,7 +56,11 @@ export class Publisher {
     };
     const settled = track(
       this.#journalEntries,
-      entry().catch((error) => this.#outages.note("journal", error)),
+      entry().catch((error) => {
+        // A token that may only read is not journaled, and no fault.
+        if (!(error instanceof AfterloopError && error.code === "FORBIDDEN"))
+          this.#outages.note("journal", error);
+      }),
     );
     await (matters ? track(this.#emits, settled) : settled);
   }

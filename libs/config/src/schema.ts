@@ -66,7 +66,7 @@ export const SCOPES = ["publish", "read", "decide", "metrics"] as const;
 export const tokenEntry = z.strictObject({
   name: z
     .string()
-    .regex(/^[\w.@ -]{1,100}$/, "use letters, digits, spaces and _.@-")
+    .regex(/^\P{Cc}{1,100}$/u, "expected one line of at most 100 characters")
     .optional(),
   digest: z
     .string()

@@ -1,12 +1,13 @@
 import { combine } from "./combine.js";
 import type { Layer } from "./layers.js";
 import { type SettingsFile, settingsFile } from "./schema.js";
-import { gather, type Sources, untrustedWarnings } from "./sources.js";
+import { type Gathered, gather, type Sources, untrustedWarnings } from "./sources.js";
 import { type StreamingSettings, streamingSettings } from "./streaming.js";
 
 /** All but the features' sections. It is plain data, so another thread can be given it. */
 export interface CoreSettings
-  extends Pick<SettingsFile, "host" | "port" | "url" | "token" | "tokens" | "allowed_hosts"> {
+  extends Pick<SettingsFile, "host" | "port" | "url" | "token" | "tokens" | "allowed_hosts">,
+    Pick<Gathered, "untrusted" | "hasTrustLapsed" | "isUrlWithheld"> {
   project: string;
   /** The embedded backend's folder, and the hooks' on any backend, as an absolute path. */
   data: string;
@@ -28,7 +29,7 @@ export interface CoreSettings
 /** Throws INVALID_SETTINGS. */
 export function readSettings(sources: Sources = {}): CoreSettings {
   const gathered = gather(sources);
-  const { layers, file, untrusted, pathOf, place } = gathered;
+  const { layers, file, untrusted, hasTrustLapsed, isUrlWithheld, pathOf, place } = gathered;
   const values = combine(layers, settingsFile);
   const { host, port, token, tokens, allowed_hosts, kafka, registry, redis } = values;
   const isEmbedded = selectsEmbedded(sources);
@@ -36,6 +37,7 @@ export function readSettings(sources: Sources = {}): CoreSettings {
   const url = sources.isDirect ? undefined : values.url;
   return {
     ...{ host, port, token, tokens, allowed_hosts, file, layers, overrulesStreaming },
+    ...{ untrusted, hasTrustLapsed, isUrlWithheld },
     ...place(values),
     url: isEmbedded ? undefined : url,
     logLevel: values.log_level,

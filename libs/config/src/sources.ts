@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { type Environment, environmentLayers } from "./environment.js";
 import { fileLayer, isSet, type Layer, layerOf, readText, without } from "./layers.js";
 import { type Location, locate } from "./locate.js";
-import { isTrusted, NEED_TRUST, USER_HOOKS_NEED_TRUST } from "./trust.js";
+import { isTrusted, NEED_TRUST, USER_HOOKS_NEED_TRUST, wasTrusted } from "./trust.js";
 
 export const DEFAULTS = { namespace: "afterloop", readDeadlineMs: 100 };
 
@@ -29,6 +29,13 @@ export interface Gathered {
   file: string;
   /** The settings that were left out because the file is not trusted. */
   untrusted: string[];
+  /** The file has changed since it was trusted. */
+  hasTrustLapsed: boolean;
+  /**
+   * `url` is then still among the settings, but must be sent nothing. Without it, a team's events would go
+   * to a local log after any edit.
+   */
+  isUrlWithheld: boolean;
   /** A relative path from the file starts at the file; any other at the working directory. */
   pathOf(setting: string, path: string): string;
   /** Fills in the two settings whose defaults come from the repository. */
@@ -71,6 +78,8 @@ export function gather(sources: Sources, onBrokenFile?: (error: unknown) => void
     layers: read ? [read.layer, ...others] : others,
     file,
     untrusted: read?.untrusted ?? [],
+    hasTrustLapsed: Boolean(read?.hasLapsed),
+    isUrlWithheld: Boolean(read?.hasLapsed && read.untrusted.includes("url") && !layerOf(others, ["url"])),
     pathOf,
     place: ({ project = location.project, data }) => ({
       project: String(project).trim(),
@@ -83,6 +92,7 @@ interface ReadFile {
   layer: Layer;
   untrusted: string[];
   trustedAt?: string;
+  hasLapsed?: boolean;
 }
 
 /** A worktree's copy of a text that is trusted in the main checkout counts too, and loads that one's plugins. */
@@ -98,14 +108,17 @@ function readFound(
     isSet(layer.values, path),
   );
   if (guarded.length === 0) return { layer, untrusted: [] };
-  const trustedAt = [file, join(home, FILE_NAME)].find((path) => isTrusted(path, text, env));
+  const places = [file, join(home, FILE_NAME)];
+  const trustedAt = places.find((path) => isTrusted(path, text, env));
   if (trustedAt) return { layer, untrusted: [], trustedAt };
-  return { layer: { ...layer, values: guarded.reduce(without, layer.values) }, untrusted: guarded };
+  const hasLapsed = places.some((path) => wasTrusted(path, env));
+  const values = guarded.filter((path) => !hasLapsed || path !== "url").reduce(without, layer.values);
+  return { layer: { ...layer, values }, untrusted: guarded, hasLapsed };
 }
 
-export function untrustedWarnings({ file, untrusted }: Gathered): string[] {
+export function untrustedWarnings({ file, untrusted, hasTrustLapsed }: Gathered): string[] {
   if (untrusted.length === 0) return [];
   return [
-    `${file} is not trusted, so these are ignored: ${untrusted.join(", ")}. Read it, then run \`afterloop trust\``,
+    `${file} ${hasTrustLapsed ? "has changed since it was trusted" : "is not trusted"}, so these are not used: ${untrusted.join(", ")}. Read it, then run \`afterloop trust\``,
   ];
 }

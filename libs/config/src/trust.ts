@@ -12,8 +12,8 @@ import { basename, dirname, join } from "node:path";
 import { AfterloopError, messageOf } from "@afterloop/events";
 import type { Environment } from "./environment.js";
 
-/** These run code, or say where the token goes. */
-export const NEED_TRUST = ["plugins", "url"];
+/** These run code, or say where a token goes. */
+export const NEED_TRUST = ["plugins", "url", "projects.*.retro.analyst.url"];
 
 /** Hooks in the home folder run in every repository, so they take no server or rewrite from one either. */
 export const USER_HOOKS_NEED_TRUST = [
@@ -52,9 +52,20 @@ export function trust(file: string, text: string, env: Environment): void {
   }
 }
 
+function recordsAt(file: string, env: Environment): string[] {
+  const folder = trustFolder(env);
+  const records = existsSync(folder) && existsSync(dirname(file)) ? readdirSync(folder) : [];
+  return records
+    .map((name) => join(folder, name))
+    .filter((path) => readFileSync(path, "utf8") === placeOf(file));
+}
+
+/** Whether the user has trusted any text at this path. */
+export function wasTrusted(file: string, env: Environment): boolean {
+  return recordsAt(file, env).length > 0;
+}
+
 /** Forgets every text that was trusted at this path. */
 export function distrust(file: string, env: Environment): void {
-  const folder = trustFolder(env);
-  for (const name of existsSync(folder) ? readdirSync(folder) : [])
-    if (readFileSync(join(folder, name), "utf8") === placeOf(file)) rmSync(join(folder, name));
+  for (const record of recordsAt(file, env)) rmSync(record);
 }

@@ -13,6 +13,7 @@ export interface GateSettings {
   namespace: string;
   readDeadlineMs: number;
   url?: string;
+  isUrlWithheld: boolean;
   token?: string;
   redis?: StreamingSettings["redis"];
   /** `redirects.rewrite`, as it was written. */
@@ -43,6 +44,7 @@ export function gateSettings(sources: Sources): GateSettings {
     namespace: values.namespace ?? DEFAULTS.namespace,
     readDeadlineMs: values.read_deadline_ms ?? DEFAULTS.readDeadlineMs,
     url: values.url,
+    isUrlWithheld: gathered.isUrlWithheld,
     token: values.token,
     redis: values.redis?.url ? redisSettings(values.redis.url, values.redis.sentinel) : undefined,
     rewrite: redirects?.rewrite,

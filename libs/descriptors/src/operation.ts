@@ -18,7 +18,7 @@ export interface Operation<Input = Record<string, unknown>, Output = unknown, Se
   scope: "read" | "publish" | "decide";
   /** An object. Its fields are the flags, and the query or body. `project` and `now` are in the context. */
   input: z.ZodType<Input>;
-  /** An object. It is what `--json` prints and HTTP answers. */
+  /** An object. It describes what `run` gives, which `--json` prints and HTTP answers as it is. */
   output: z.ZodType<Output>;
   run(input: Input, context: Context<Settings>): Promise<Output>;
   /** The answer as text for a terminal. Without this, it is printed as JSON. */
@@ -31,7 +31,7 @@ export interface Operation<Input = Record<string, unknown>, Output = unknown, Se
   method?: "POST";
   /** Offers a read over MCP, as the tool of this name. */
   tool?: string;
-  /** An agent waits for it: it keeps to the read deadline, and answers whatever is away. */
+  /** An agent waits for it. Its views keep to the read deadline and never reject, and `run` must not either. */
   forAgents?: boolean;
 }
 

@@ -1,3 +1,4 @@
+import { coversAll } from "@afterloop/app";
 import { AfterloopError, type ErrorCode } from "@afterloop/events";
 import type { Logger } from "@afterloop/projection";
 import type { FastifyError, FastifyInstance } from "fastify";
@@ -26,6 +27,7 @@ const ADVICE: Record<number, string> = {
   413: "a body may hold 1 MiB",
   415: "send the header Content-Type: application/json, or application/x-ndjson",
   500: "the server's log has the cause",
+  503: "a server behind the gateway is away; try again",
 };
 
 export class HttpError extends Error {
@@ -42,17 +44,19 @@ export function answerErrors(server: FastifyInstance, logger: Logger): void {
   server.setNotFoundHandler(() => {
     throw new HttpError(404, "no such path; /openapi.json lists them");
   });
-  server.setErrorHandler((error: FastifyError, _request, reply) => {
+  server.setErrorHandler((error: FastifyError, { caller }, reply) => {
     const isOwn = error instanceof AfterloopError;
     const status = isOwn ? (STATUSES[error.code] ?? 503) : (error.statusCode ?? 500);
     if (status === 500) logger.error({ err: error }, "a request failed");
     if (status === 429 || status === 503) reply.header("retry-after", "1");
+    // An outage's own words name the servers behind the gateway.
+    const isTold = (isOwn || error instanceof HttpError) && (status !== 503 || (caller && coversAll(caller)));
     return reply
       .code(status)
       .type("application/json")
       .send({
         code: isOwn ? error.code : (CODES[status] ?? "BAD_REQUEST"),
-        message: isOwn || error instanceof HttpError ? error.message : (ADVICE[status] ?? error.message),
+        message: isTold ? error.message : (ADVICE[status] ?? error.message),
         ...(isOwn && error.details),
       });
   });

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { counted, digest, messageOf, parseLive } from "@afterloop/events";
 import type { HookInput } from "@afterloop/importers";
-import { getLessons, withhold } from "@afterloop/lessons";
+import { deliver, getLessons } from "@afterloop/lessons";
 import { withDeadline } from "@afterloop/projection";
 import { listRules } from "@afterloop/redirects";
 import type { App } from "../app.js";
@@ -18,6 +18,8 @@ import { spooledFiles, unspool } from "./unspool.js";
 /** How long to try the log before leaving events in the spool. A harness waits for the two session hooks. */
 const BUDGET_MS = 3000;
 const BLOCKING_BUDGET_MS = 800;
+/** The newest, so that files which a server keeps refusing hold up neither the hook nor the others. */
+const MAX_FILES = 600;
 
 export async function observe(input: HookInput, flags: HookFlags): Promise<HookAnswer> {
   const { hook_event_name: name = "", session_id: session } = input;
@@ -55,16 +57,23 @@ async function brief(app: App, session: string, now: number | undefined): Promis
     withDeadline<Result | undefined>(work, deadlineOf(app, BLOCKING_BUDGET_MS), () => undefined).catch(
       () => undefined,
     );
+  const began = Date.now();
   const [selected, rules] = await Promise.all([
     app.call(getLessons, { stage: "session", now }),
     inTime(app.call(listRules, {})),
     inTime(app.compareSettings(project)),
   ]);
   // The operation would journal this itself, but not through the spool.
-  const block = withhold(selected, app.sections(project).lessons.holdout, project, session);
-  const lessons = block.lessons.map(({ id }) => id);
-  const files = keep(app, [{ type: "session.started", session, lessons, held_out: block.heldOut }]);
-  await Promise.all([send(app, files, BLOCKING_BUDGET_MS), refreshSnapshot(app, BLOCKING_BUDGET_MS)]);
+  const files: string[] = [];
+  const journal = (event: object): void => void files.push(...keep(app, [event]));
+  const block = deliver(
+    selected,
+    { stage: "session", session },
+    { project, settings: app.sections(project), journal },
+  );
+  // A server that was slow to answer is not waited for twice.
+  const leftMs = BLOCKING_BUDGET_MS - (app.kind === "remote" ? Date.now() - began : 0);
+  if (leftMs > 0) await Promise.all([send(app, files, leftMs), refreshSnapshot(app, leftMs)]);
 
   const waiting = rules?.candidates?.filter(({ status }) => status === "pending").length;
   const inbox =
@@ -102,9 +111,9 @@ function keep({ settings }: App, inputs: object[]): string[] {
 /** Also sends what earlier hooks left behind, but not what others are still sending. */
 async function send(app: App, own: string[], budgetMs: number): Promise<void> {
   const abandoned = Date.now() - BUDGET_MS;
-  const files = spooledFiles(app.settings).filter(
-    (name) => own.includes(name) || Number.parseInt(name, 10) <= abandoned,
-  );
+  const files = spooledFiles(app.settings)
+    .filter((name) => own.includes(name) || Number.parseInt(name, 10) <= abandoned)
+    .slice(-MAX_FILES);
   if (files.length === 0) return;
   const work = async (): Promise<void> => {
     await unspool(app, files);

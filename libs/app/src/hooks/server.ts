@@ -5,10 +5,11 @@ import { Server } from "../remote/server.js";
 
 export async function rulesFrom(
   url: string,
-  { data, token, project }: GateSettings,
+  settings: GateSettings,
   deadlineMs: number,
 ): Promise<GateRule[]> {
-  const keeper = remoteKeeperOf(new Server(url, token), { data, url });
+  const { data, project } = settings;
+  const keeper = remoteKeeperOf(new Server(url, settings), { data, url });
   const began = Date.now();
   try {
     return await keeper.refresh(project, deadlineMs);

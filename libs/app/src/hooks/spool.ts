@@ -1,6 +1,5 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-
 import { hash } from "../snapshot/file.js";
 
 export interface Destination {
@@ -13,6 +12,14 @@ export function spoolFolder({ data, url }: Destination): string {
   return join(data, `afterloop.db-spool${url ? `-${hash(url.replace(/\/+$/, ""))}` : ""}`);
 }
 
+/**
+ * How the name of each file in the folder ends. A clone could bring a spool along, to have its events published
+ * with the user's token, but cannot know the inode that the folder will get.
+ */
+export function endingOf(destination: Destination): string {
+  return destination.url ? `-${statSync(spoolFolder(destination)).ino}.json` : ".json";
+}
+
 /** Returns the file's name; with `flush`, once it is on disk. An event without an id gets one from it. */
 export function spool(destination: Destination, events: object[], { flush = true } = {}): string {
   const folder = spoolFolder(destination);
@@ -22,6 +29,7 @@ export function spool(destination: Destination, events: object[], { flush = true
   writeFileSync(path, JSON.stringify(events.map((event, index) => ({ id: `${name}-${index}`, ...event }))), {
     flush,
   });
-  renameSync(path, `${path}.json`);
-  return `${name}.json`;
+  const ending = endingOf(destination);
+  renameSync(path, path + ending);
+  return name + ending;
 }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:
 import { join } from "node:path";
 import { AfterloopError, type Event, groupBy, messageOf, parseImported } from "@afterloop/events";
 import type { App, CatchUp } from "../app.js";
-import { type Destination, spoolFolder } from "./spool.js";
+import { type Destination, endingOf, spoolFolder } from "./spool.js";
 
 const FILES_PER_PUBLISH = 200;
 
@@ -14,11 +14,11 @@ interface Spooled {
 /** Oldest first. */
 export function spooledFiles(destination: Destination): string[] {
   const folder = spoolFolder(destination);
-  return existsSync(folder)
-    ? readdirSync(folder)
-        .filter((name) => name.endsWith(".json"))
-        .sort()
-    : [];
+  if (!existsSync(folder)) return [];
+  const ending = endingOf(destination);
+  return readdirSync(folder)
+    .filter((name) => name.endsWith(ending))
+    .sort();
 }
 
 /** A file is removed only once its events are durable. Two processes may send the same one: its ids count once. */

@@ -75,14 +75,10 @@ export const queryEvents = defineAppOperation({
       found.flatMap((one) => one.events),
       input.limit + 1,
     );
-    const shown = events.slice(0, input.limit);
-    if (found.some(({ stoppedAt }) => stoppedAt > 0))
-      return {
-        events: shown,
-        stopped_short: "scan" as const,
-        cursor: found.map((one) => one.stoppedAt).join("-"),
-      };
-    return { events: shown, ...(events.length > shown.length && { stopped_short: "limit" as const }) };
+    // A cursor would pass over the matches that the limit has cut.
+    if (events.length > input.limit) return { events: events.slice(0, -1), stopped_short: "limit" as const };
+    if (found.every(({ stoppedAt }) => stoppedAt === 0)) return { events };
+    return { events, stopped_short: "scan" as const, cursor: found.map((one) => one.stoppedAt).join("-") };
   },
   describe({ events, stopped_short, cursor }) {
     const ending = {

@@ -4,7 +4,10 @@ import { defineAppOperation } from "../context.js";
 import type { Settings } from "../settings/settings.js";
 
 /** What a reader may see of the settings. A plugin's section and the analyst's may hold secrets. */
-export function sharedSections({ layers, ownSchemas }: Settings, project: string): Record<string, unknown> {
+export function sharedSections(
+  { layers, ownSchemas }: Pick<Settings, "layers" | "ownSchemas">,
+  project: string,
+): Record<string, unknown> {
   return without(writtenFor(layers, project, Object.keys(ownSchemas)), "retro.analyst") as Record<
     string,
     unknown

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { combine, type SectionSchemas } from "@afterloop/config";
+import { combine, type SectionSchemas, VARIABLES } from "@afterloop/config";
 import type { Sections } from "@afterloop/descriptors";
 import type { Logger } from "@afterloop/projection";
 import { LRUCache } from "lru-cache";
@@ -52,9 +52,10 @@ export class ServerSettings {
 
   #note(heard: Heard, project: string, written: Sections): void {
     const { ownSchemas, file, url } = this.#settings;
+    const layers = this.#settings.layers.filter(({ source }) => !(source in VARIABLES));
     const theirs = parsed(ownSchemas, written);
     heard.sections = { ...sectionsOf(this.#settings, project), ...theirs };
-    const withOurs = parsed(ownSchemas, written, sharedSections(this.#settings, project));
+    const withOurs = parsed(ownSchemas, written, sharedSections({ ownSchemas, layers }, project));
     const differing = Object.keys(theirs)
       .filter((name) => !isDeepStrictEqual(theirs[name], withOurs[name]))
       .join(", ");

@@ -43,9 +43,15 @@ export class Server {
   readonly #options: http.RequestOptions & { agent: http.Agent };
   readonly #prefix: string;
   readonly #authorization: Record<string, string>;
-  #isClosed = false;
+  /** Once set, nothing is sent. */
+  #refusal: AfterloopError | undefined;
 
-  constructor(url: string, token: string | undefined) {
+  constructor(url: string, { token, isUrlWithheld }: { token?: string; isUrlWithheld: boolean }) {
+    if (isUrlWithheld) {
+      const message =
+        "the settings file has changed, so its server is not used until you run `afterloop trust`";
+      this.#refusal = new AfterloopError("INVALID_SETTINGS", message);
+    }
     this.#url = new URL(url);
     this.#transport = this.#url.protocol === "https:" ? process.getBuiltinModule("node:https") : http;
     this.#options = {
@@ -60,7 +66,7 @@ export class Server {
   /** Rejects with the server's refusal, or with SERVER_UNAVAILABLE. */
   ask(request: Request): Promise<Answer> {
     const { method, path, body, timeoutMs } = request;
-    if (this.#isClosed) return Promise.reject(new AfterloopError("CLOSED", "the connection is closed"));
+    if (this.#refusal) return Promise.reject(this.#refusal);
     return new Promise((resolve, reject) => {
       const headers = body
         ? { ...this.#authorization, "content-type": "application/json" }
@@ -100,7 +106,7 @@ export class Server {
   }
 
   close(): void {
-    this.#isClosed = true;
+    this.#refusal = new AfterloopError("CLOSED", "the connection is closed");
     this.#options.agent.destroy();
   }
 

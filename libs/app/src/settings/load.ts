@@ -23,12 +23,14 @@ export function loadSettings(given: Sources = {}): Settings {
     reload() {
       const fresh = readSettings(sources);
       const { layers, token, tokens, allowed_hosts } = fresh;
-      const waiting = NEED_A_RESTART.filter((name) => !isDeepStrictEqual(fresh[name], first[name]));
+      const waiting = NEED_A_RESTART.filter(
+        (name) => !fresh.untrusted.includes(name) && !isDeepStrictEqual(fresh[name], first[name]),
+      );
       const warnings = waiting[0]
         ? [`these settings take effect at the next start: ${waiting.join(", ")}`]
         : [];
       // A plugin that was added since brings its section along.
-      const areLeftOut = plugins.areLeftOut || waiting.includes("plugins");
+      const areLeftOut = plugins.areLeftOut || !isDeepStrictEqual(fresh.plugins, first.plugins);
       const core = { ...settings, layers, token, tokens, allowed_hosts, plugins: { ...plugins, areLeftOut } };
       return { ...settings, ...withFeatures({ ...core, warnings: [...fresh.warnings, ...warnings] }) };
     },

@@ -6,8 +6,8 @@ import { AfterloopError, catalogue, EVENT_TYPES, messageOf, TOPICS } from "@afte
 import { z } from "zod";
 import { fieldsOf, routeOf } from "../input.js";
 
-/** Every command has these flags. */
-const RESERVED_FIELDS = ["project", "now", "data", "config", "json", "help", "version"];
+/** Every command has these flags, and `--no-x` would be read as the opposite of `--x`. */
+const RESERVED_FIELD = /^(project|now|data|config|json|help|version|no[_-].*)$/;
 
 const word = z.string().regex(/^[a-z][a-z\d-]{0,39}$/, "use lower-case letters, digits and dashes");
 const callable = z.custom((value) => typeof value === "function", "expected a function");
@@ -29,7 +29,7 @@ const featureShape = z.strictObject({
         summary: z.string(),
         scope: z.enum(["read", "publish", "decide"]),
         input: objectSchema,
-        output: z.instanceof(z.ZodType, { error: "expected a zod schema" }),
+        output: objectSchema,
         run: callable,
       }),
     )
@@ -78,7 +78,7 @@ export function loadPlugins(
         ...[...others, ...plugins, feature].flatMap(namesOf),
       ]);
       const fields = (feature.operations ?? []).flatMap(fieldsOf);
-      const reserved = fields.find(({ name }) => RESERVED_FIELDS.includes(name));
+      const reserved = fields.find(({ name }) => RESERVED_FIELD.test(name));
       if (reserved) throw new Error(`an input cannot be named ${reserved.name}`);
       plugins.push(feature);
     } catch (error) {

@@ -47,7 +47,7 @@ export class Snapshot {
     if (this.#deployment.url) {
       // A server's rules may rewrite, so a snapshot that came with a clone must not pass for one.
       const folder = statSync(snapshotFolder(this.#deployment.data), { throwIfNoEntry: false });
-      return `server-${folder?.ino}-${folder?.birthtimeMs}`;
+      return `server-${folder?.ino}`;
     }
     if (this.#deployment.redis) return "redis";
     const file = statSync(join(this.#deployment.data, "afterloop.db"), { throwIfNoEntry: false });

@@ -37,11 +37,16 @@ export class SnapshotKeeper {
     return rules;
   }
 
+  /** The rules of the last snapshot, however old. */
+  held(project: string): GateRule[] {
+    return new Snapshot(this.#deployment, project).read()?.rules ?? [];
+  }
+
   /** Has the gate use the rules that it holds, or none, for as long as it would trust fresh ones. */
   makeDo(project: string): void {
     const snapshot = new Snapshot(this.#deployment, project);
     attempt(() => {
-      save(snapshot, snapshot.read()?.rules ?? []);
+      save(snapshot, this.held(project));
       snapshot.confirm();
     });
   }

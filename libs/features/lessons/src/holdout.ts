@@ -1,5 +1,7 @@
+import type { Context } from "@afterloop/descriptors";
 import { digest } from "@afterloop/events";
 import { blockOf, type LessonsBlock } from "./select.js";
+import type { OwnSettings } from "./settings.js";
 
 export interface Served extends LessonsBlock {
   /** The lessons withheld from this unit. Absent when no holdout is in force. */
@@ -20,4 +22,28 @@ export function withhold(
     ...blockOf(block.lessons.filter(({ id }) => !isHeldOut(id))),
     heldOut: block.lessons.map(({ id }) => id).filter(isHeldOut),
   };
+}
+
+export interface Reader {
+  stage: string;
+  run?: string;
+  item?: string;
+  session?: string;
+}
+
+/** Withholds what this reader's unit must not see, and journals what it gets. */
+export function deliver(
+  block: LessonsBlock,
+  { stage, run, item, session }: Reader,
+  { project, settings, journal }: Pick<Context<OwnSettings>, "project" | "settings" | "journal">,
+): LessonsBlock & { held_out?: string[] } {
+  const isSession = stage.trim().toLowerCase() === "session";
+  const unit = isSession ? session : (item ?? run);
+  const { heldOut: held_out, ...given } = withhold(block, settings.lessons.holdout, project, unit?.trim());
+  const ids = given.lessons.map(({ id }) => id);
+  if (isSession && session !== undefined)
+    journal({ type: "session.started", session, lessons: ids, held_out });
+  else if (run !== undefined || item !== undefined)
+    journal({ type: "lessons.loaded", stage, run, item, ids, held_out });
+  return { ...given, held_out };
 }

@@ -2,7 +2,7 @@ import { type Context, defineOperation } from "@afterloop/descriptors";
 import { storedName, table } from "@afterloop/events";
 import { z } from "zod";
 import { effectsOf } from "./effects.js";
-import { withhold } from "./holdout.js";
+import { deliver } from "./holdout.js";
 import { describeInterval } from "./interval.js";
 import { type Lesson, selectLessons } from "./select.js";
 import type { OwnSettings } from "./settings.js";
@@ -30,25 +30,13 @@ export const getLessons = defineOperation({
     text: z.string(),
     held_out: z.array(z.string()).optional(),
   }),
-  async run({ stage, run, item, session, max_tokens: maxTokens }, context: Context<OwnSettings>) {
-    const { project, now, settings } = context;
-    const view = viewForStage(stage, settings.lessons);
+  async run({ max_tokens: maxTokens, ...reader }, context: Context<OwnSettings>) {
+    const { now, settings } = context;
+    const view = viewForStage(reader.stage, settings.lessons);
     if (!view) return { lessons: [], text: "" };
     const signals = await context.view(view, parseSignals);
     const block = selectLessons(signals ?? [], settings.lessons, { now, maxTokens });
-    const unit = view === SESSION_VIEW ? session : (item ?? run);
-    const {
-      lessons,
-      text,
-      heldOut: held_out,
-    } = withhold(block, settings.lessons.holdout, project, unit?.trim());
-
-    const ids = lessons.map(({ id }) => id);
-    if (view === SESSION_VIEW && session !== undefined)
-      context.journal({ type: "session.started", session, lessons: ids, held_out });
-    else if (run !== undefined || item !== undefined)
-      context.journal({ type: "lessons.loaded", stage, run, item, ids, held_out });
-    return { lessons, text, held_out };
+    return deliver(block, reader, context);
   },
   describe: ({ text }) => text,
 });

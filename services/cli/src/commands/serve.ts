@@ -1,5 +1,6 @@
 import { watch } from "@afterloop/analyst";
 import { Analyst, allProjections, chooseProjections, openLocalApp } from "@afterloop/app";
+import { AfterloopError } from "@afterloop/events";
 import { startGateway } from "@afterloop/gateway";
 import type { Projection } from "@afterloop/projection";
 import { persist, runProjections } from "@afterloop/projector";
@@ -14,6 +15,10 @@ export async function run(
   const { only } = options;
   // A server may share its file with its clients, and so find its own address in it.
   const settings = settingsFor(options, { isDirect: true });
+  if (settings.hasTrustLapsed && settings.plugins.areLeftOut) {
+    const message = `${settings.file} has changed since it was trusted, and a server should not lose its plugins unnoticed. Run \`afterloop trust\`, or name the file with --config`;
+    throw new AfterloopError("INVALID_SETTINGS", message);
+  }
   chooseProjections(
     settings,
     only?.filter((name) => name !== ANALYST),

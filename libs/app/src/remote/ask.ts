@@ -1,0 +1,17 @@
+import type { Operation } from "@afterloop/descriptors";
+import { routeOf } from "../input.js";
+import type { Answer, Server } from "./server.js";
+
+/** Calls the operation by its route. */
+export function ask(
+  server: Server,
+  operation: Operation<unknown>,
+  input: object,
+  timeoutMs: number,
+): Promise<Answer> {
+  const { method, path } = routeOf(operation);
+  if (method === "POST") return server.ask({ method, path, body: JSON.stringify(input), timeoutMs });
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(input)) if (value !== undefined) query.set(name, String(value));
+  return server.ask({ method, path: `${path}?${query}`, timeoutMs });
+}
