@@ -1,5 +1,6 @@
 /** In a pattern, `*` stands for any run of characters, slashes too. All else stands for itself. */
 export function matchesProject(pattern: string, project: string): boolean {
+  if (pattern === "*") return true;
   if (!pattern.includes("*")) return pattern === project;
   const [first = "", ...middle] = pattern.split("*");
   const last = middle.pop() ?? "";

@@ -78,8 +78,12 @@ export class LocalApp implements App {
     const isProjectNamed = target.project !== undefined;
     demand(caller, scope, spansProjects && !isProjectNamed ? undefined : project);
     const reader = readerOf({ settings, store }, project, now);
+    // Spreading `reader` would add a tenth to an agent's read.
     return {
-      ...reader,
+      project,
+      now: reader.now,
+      settings: reader.settings,
+      findings: reader.findings,
       app: this,
       rights: caller,
       caller: caller.name,

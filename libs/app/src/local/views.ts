@@ -51,7 +51,8 @@ export class Views {
     onFallback,
   }: ViewRequest<Value>): Promise<Value | undefined> {
     const { store, settings } = this.#backend;
-    const [slot, kind] = [`${reader}}${project}}${view}`, view.split(":", 1)[0] as string];
+    const slot = `${reader}}${project}}${view}`;
+    const kind = view.includes(":") ? view.slice(0, view.indexOf(":")) : view;
     const source =
       this.#foldBudgetMs > 0 &&
       allProjections(settings).find((one) => one.views.includes(view) || isEntryView(one, view));

@@ -39,11 +39,15 @@ export function deliver(
 ): LessonsBlock & { held_out?: string[] } {
   const isSession = stage.trim().toLowerCase() === "session";
   const unit = isSession ? session : (item ?? run);
-  const { heldOut: held_out, ...given } = withhold(block, settings.lessons.holdout, project, unit?.trim());
-  const ids = given.lessons.map(({ id }) => id);
+  const {
+    lessons,
+    text,
+    heldOut: held_out,
+  } = withhold(block, settings.lessons.holdout, project, unit?.trim());
+  const ids = lessons.map(({ id }) => id);
   if (isSession && session !== undefined)
     journal({ type: "session.started", session, lessons: ids, held_out });
   else if (run !== undefined || item !== undefined)
     journal({ type: "lessons.loaded", stage, run, item, ids, held_out });
-  return { ...given, held_out };
+  return { lessons, text, held_out };
 }

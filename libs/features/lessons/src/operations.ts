@@ -30,12 +30,12 @@ export const getLessons = defineOperation({
     text: z.string(),
     held_out: z.array(z.string()).optional(),
   }),
-  async run({ max_tokens: maxTokens, ...reader }, context: Context<OwnSettings>) {
+  async run(reader, context: Context<OwnSettings>) {
     const { now, settings } = context;
     const view = viewForStage(reader.stage, settings.lessons);
     if (!view) return { lessons: [], text: "" };
     const signals = await context.view(view, parseSignals);
-    const block = selectLessons(signals ?? [], settings.lessons, { now, maxTokens });
+    const block = selectLessons(signals ?? [], settings.lessons, { now, maxTokens: reader.max_tokens });
     return deliver(block, reader, context);
   },
   describe: ({ text }) => text,
