@@ -1,3 +1,4 @@
+/// <reference path="./assets.d.ts" />
 import { createHash } from "node:crypto";
 import type { Context, Page } from "@afterloop/descriptors";
 import { render } from "preact-render-to-string";
