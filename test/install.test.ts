@@ -5,8 +5,11 @@ import { describe, expect, it } from "vitest";
 import { BACKENDS, deployment, rejection, start, temporaryFolder } from "./support/harness.js";
 import { request } from "./support/team.js";
 
+/** Declarations take half a minute to build, so the installs of one tree share them. */
+const BUILD_CACHE = { TURBO_CACHE_DIR: resolve(".cache/install-builds") };
+
 async function succeed(cwd, program, args, env = {}) {
-  const { code, stdout, stderr } = await start(program, args, { cwd, env }).ended;
+  const { code, stdout, stderr } = await start(program, args, { cwd, env: { ...BUILD_CACHE, ...env } }).ended;
   expect(code, stdout + stderr).toBe(0);
   return stdout;
 }

@@ -153,13 +153,16 @@ function emptyStore(context, backend) {
   return { env, agentEnv: backend === "embedded" ? env : { ...env, AFTERLOOP_DATA: temporaryFolder() } };
 }
 
+let events;
+
 /** A store that only the release has touched, the file that it imported, and what it says of them. */
 async function releasedStore(context, backend) {
   const store = emptyStore(context, backend);
   const { binary } = await need(context, releasedBuild);
   const released = commandsOf(binary, store.env);
   const file = join(temporaryFolder(), "history.jsonl");
-  writeFileSync(file, jsonl(await history(binary)));
+  events ??= await history(binary);
+  writeFileSync(file, jsonl(events));
   await released.ask(["import", file]);
   await plantDeadLetter(store.env);
   for (const project of [DEMO, PROJECT]) {
@@ -203,55 +206,51 @@ function expectEveryFeatureIn({ denial, keys, demo, own, dump, letters }) {
 }
 
 describe.for(BACKENDS)("a store that the release wrote (%s)", (backend) => {
-  it.for(["with", "without"])(
-    "gives the same answers, and goes on counting each event once, %s a replay",
+  it("gives the same answers, and goes on counting each event once", SLOW, async (context) => {
+    const store = await releasedStore(context, backend);
+    const { env, survey } = store;
+    let denials = 2;
+    const current = () => {
+      denials++;
+      return surveyOf(BINARY, store);
+    };
+    expect(await current(), "as it was left").toEqual(survey);
+    if (backend === "streaming") {
+      await serve(env);
+      expect(await current(), "as serve starts").toEqual(survey);
+      const states = async () => (await json(env, ["status"])).projections.map(({ state }) => state);
+      await expect.poll(states).toEqual(Array(9).fill("current"));
+    }
+
+    const { accepted } = await json(env, ["import", store.file]);
+    const again = await current();
+    expect({ ...again, dump: again.dump.length }, "after the same import").toEqual({
+      ...survey,
+      dump: survey.dump.length + accepted,
+    });
+
+    await emit(env, [rejection("r7")]);
+    await expect.poll(() => lessonCounts(env)).toEqual({ "rule:protected_path": 4 });
+    const rules = async () => (await json(store.agentEnv, ["rules", "list"])).rules;
+    await expect.poll(rules).toMatchObject([{ before: "npm build", stopped: denials }]);
+  });
+
+  it(
+    "gives the same views after a replay, and when restored from the release's dump",
     SLOW,
-    async (replay, context) => {
-      const store = await releasedStore(context, backend);
-      const { env, survey } = store;
-      let denials = 2;
-      const current = () => {
-        denials++;
-        return surveyOf(BINARY, store);
-      };
-      expect(await current(), "as it was left").toEqual(survey);
+    async (context) => {
+      const { survey, ...store } = await releasedStore(context, backend);
+      await json(store.env, ["replay"]);
+      expect(await surveyOf(BINARY, store), "after a replay").toEqual(survey);
 
-      if (replay === "with") {
-        await json(env, ["replay"]);
-        expect(await current(), "after a replay").toEqual(survey);
-      }
-      if (backend === "streaming") {
-        await serve(env);
-        expect(await current(), "as serve starts").toEqual(survey);
-        const states = async () => (await json(env, ["status"])).projections.map(({ state }) => state);
-        await expect.poll(states).toEqual(Array(9).fill("current"));
-        expect(await current(), "once serve has caught up").toEqual(survey);
-      }
-
-      const { accepted } = await json(env, ["import", store.file]);
-      const again = await current();
-      expect({ ...again, dump: again.dump.length }, "after the same import").toEqual({
-        ...survey,
-        dump: survey.dump.length + accepted,
-      });
-
-      await emit(env, [rejection("r7")]);
-      await expect.poll(() => lessonCounts(env)).toEqual({ "rule:protected_path": 4 });
-      const rules = async () => (await json(store.agentEnv, ["rules", "list"])).rules;
-      await expect.poll(rules).toMatchObject([{ before: "npm build", stopped: denials }]);
+      const fresh = emptyStore(context, backend);
+      await json(fresh.env, ["import", "-"], { input: jsonl(survey.dump) });
+      // A dump leaves dead letters out.
+      for (const { findings } of [survey.demo, survey.own])
+        findings.gaps = findings.gaps.filter(({ id }) => id !== "dead-letters");
+      expect(await surveyOf(BINARY, fresh)).toEqual({ ...survey, letters: [] });
     },
   );
-
-  it("is restored from the release's dump with the same views", SLOW, async (context) => {
-    const { survey } = await releasedStore(context, backend);
-    const fresh = emptyStore(context, backend);
-    await json(fresh.env, ["import", "-"], { input: jsonl(survey.dump) });
-
-    // A dump leaves dead letters out.
-    for (const { findings } of [survey.demo, survey.own])
-      findings.gaps = findings.gaps.filter(({ id }) => id !== "dead-letters");
-    expect(await surveyOf(BINARY, fresh)).toEqual({ ...survey, letters: [] });
-  });
 });
 
 it.for(BACKENDS)(

@@ -1,6 +1,6 @@
+import { errorClassOf } from "@afterloop/failures";
 import { expect, it } from "vitest";
 import { BUILT_IN_LESSONS } from "./catalogue.js";
-import { errorClassOf } from "./index.js";
 
 it.each([
   ["missing_path", "src/a.ts:1:hit\nrg: tests: No such file or directory (os error 2)"],
