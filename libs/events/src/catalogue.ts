@@ -27,6 +27,12 @@ interface Definition<Fields> {
 
 const tier = oneOf("low", "balanced", "high");
 const command = text(4000).optional();
+const callDetails = {
+  harness: code.optional(),
+  model: name.optional(),
+  cwd: text(500).optional(),
+  duration_ms: amount.optional(),
+};
 const itemStep = { item: name, agent: name.optional(), reason: reason.optional() };
 
 const decision = {
@@ -170,14 +176,20 @@ export const catalogue = {
     held_out: codes.optional(),
   }),
   "session.ended": on("tools", "An agent session ended.", { session: name }),
-  "tool.failed": on("tools", "A tool call failed.", {
+  "tool.failed": on("tools", "A tool call failed. With `exit_code` 0, its output said so.", {
     session: name,
     tool: name,
     command,
     exit_code: integer.optional(),
     error: text(2000).optional(),
+    ...callDetails,
   }),
-  "tool.succeeded": on("tools", "A tool call succeeded.", { session: name, tool: name, command }),
+  "tool.succeeded": on("tools", "A tool call succeeded.", {
+    session: name,
+    tool: name,
+    command,
+    ...callDetails,
+  }),
   "gate.fired": on("tools", "A rule stopped or rewrote a command.", {
     session: name,
     rule: name,

@@ -14,16 +14,22 @@ export interface ToolCall {
   id: string;
   tool: string;
   command?: string;
+  harness?: string;
+  model?: string;
+  /** Relative to the repository. */
+  cwd?: string;
+  duration_ms?: number;
 }
 
 /** A hook and an import both build a call's event here, so that it has one id and counts once. */
 export function toolEvent(call: ToolCall, failure?: { exitCode?: number; output: string }): Fields {
-  const { session, tool, command } = call;
+  const { id: _id, ...fields } = call;
+  const { session, command } = call;
   const id = `call-${digest(call.id.length >= UNIQUE_ID_LENGTH ? call.id : `${session}\n${call.id}`, 24)}`;
-  if (!failure) return { type: "tool.succeeded", id, session, tool, command };
+  if (!failure) return { type: "tool.succeeded", id, ...fields };
   // Past its first line, the error of a tool that reads or edits files quotes them.
   const error = excerptOf(failure.output, command === undefined ? 1 : 3);
-  return { type: "tool.failed", id, session, tool, command, exit_code: failure.exitCode, error };
+  return { type: "tool.failed", id, ...fields, exit_code: failure.exitCode, error };
 }
 
 /** The lines that say what went wrong, wherever they are; failing that, the first and last few. */
