@@ -26,6 +26,7 @@ const ROUTES = {
   "post /v1/events": ["publish", rejection("new")],
   "get /v1/events": ["read"],
   "get /v1/dump": ["read"],
+  "post /v1/calls/known": ["read", { ids: ["a"] }],
   "get /v1/projects": ["read"],
   "get /v1/project": ["read"],
   "get /v1/settings": ["read"],

@@ -8,6 +8,7 @@ import { renderPages } from "./dashboard/pages.js";
 import { dumpPage } from "./operations/dump.js";
 import { emit } from "./operations/emit.js";
 import { queryEvents } from "./operations/events.js";
+import { findKnownCalls } from "./operations/known-calls.js";
 import { findProject, listProjects } from "./operations/projects.js";
 import { route } from "./operations/route.js";
 import { getSettings } from "./operations/settings.js";
@@ -30,7 +31,7 @@ export const coreFeature = defineFeature<OwnSections>({
     }),
   ],
   operations: [
-    ...[emit, queryEvents, dumpPage, listProjects, findProject],
+    ...[emit, queryEvents, dumpPage, findKnownCalls, listProjects, findProject],
     ...[route, getSettings, getStatus, getDeadLetters, renderPages],
   ],
   pages: [overviewPage],

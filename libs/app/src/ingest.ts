@@ -1,8 +1,6 @@
-import { locate, projectAt } from "@afterloop/config";
 import { AfterloopError, counted, type Event, groupBy, isInternal } from "@afterloop/events";
-import { type Bytes, type Imported, readEvents, readLive } from "@afterloop/importers";
+import { type Bytes, type Imported, readLive } from "@afterloop/importers";
 import type { App } from "./app.js";
-import { SOURCES } from "./sources.js";
 
 /** It is true at every moment, also after a failure. */
 export interface Tally {
@@ -16,51 +14,13 @@ export interface Intake {
   onRejected(message: string): void;
 }
 
-export interface Transcripts {
-  project: string;
-  files: number;
-  shell_calls: number;
-  nonzero_exits: number;
-}
-
-export interface ImportOptions extends Intake {
-  stdin: Bytes;
-  /** Whether the configured project takes every transcript, wherever its session ran. */
-  isProjectNamed: boolean;
-  onProgress(read: number, total: number): void;
-}
-
-/** Publishes past events from files and folders. Gives each project's transcripts, the most first. */
-export async function importFiles(app: App, paths: string[], options: ImportOptions): Promise<Transcripts[]> {
-  const transcripts = new Map<string, Transcripts>();
-  const home = locate(process.cwd()).project;
-  const chunks = readEvents(paths, {
-    ...options,
-    sources: SOURCES,
-    project: app.settings.project,
-    projectOf(origin) {
-      const project = options.isProjectNamed ? undefined : projectAt(origin);
-      return project === home ? undefined : project;
-    },
-    onTranscript({ project = app.settings.project, shellCalls, nonZeroExits }) {
-      const sums = transcripts.get(project) ?? { project, files: 0, shell_calls: 0, nonzero_exits: 0 };
-      sums.files++;
-      sums.shell_calls += shellCalls;
-      sums.nonzero_exits += nonZeroExits;
-      transcripts.set(project, sums);
-    },
-  });
-  await ingest(app, chunks, options);
-  return [...transcripts.values()].sort((a, b) => b.files - a.files);
-}
-
 /** Publishes events that are happening now, from JSON text or a stream of it. */
 export function emitFrom(app: App, source: string | Bytes, intake: Intake): Promise<void> {
   return ingest(app, readLive(source, app.settings), intake);
 }
 
 /** Publishes the good events and names each bad one. */
-async function ingest(app: App, chunks: AsyncIterable<Imported[]>, intake: Intake): Promise<void> {
+export async function ingest(app: App, chunks: AsyncIterable<Imported[]>, intake: Intake): Promise<void> {
   const { tally, onRejected } = intake;
   for await (const chunk of chunks) {
     const events: Event[] = [];

@@ -67,5 +67,19 @@ export function projectAt({ cwd, remote = "" }: { cwd?: string; remote?: string 
 /** Agents work in worktrees that are soon deleted. The usual layouts still say whose they were. */
 function repositoryOf(folder: string | undefined): string | undefined {
   if (folder === undefined || existsSync(folder)) return folder;
-  return /^.*\/conductor\/workspaces\/[^/]+|^.*?(?=\/\.(claude\/)?worktrees\/)/.exec(folder)?.[0] ?? folder;
+  return (
+    /^.*\/conductor\/workspaces\/[^/]+|^.*?(?=\/\.(claude\/)?worktrees\/)/.exec(folder)?.[0] ??
+    siblingRepository(folder) ??
+    folder
+  );
+}
+
+/** `shop` for `shop-fix-1` or `shop.worktrees/fix`, if that is a repository beside it. The longest name counts. */
+function siblingRepository(folder: string): string | undefined {
+  const ends = [...folder.matchAll(/(?<=[^/])[-_.]/g)].map(({ index }) => index).reverse();
+  const isGone = (end: number): boolean =>
+    /^.worktrees\//.test(folder.slice(end)) ||
+    !existsSync(folder.slice(0, end) + folder.slice(end).split("/")[0]);
+  const end = ends.find((one) => existsSync(`${folder.slice(0, one)}/.git`) && isGone(one));
+  return end === undefined ? undefined : folder.slice(0, end);
 }

@@ -15,3 +15,21 @@ export function textOf(content: unknown): string {
     ? content.flatMap((block) => stringOf(fieldsOf(block).text) ?? []).join("\n")
     : (stringOf(content) ?? "");
 }
+
+export function listOf(value: unknown): Fields[] {
+  return Array.isArray(value) ? value.map(fieldsOf) : [];
+}
+
+/** The fields of a JSON text; none if it is no such thing. */
+export function fieldsIn(json: unknown): Fields {
+  try {
+    return fieldsOf(JSON.parse(String(json)));
+  } catch {
+    return {};
+  }
+}
+
+export function integerOf(value: unknown): number | undefined {
+  const number = typeof value === "string" && /^-?\d{1,10}$/.test(value) ? Number(value) : value;
+  return Number.isInteger(number) && Math.abs(number as number) < 1e15 ? (number as number) : undefined;
+}

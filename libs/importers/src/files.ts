@@ -1,10 +1,15 @@
+import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { compareText, messageOf } from "@afterloop/events";
+import type { Bytes } from "./lines.js";
 
-export type Found = { file: string; size: number } | { file: string; problem: string };
+export type Found = { file: string; size: number } | { file: string; problem: string; isEmpty?: boolean };
 
-const DATA_FILE = /\.(jsonl|ndjson|json)$/i;
+const DATA_FILE = /\.(jsonl|ndjson|json)(\.zst)?$/i;
+const CHUNK_BYTES = 512 * 1024;
+/** Small, since each piece is unpacked in one go. */
+const PACKED_CHUNK_BYTES = 4096;
 /** These sit beside run records and transcripts, and only index or repeat them. */
 const SKIPPED_FOLDER = /^(node_modules|traces|tool-results)$/;
 const SKIPPED_FILE = /^(sessions-index|.*\.meta)\.json$/;
@@ -17,10 +22,30 @@ export async function findFiles(path: string): Promise<Found[]> {
     const found = await walk(path);
     return found.length > 0
       ? found
-      : [{ file: path, problem: "the folder holds no .jsonl, .ndjson or .json file" }];
+      : [{ file: path, problem: "the folder holds no .jsonl, .ndjson or .json file", isEmpty: true }];
   } catch (error) {
     return [{ file: path, problem: causeOf(error) }];
   }
+}
+
+/** A stream's bytes or a file's, unpacked if its name ends in .zst. `onRead` gets the size of each piece as it is stored. */
+export async function* bytesOf(
+  source: string | Bytes,
+  onRead: (bytes: number) => void,
+): AsyncIterable<Uint8Array> {
+  const isPacked = typeof source === "string" && /\.zst$/i.test(source);
+  const unpacked: Uint8Array[] = [];
+  const unpacker = isPacked && new (await import("fzstd")).Decompress((piece) => void unpacked.push(piece));
+  const highWaterMark = isPacked ? PACKED_CHUNK_BYTES : CHUNK_BYTES;
+  for await (const chunk of typeof source === "string"
+    ? createReadStream(source, { highWaterMark })
+    : source) {
+    onRead(chunk.length);
+    if (unpacker) unpacker.push(chunk);
+    yield* unpacker ? unpacked.splice(0) : [chunk];
+  }
+  if (unpacker) unpacker.push(new Uint8Array(), true);
+  yield* unpacked;
 }
 
 export function causeOf(error: unknown): string {

@@ -1,8 +1,8 @@
 export { bounded, readDocument } from "./document.js";
-export { type Fields, fieldsOf, stringOf, textOf } from "./fields.js";
+export { type Fields, fieldsIn, fieldsOf, integerOf, listOf, stringOf, textOf } from "./fields.js";
 export type { Bytes } from "./lines.js";
 export { type Imported, type Rejection, readEvents, readLive } from "./read.js";
 export type { Harness, HookInput, Source } from "./source.js";
-export { type ToolCall, toolEvent } from "./tool-calls.js";
-export { Transcript } from "./transcript.js";
+export { inRepository, type ToolCall, toolEvent } from "./tool-calls.js";
+export { eventFor, type OpenCall, type Origin, type Outcome, SKIPPED, Transcript } from "./transcript.js";
 export { readValues } from "./values.js";

@@ -10,7 +10,9 @@ export interface Source {
   name: string;
   recognises(line: Fields): boolean;
   /** A `Transcript` reads the rest of its file. Any other reader gets only the line that was recognised. */
-  open(): LineReader;
+  open(file: string): LineReader;
+  /** Where it keeps the transcripts of every repository. */
+  folders?(home: string, env: Record<string, string | undefined>): string[];
   harness?: Harness;
 }
 
@@ -28,6 +30,7 @@ export interface HookInput {
   tool_response?: unknown;
   error?: string;
   is_interrupt?: boolean;
+  duration_ms?: unknown;
 }
 
 /** How to install a harness's hooks, and to read what they are told. */
@@ -38,6 +41,8 @@ export interface Harness {
   markerFolder?: string;
   /** Relative to the repository, the most personal first; and relative to the home folder. */
   settingsFiles: { repository: string[]; user: string };
+  /** The tools that the gate is asked about. */
+  shellTools: string[];
   /** The events after which it has calls to record. No agent waits for those hooks. */
   afterCalls: string[];
   /** What the user has left to do. */

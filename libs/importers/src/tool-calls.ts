@@ -1,50 +1,62 @@
-import { digest, scrub } from "@afterloop/events";
-import { isTelling } from "@afterloop/failures";
+import { posix } from "node:path";
+import { digest } from "@afterloop/events";
+import { excerptOf, hiddenFailureIn, linesOf } from "@afterloop/failures";
 import type { Fields } from "./fields.js";
 
-const EXCERPT_LENGTH = 600;
-const LINE_LENGTH = 300;
-const SCANNED_LENGTH = 200_000;
 /** A model's own call ids are longer than this, and stay the same when a session is resumed or forked. */
 const UNIQUE_ID_LENGTH = 20;
-const COLOUR = new RegExp(`${String.fromCharCode(27)}\\[[\\d;?]*[a-zA-Z]`, "g");
+const MAX_TOOL_LENGTH = 100;
 
 export interface ToolCall {
   session: string;
   id: string;
+  /** A POSIX shell is `Bash`, whatever the harness calls it. */
   tool: string;
   command?: string;
   harness?: string;
   model?: string;
-  /** Relative to the repository. */
+  /** As the harness has it. `inRepository` makes it relative before it is logged. */
   cwd?: string;
   duration_ms?: number;
 }
 
-/** A hook and an import both build a call's event here, so that it has one id and counts once. */
-export function toolEvent(call: ToolCall, failure?: { exitCode?: number; output: string }): Fields {
-  const { id: _id, ...fields } = call;
-  const { session, command } = call;
-  const id = `call-${digest(call.id.length >= UNIQUE_ID_LENGTH ? call.id : `${session}\n${call.id}`, 24)}`;
-  if (!failure) return { type: "tool.succeeded", id, ...fields };
-  // Past its first line, the error of a tool that reads or edits files quotes them.
-  const error = excerptOf(failure.output, command === undefined ? 1 : 3);
-  return { type: "tool.failed", id, ...fields, exit_code: failure.exitCode, error };
+/** A hook, an import and telemetry all give a call this id, so that it counts once. */
+export function eventIdOf({ id, session }: Pick<ToolCall, "id" | "session">): string {
+  return `call-${digest(id.length >= UNIQUE_ID_LENGTH ? id : `${session}\n${id}`, 24)}`;
 }
 
-/** The lines that say what went wrong, wherever they are; failing that, the first and last few. */
-function excerptOf(output: string, count: number): string {
-  const lines = scrub(
-    output
-      .slice(0, SCANNED_LENGTH)
-      .replace(COLOUR, "")
-      .replace(/<\/?tool_use_error>/g, ""),
-  )
-    .split(/[\r\n]+/)
-    .map((line) => line.trim().slice(0, LINE_LENGTH))
-    .filter(Boolean);
-  if (count === 1) return lines[0] ?? "";
-  const telling = lines.filter(isTelling);
-  const from = telling.length > 0 ? telling : lines;
-  return [...new Set([...from.slice(0, count), ...from.slice(-count)])].join("\n").slice(0, EXCERPT_LENGTH);
+export function toolEvent(call: ToolCall, failure?: { exitCode?: number; output: string }): Fields {
+  const { session, command, harness, model, cwd, duration_ms } = call;
+  // A model can make up any name for a tool.
+  const tool =
+    call.tool
+      .replace(/\p{Cc}+/gu, " ")
+      .trim()
+      .slice(0, MAX_TOOL_LENGTH) || "unknown";
+  const fields = { id: eventIdOf(call), session, tool, command, harness, model, cwd, duration_ms };
+  if (!failure) return { type: "tool.succeeded", ...fields };
+  const error = excerptOf(failure.output, { isShell: command !== undefined });
+  return { type: "tool.failed", ...fields, exit_code: failure.exitCode, error };
+}
+
+/** The event of a shell call that has ended. Undefined if neither an exit code nor its output says how. */
+export function shellEvent(call: ToolCall, exitCode: number | undefined, output: string): Fields | undefined {
+  if (exitCode) return toolEvent(call, { exitCode, output });
+  const hidden = hiddenFailureIn(call.command ?? "", linesOf(output), exitCode === undefined ? undefined : 0);
+  if (hidden !== undefined) return toolEvent(call, { exitCode, output: `${hidden}\n${output}` });
+  return exitCode === undefined ? undefined : toolEvent(call);
+}
+
+/** The event with its folder relative to the repository, or without one that is elsewhere. */
+export function inRepository(event: Fields, root: string | undefined): Fields {
+  if (typeof event.cwd !== "string") return event;
+  const plain = (path: string): string =>
+    path
+      .replace(/^file:\/\/\/?/, "/")
+      .replaceAll("\\", "/")
+      .replace(/^\/?[a-z]:/i, "");
+  const cwd =
+    root &&
+    posix.relative(posix.resolve("/", plain(root)), posix.resolve("/", plain(root), plain(event.cwd)));
+  return { ...event, cwd: cwd === undefined || /^\.\.(\/|$)/.test(cwd) ? undefined : cwd || "." };
 }

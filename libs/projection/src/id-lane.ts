@@ -4,6 +4,8 @@ import type { Decoded } from "./decode.js";
 import { hashOf, type IdHash, IdSet, SPLITS_PAGE } from "./id-set.js";
 import { Fenced, Lane } from "./lane.js";
 import type { Batch } from "./log.js";
+import type { Ports } from "./ports.js";
+import { furthest } from "./served.js";
 import { identityOf, type StoredLane } from "./store.js";
 
 /** Repeats are filed under a name that no project can have, as three bytes each: the offset within the page, and an earlier type. */
@@ -152,4 +154,27 @@ function unpack(page: number, bytes: Buffer | null): Repeats {
     repeats.set(offset, [...(repeats.get(offset) ?? []), bytes.readUInt8(at + 2)]);
   }
   return repeats;
+}
+
+/** Those of the ids that an id lane has seen in the project. It reads only the pages that would hold them. */
+export async function foldedIds(
+  { log, store }: Ports,
+  topic: Topic,
+  project: string,
+  ids: string[],
+): Promise<string[]> {
+  const name = idLaneName(topic);
+  const partitions = (await store.lanes([name], 0))[0]?.checkpoint.partitions ?? 1;
+  const lanes = await store.lanes([name], log.partitionOf(project, partitions));
+  const lane = furthest(lanes.filter(({ checkpoint }) => checkpoint.logic === idRecipe(topic, []).logic));
+  if (!lane) return [];
+  const load = async (pages: string[]): Promise<(Buffer | null)[]> =>
+    (await store.load(lane, identityOf(lane), [[project, pages]]))?.[0] ?? [];
+  const known = new IdSet((await load([SPLITS_PAGE]))[0] ?? null);
+  const hashes = ids.map(hashOf);
+  const pages = known.pagesFor(hashes);
+  const shards = await load(pages);
+  pages.forEach((page, index) => void known.fill(page, shards[index] ?? null));
+  // This copy is never written, so adding to it is only a way to ask.
+  return ids.filter((_, index) => known.add(hashes[index] as IdHash, 0) !== undefined);
 }

@@ -17,6 +17,7 @@ export { withDeadline } from "./deadline.js";
 export { type DeadLetter, decodeRecords } from "./decode.js";
 export { byTopic, type CatchUpOptions, Engine } from "./engine.js";
 export { countErasures, publishErasure, readErasures } from "./erasures.js";
+export { foldedIds } from "./id-lane.js";
 export {
   type Batch,
   type Extent,

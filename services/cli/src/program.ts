@@ -83,7 +83,10 @@ function addWaysIn(program: Command): void {
   program
     .command("import")
     .description("publish past events from files; importing twice changes nothing")
-    .argument("<path...>", "files, folders, or - for stdin")
+    .argument(
+      "[path...]",
+      "files, folders, or - for stdin (default: this repository's sessions, wherever your harnesses keep them)",
+    )
     .action(lazily(() => import("./commands/import.js")));
 
   program

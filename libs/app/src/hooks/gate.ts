@@ -10,7 +10,7 @@ export type LoadStore = () => Promise<typeof import("./stored-rules.js")>;
 
 export async function gate(input: HookInput, flags: HookFlags, loadStore: LoadStore): Promise<HookAnswer> {
   const command = input.tool_input?.command;
-  if (input.tool_name !== "Bash" || typeof command !== "string") return undefined;
+  if (!/^(Bash|PowerShell)$/.test(String(input.tool_name)) || typeof command !== "string") return undefined;
   const settings = gateSettings({ flags, cwd: input.cwd });
   // A server's rules hold its own rewrites.
   const rewrites = readRewrites(settings.url ? [] : settings.rewrite);

@@ -1,8 +1,9 @@
 // All that `afterloop hook` does apart from the gate: it records what happened, and briefs a new session.
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { locate } from "@afterloop/config";
 import { counted, digest, messageOf, parseLive } from "@afterloop/events";
-import type { HookInput } from "@afterloop/importers";
+import { type HookInput, inRepository } from "@afterloop/importers";
 import { deliver, getLessons } from "@afterloop/lessons";
 import { withDeadline } from "@afterloop/projection";
 import { listRules } from "@afterloop/redirects";
@@ -90,7 +91,8 @@ function cursorPath({ settings }: App, session: string): string {
 
 async function keepCalls(app: App, input: HookInput, session: string): Promise<string[]> {
   const harness = HARNESSES.find((one) => one.isSenderOf(input));
-  const calls = (await harness?.callsOf(input, session)) ?? [];
+  const { root } = locate(input.cwd ?? process.cwd());
+  const calls = ((await harness?.callsOf(input, session)) ?? []).map((call) => inRepository(call, root));
   if (!harness?.repeatsCalls) return keep(app, calls);
   const cursor = cursorPath(app, session);
   const sent = new Set(existsSync(cursor) ? readFileSync(cursor, "utf8").split("\n") : []);

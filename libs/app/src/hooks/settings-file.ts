@@ -14,13 +14,13 @@ export type Hooks = Record<string, Group[]>;
 const OURS = /(^|[\s/\\])afterloop(\.cjs)?['"]? hook(\s|$)/;
 
 /** Only the gate and the session's start are waited for. Timeouts are in seconds. */
-export function hooksFor({ afterCalls }: Harness, command: string): Hooks {
+export function hooksFor({ shellTools, afterCalls }: Harness, command: string): Hooks {
   const on = (more: object, matcher?: string): Group[] => [
     { matcher, hooks: [{ type: "command", command, timeout: 10, ...more }] },
   ];
   return {
     SessionStart: on({}),
-    PreToolUse: on({}, "Bash"),
+    PreToolUse: on({}, shellTools.join("|")),
     ...Object.fromEntries(afterCalls.map((event) => [event, on({ async: true })])),
     SessionEnd: on({ timeout: 3 }),
   };

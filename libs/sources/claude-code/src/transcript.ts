@@ -1,57 +1,79 @@
 import { isInterrupt } from "@afterloop/failures";
 import {
   type Fields,
+  fieldsIn,
   fieldsOf,
+  listOf,
+  type Outcome,
+  SKIPPED,
   stringOf,
   type ToolCall,
   Transcript,
   textOf,
-  toolEvent,
 } from "@afterloop/importers";
 
-export function claudeCall(session: string, id: string, tool: unknown, input: unknown): ToolCall {
-  const command = tool === "Bash" ? stringOf(fieldsOf(input).command) : undefined;
-  return { session, id, tool: stringOf(tool) ?? "unknown", command };
+export const SHELL_TOOLS = ["Bash", "PowerShell"];
+
+export function claudeCall(session: string, id: string, name: unknown, input: unknown): ToolCall {
+  const tool = stringOf(name) ?? "unknown";
+  const command = SHELL_TOOLS.includes(tool) ? stringOf(fieldsOf(input).command) : undefined;
+  return { session, id, tool, command, harness: "claude-code" };
 }
 
-/** Claude Code starts the error of a process that ran with its exit code. */
-function claudeFailure(error: string): { exitCode?: number; output: string } {
-  const [header = "", code] = /^(?:Error: )?Exit code:? (-?\d{1,9})\s*/.exec(error) ?? [];
-  return { exitCode: code === undefined ? undefined : Number(code), output: error.slice(header.length) };
-}
-
-/** Undefined for a call that never ran, or whose exit code is not known yet. */
+/** `text` is what the model was told, and `response` the harness's own record of it. */
 export function claudeOutcome(
   call: ToolCall,
-  error: string | undefined,
-  response: unknown,
-): Fields | undefined {
-  if (error === undefined) {
+  { text, isError, response }: { text: string; isError: boolean; response: unknown },
+): Outcome {
+  if (!isError) {
     const { interrupted, backgroundTaskId, returnCodeInterpretation } = fieldsOf(response);
-    return interrupted || backgroundTaskId || returnCodeInterpretation ? undefined : toolEvent(call);
+    if (interrupted) return { skipped: SKIPPED.stopped };
+    // A subagent's result has no record beside it.
+    if (backgroundTaskId || text.startsWith("Command running in background with ID"))
+      return { skipped: SKIPPED.unknown };
+    // It takes exit code 1 of grep and the like for no error, and does not keep the code.
+    return { output: text, exitCode: returnCodeInterpretation ? undefined : 0 };
   }
-  const failure = claudeFailure(error);
-  const neverRan = failure.exitCode === undefined && (call.command !== undefined || isInterrupt({ error }));
-  return neverRan ? undefined : toolEvent(call, failure);
+  const [header, code] = /^(?:Error: )?Exit code:? (-?\d{1,10})\s*/.exec(text) ?? [];
+  if (header) return { exitCode: Number(code), output: text.slice(header.length) };
+  return call.command !== undefined || isInterrupt({ error: text })
+    ? { skipped: SKIPPED.stopped }
+    : { error: text };
 }
 
 export class ClaudeTranscript extends Transcript {
   read(line: Fields): Fields[] {
-    const session = stringOf(line.sessionId);
-    const { content } = fieldsOf(line.message);
-    if (stringOf(line.cwd)) this.origin ??= { cwd: stringOf(line.cwd) };
-    if (!session || !Array.isArray(content)) return [];
-    return content.map(fieldsOf).flatMap<Fields>((block) => {
+    const [session, cwd] = [stringOf(line.sessionId), stringOf(line.cwd)];
+    if (cwd) this.origin ??= { cwd };
+    if (!session) return [];
+    if (line.type === "attachment") this.#noteRewrite(fieldsOf(line.attachment));
+    // Older versions nest a subagent's lines in those of its parent.
+    const {
+      message,
+      toolUseResult,
+      timestamp = line.timestamp,
+    } = line.type === "progress" ? fieldsOf(fieldsOf(line.data).message) : line;
+    const { content, model } = fieldsOf(message);
+    return listOf(content).flatMap((block) => {
       if (block.type === "tool_use") {
         const call = claudeCall(session, String(block.id), block.name, block.input);
-        if (call.command !== undefined) this.shellCalls++;
-        this.remember(call.id, call);
+        this.begin({ ...call, cwd, model: stringOf(model), startedAt: timestamp });
       }
       const call = block.type === "tool_result" ? this.take(block.tool_use_id) : undefined;
-      if (!call) return [];
-      return (
-        claudeOutcome(call, block.is_error ? textOf(block.content) : undefined, line.toolUseResult) ?? []
-      );
+      const result = {
+        text: textOf(block.content),
+        isError: Boolean(block.is_error),
+        response: toolUseResult,
+      };
+      return call ? this.end(call, claudeOutcome(call, result), timestamp) : [];
     });
+  }
+
+  /** The model's own line keeps the command that it wrote, though a hook had another run. */
+  #noteRewrite({ type, hookEvent, toolUseID, stdout }: Fields): void {
+    if (type !== "hook_success" || hookEvent !== "PreToolUse") return;
+    const command = stringOf(fieldsOf(fieldsOf(fieldsIn(stdout).hookSpecificOutput).updatedInput).command);
+    const call = command && this.take(toolUseID);
+    if (call) this.remember(call.id, { ...call, command: call.command && command });
   }
 }

@@ -12,7 +12,7 @@ export async function readRolloutTail(path: string, session: string): Promise<Fi
   const start = Math.max(0, statSync(path).size - TAIL_BYTES);
   for await (const values of readValues(createReadStream(path, { start }))) {
     for (const line of values.map((one) => fieldsOf("value" in one && one.value))) {
-      events.push(...rollout.read(line).map((event) => ({ ...event, time: line.timestamp })));
+      events.push(...rollout.read(line));
     }
   }
   return events;

@@ -1,26 +1,41 @@
 import {
   type Fields,
+  fieldsIn,
   fieldsOf,
+  integerOf,
+  type OpenCall,
+  SKIPPED,
   stringOf,
-  type ToolCall,
   Transcript,
   textOf,
-  toolEvent,
 } from "@afterloop/importers";
 import { shellWord } from "@afterloop/shell";
+import { resultsOf, stepsOf } from "./scripts.js";
 
 const SHELL_TOOLS = ["exec_command", "shell", "shell_command"];
+const MAX_OPEN_SCRIPTS = 1000;
+const UNREADABLE = "Codex scripts with no command that can be read from their text";
 
-function objectIn(json: unknown): Fields {
-  try {
-    return fieldsOf(JSON.parse(String(json)));
-  } catch {
-    return {};
-  }
+type Maker = (id: string, tool: string, more?: Partial<OpenCall>) => OpenCall;
+
+/** As the model wrote it, without the shell that Codex put around it. */
+function commandOf(argv: unknown): string | undefined {
+  if (!Array.isArray(argv)) return stringOf(argv);
+  const isWrapped =
+    argv.length >= 3 &&
+    /^-(l?c|command)$/i.test(String(argv.at(-2))) &&
+    /sh(ell)?(\.exe)?$/i.test(String(argv[0]));
+  return isWrapped ? String(argv.at(-1)) : argv.map((word) => shellWord(String(word))).join(" ");
 }
 
 export class CodexRollout extends Transcript {
   #session: string | undefined;
+  #model: string | undefined;
+  #cwd: string | undefined;
+  /** Once it has shown that it lists each command that ran, its scripts need not be read. */
+  #listsCommands = false;
+  /** The call behind each step of a script, by the script's call id or its cell. */
+  readonly #scripts = new Map<string, (OpenCall | undefined)[]>();
 
   /** Name the session to read from the middle of a rollout. */
   constructor(session?: string) {
@@ -28,57 +43,132 @@ export class CodexRollout extends Transcript {
     this.#session = session;
   }
 
-  read(line: Fields): Fields[] {
-    const payload = fieldsOf(line.payload);
-    if (line.type === "session_meta") {
+  read({ type, payload: given, timestamp }: Fields): Fields[] {
+    const payload = fieldsOf(given);
+    if (type === "session_meta") {
       this.#session ??= stringOf(payload.id);
       this.origin ??= { cwd: stringOf(payload.cwd), remote: stringOf(fieldsOf(payload.git).repository_url) };
     }
-    if (line.type !== "response_item" || !this.#session) return [];
-    if (payload.type === "function_call" || payload.type === "custom_tool_call")
-      this.#begin(this.#session, payload);
-    const call = String(payload.type).endsWith("_call_output") ? this.take(payload.call_id) : undefined;
-    return call ? this.#end(call, textOf(payload.output)) : [];
+    if (type === "session_meta" || type === "turn_context") {
+      this.#model = stringOf(payload.model) ?? this.#model;
+      this.#cwd = stringOf(payload.cwd) ?? this.#cwd;
+    }
+    const session = this.#session;
+    if (!session) return [];
+    const make: Maker = (id, tool, more) => ({
+      ...{ session, id, tool, harness: "codex", model: this.#model, startedAt: timestamp },
+      ...more,
+      cwd: more?.cwd ?? this.#cwd,
+    });
+
+    const item = fieldsOf(payload.item);
+    if (payload.type === "item_completed" && item.type === "CommandExecution")
+      return this.#listed(item, make, timestamp);
+    if (type !== "response_item") return [];
+    if (payload.type === "function_call" || payload.type === "custom_tool_call") this.#begin(payload, make);
+    if (!String(payload.type).endsWith("_call_output")) return [];
+    const call = this.take(payload.call_id);
+    return call ? this.#answered(call, textOf(payload.output), timestamp) : this.#printed(payload, timestamp);
   }
 
-  #begin(session: string, { call_id, name, arguments: json }: Fields): void {
-    const [id, tool, input] = [String(call_id), stringOf(name) ?? "unknown", objectIn(json)];
+  #begin({ call_id, name, arguments: json, input: script }: Fields, make: Maker): void {
+    const [id, tool, input] = [String(call_id), stringOf(name) ?? "unknown", fieldsIn(json)];
     if (tool === "write_stdin") {
       const running = this.take(`process ${input.session_id}`);
       if (running) this.remember(id, running);
     } else if (SHELL_TOOLS.includes(tool)) {
-      const words = Array.isArray(input.command)
-        ? input.command.map((word) => shellWord(String(word))).join(" ")
-        : input.command;
-      this.shellCalls++;
-      this.remember(id, { session, id, tool: "Bash", command: stringOf(input.cmd ?? words) ?? "" });
-    } else if (tool !== "exec" && tool !== "wait") {
-      // Code mode's `exec` reports success even when the command inside it failed.
-      this.remember(id, { session, id, tool });
+      this.begin(
+        make(id, "Bash", {
+          command: commandOf(input.cmd ?? input.command) ?? "",
+          cwd: stringOf(input.workdir),
+        }),
+      );
+    } else if (tool === "exec") {
+      if (!this.#listsCommands) this.#beginScript(id, String(script), make);
+    } else if (tool === "wait" && input.cell_id !== undefined) {
+      this.#moveScript(`cell ${input.cell_id}`, id);
+    } else {
+      this.begin(make(id, tool));
     }
   }
 
-  #end(call: ToolCall, text: string): Fields[] {
+  #beginScript(id: string, script: string, make: Maker): void {
+    const steps = stepsOf(script);
+    const calls = steps.map(({ command, cwd, process }, index) => {
+      if (command === undefined) return this.take(`process ${process}`);
+      const call = make(`${id}#${index}`, "Bash", { command, cwd });
+      this.begin(call, this.scriptedCalls);
+      return call;
+    });
+    if (steps.every(({ command, process }) => command === undefined && process === undefined))
+      this.end(make(id, "exec"), { skipped: UNREADABLE }, undefined);
+    if (this.#scripts.size >= MAX_OPEN_SCRIPTS) this.#scripts.clear();
+    this.#scripts.set(id, calls);
+  }
+
+  #moveScript(from: string, to: string): void {
+    const calls = this.#scripts.get(from);
+    this.#scripts.delete(from);
+    if (calls) this.#scripts.set(to, calls);
+  }
+
+  /** "Script completed" says nothing of how its commands fared. */
+  #printed({ call_id, output }: Fields, time: unknown): Fields[] {
+    const [id, text] = [String(call_id), textOf(output)];
+    const cell = /^Script running with cell ID (\S+)/.exec(text)?.[1];
+    if (cell) this.#moveScript(id, `cell ${cell}`);
+    const calls = this.#scripts.get(id) ?? [];
+    this.#scripts.delete(id);
+    const results = text.startsWith("Script completed") ? resultsOf(output, calls.length) : undefined;
+    return calls.flatMap((call, index) => {
+      const result = results?.[index];
+      if (call && result?.process) this.remember(`process ${result.process}`, call);
+      const skipped = /blocked by \w+ hook/.test(text) ? SKIPPED.stopped : SKIPPED.unknown;
+      return call && !result?.process ? this.end(call, result ?? { skipped }, time) : [];
+    });
+  }
+
+  /** It lists a command however it was started, and also one that the model never polled. */
+  #listed(item: Fields, make: Maker, time: unknown): Fields[] {
+    if (!this.#listsCommands) {
+      for (const call of [...this.#scripts.values()].flat()) if (call) this.forget(call);
+      this.#scripts.clear();
+    }
+    this.#listsCommands = true;
+    const { secs, nanos } = fieldsOf(item.duration);
+    const duration_ms = Math.round((integerOf(secs) ?? 0) * 1000 + (integerOf(nanos) ?? 0) / 1e6);
+    const call = make(String(item.id), "Bash", {
+      command: commandOf(item.command) ?? "",
+      cwd: stringOf(item.cwd),
+      duration_ms,
+    });
+    this.begin(call);
+    const outcome = { exitCode: integerOf(item.exit_code), output: textOf(item.aggregated_output) };
+    return this.end(call, item.status === "declined" ? { skipped: SKIPPED.stopped } : outcome, time);
+  }
+
+  #answered(call: OpenCall, text: string, time: unknown): Fields[] {
     const split = /^Output:\r?\n?/m.exec(text);
     const header = split ? text.slice(0, split.index) : "";
-    const wrapped = split ? {} : objectIn(text);
+    const wrapped = split ? {} : fieldsIn(text);
     const output = stringOf(wrapped.output) ?? (split ? text.slice(split.index + split[0].length) : text);
     const process = /^Process running with session ID (\d+)/m.exec(header)?.[1];
     if (process) {
       this.remember(`process ${process}`, call);
       return [];
     }
-    const code =
-      /^(?:Process exited with code|Exit code:) (-?\d{1,9})/m.exec(header)?.[1] ??
-      fieldsOf(wrapped.metadata).exit_code;
-    if (code !== undefined)
-      return [toolEvent(call, Number(code) === 0 ? undefined : { exitCode: Number(code), output })];
-    if (call.command !== undefined) return [];
-    return [
-      toolEvent(
+    const code = /^(?:Process exited with code|Exit code:) (-?\d{1,10})/m.exec(header)?.[1];
+    const exitCode = integerOf(code ?? fieldsOf(wrapped.metadata).exit_code);
+    if (exitCode !== undefined) return this.end(call, { exitCode, output }, time);
+    if (call.command !== undefined)
+      return this.end(
         call,
-        call.tool === "apply_patch" && /^apply_patch .*failed/.test(text) ? { output } : undefined,
-      ),
-    ];
+        { skipped: /\b(blocked|rejected|aborted)\b/i.test(text) ? SKIPPED.stopped : SKIPPED.unknown },
+        time,
+      );
+    const hasFailed = /^(apply_patch .*failed|unsupported call|failed to parse function arguments)/.test(
+      text,
+    );
+    return this.end(call, hasFailed ? { error: text } : { output }, time);
   }
 }

@@ -1,4 +1,4 @@
-import { importFiles, type Settings } from "@afterloop/app";
+import { type ImportSummary, importFiles, type Settings } from "@afterloop/app";
 import { counted, percent, table } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
 import { type Globals, isProjectNamed, tryCatchUp, withApp } from "../context.js";
@@ -11,7 +11,7 @@ export function run(options: Globals, paths: string[]): Promise<number> {
     const tally = { accepted: 0, rejected: 0 };
     const progress = new Progress();
     tell(`Importing into ${destinationOf(app.settings)}.`);
-    const rows = await importFiles(app, paths, {
+    const summary = await importFiles(app, paths, {
       ...{ tally, onRejected: tell, stdin: process.stdin, isProjectNamed: isProjectNamed(options) },
       onProgress: (read, total) =>
         progress.show(
@@ -26,16 +26,32 @@ export function run(options: Globals, paths: string[]): Promise<number> {
     progress.end();
     await tryCatchUp(app);
 
-    const code = reportTally(options, { ...tally, ...(rows[0] && { transcripts: rows }) });
-    if (rows[0] && !options.json) {
-      const flag = rows[0].project === app.settings.project ? "" : ` --project ${shellWord(rows[0].project)}`;
-      print(
-        `\n${table([["PROJECT", "TRANSCRIPTS", "SHELL CALLS", "NON-ZERO EXITS"], ...rows.map(Object.values)])}`,
-      );
-      print(`\nSee what recurs:\n  afterloop rules list${flag}\n  afterloop lessons --stage session${flag}`);
-    }
+    const { transcripts, skipped } = summary;
+    const code = reportTally(options, { ...tally, ...(transcripts[0] && { transcripts }), ...{ skipped } });
+    if (!options.json) printSummary(summary, app.settings.project);
     return code;
   });
+}
+
+function printSummary({ transcripts, skipped }: ImportSummary, own: string): void {
+  const rows = transcripts.map((one) => [
+    ...[one.project, one.files, one.new_calls, one.known_calls],
+    ...[one.shell_calls + one.code_mode_calls, one.nonzero_exits, one.hidden_failures],
+  ]);
+  const heading = [
+    "PROJECT",
+    "TRANSCRIPTS",
+    "NEW CALLS",
+    "KNOWN",
+    "SHELL CALLS",
+    "NON-ZERO EXITS",
+    "HIDDEN FAILURES",
+  ];
+  if (rows[0]) print(`\n${table([heading, ...rows])}`);
+  if (skipped[0]) print(`\nSkipped:\n${table(skipped.map(({ count, reason }) => [`  ${count}`, reason]))}`);
+  if (!transcripts[0]) return;
+  const flag = transcripts[0].project === own ? "" : ` --project ${shellWord(transcripts[0].project)}`;
+  print(`\nSee what recurs:\n  afterloop rules list${flag}\n  afterloop lessons --stage session${flag}`);
 }
 
 function destinationOf({ url, data, streaming }: Settings): string {

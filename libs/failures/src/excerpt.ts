@@ -1,0 +1,66 @@
+import { scrub } from "@afterloop/events";
+import { decidesClass } from "./classes.js";
+import { ERROR_LINE } from "./phrases.js";
+
+const EXCERPT_LENGTH = 1000;
+const LINE_LENGTH = 300;
+/** Of the start of an output, and of its end. */
+const SCANNED_LENGTH = 100_000;
+const COLOUR = new RegExp(`${String.fromCharCode(27)}\\[[\\d;?]*[a-zA-Z]`, "g");
+const COMPLAINT =
+  /\b(errors?|fatal|failed|failure|panicked|cannot|can't|could not|unable to|invalid|missing|not found|denied|refused|expected)\b|^[×✖✗]/i;
+
+/** The lines of a program's output, without colours or blank ones. They are not scrubbed. */
+export function linesOf(output: string): string[] {
+  return splitLines(scanned(output));
+}
+
+function scanned(output: string): string {
+  const isLong = output.length > 2 * SCANNED_LENGTH;
+  // The line that is cut at the join could be the second half of a secret.
+  const text = isLong
+    ? `${output.slice(0, SCANNED_LENGTH)}\n${output.slice(-SCANNED_LENGTH).replace(/^.*/, "")}`
+    : output;
+  return text.replace(COLOUR, "").replace(/<\/?tool_use_error>/g, "");
+}
+
+function splitLines(text: string): string[] {
+  return text
+    .split(/[\r\n]+/)
+    .map((line) => line.trim().slice(0, LINE_LENGTH))
+    .filter(Boolean);
+}
+
+/**
+ * The lines that say what went wrong, wherever they are, scrubbed and in their order. Past its first line,
+ * the error of a tool that is no shell quotes files, and so is left out.
+ */
+export function excerptOf(output: string, { isShell }: { isShell: boolean }): string {
+  const lines = [...new Set(splitLines(scrub(scanned(output))))];
+  if (!isShell) return lines[0] ?? "";
+  const atBothEnds = (some: string[], count: number): string[] => [
+    ...some.slice(0, count),
+    ...some.slice(-count),
+  ];
+  const plain = [
+    ...atBothEnds(lines.filter(decidesClass), 2),
+    ...atBothEnds(
+      lines.filter((line) => ERROR_LINE.test(line)),
+      3,
+    ),
+  ];
+  const complaints = atBothEnds(
+    lines.filter((line) => COMPLAINT.test(line)),
+    2,
+  );
+  const ranked = plain.length > 0 ? [...plain, ...complaints] : [...complaints, ...atBothEnds(lines, 3)];
+
+  const chosen = new Set<string>();
+  let length = 0;
+  for (const line of ranked) {
+    if (chosen.has(line) || length + line.length > EXCERPT_LENGTH) continue;
+    chosen.add(line);
+    length += line.length + 1;
+  }
+  return lines.filter((line) => chosen.has(line)).join("\n");
+}

@@ -1,0 +1,56 @@
+// How shells and common tools say that they failed. This is general knowledge, and names no project.
+
+const anyOf = (...patterns: RegExp[]): RegExp =>
+  new RegExp(patterns.map(({ source }) => `(?:${source})`).join("|"));
+
+/** The shell's own complaint. The first group that matched is the word that it is about. */
+export const SHELL_COMPLAINT = anyOf(
+  /^(?:zsh|\(eval\))(?::\w+){0,2}: (?:command not found|no matches found|no such file or directory|permission denied): (.+)$/,
+  /^\S{0,40}sh: (?:eval: )?(?:line \d+: |\d+: )?(?:cd: )?(.{1,200}?): (?:command not found|not found|No such file or directory|Permission denied)$/,
+  /The term '(.{1,200}?)' is not recognized as/,
+);
+
+/** What follows `<program>: ` when it could not do its work. */
+export const PROGRAM_COMPLAINT =
+  /No such file or directory|Is a directory|Not a directory|(?:illegal|invalid|unknown|unrecognized) (?:option|flag|primary)|^(?:cannot|can't|error|fatal)\b|parse error|syntax error/i;
+
+/** A line that a tool prints when it gives up. A line of source or of a log can look the same. */
+export const ERROR_LINE = anyOf(
+  /^(?:error(?:\[\w+\])?|fatal|Error|ERROR|panic): \S/,
+  /^\w*(?:Error|Exception): \S/,
+  /^\S+(?:\(\d+,\d+\):|:\d+:\d+(?::| -)) error\b/,
+  /^npm (?:ERR!|error) /,
+  /^(?:ELIFECYCLE|ERR_PNPM_\w+) /,
+  /^\S*make(?:\[\d+\])?: \*\*\* /,
+  /^Diff in \S+/,
+  /^Unknown JSON field/,
+  /^unknown (?:command|flag|shorthand flag)/,
+  /^CONFLICT \(/,
+);
+
+/** The summary of tests or checks, some of which failed. */
+export const FAILING_SUMMARY = anyOf(
+  /^[1-9]\d* fail$/,
+  /^(?:Tests?|Test Files|Test Suites):? +[1-9]\d* failed\b/,
+  /^=*\s?[1-9]\d* failed\b/,
+  /^[1-9]\d* failing\b/,
+  /^(?:FAIL|--- FAIL:)\s/,
+  /^test result: FAILED/,
+  /^Found [1-9]\d* errors?\b/,
+  /^✖ \d+ problems? \([1-9]\d* errors?/,
+  /^[#ℹ] fail [1-9]/,
+);
+
+/** The summary of tests that passed. Whatever errors they printed on the way were meant. */
+export const PASSING_SUMMARY = anyOf(
+  /^0 fail$/,
+  /^(?:Tests?|Test Files):? +\d+ passed\b/,
+  /^=*\s?\d+ passed\b/,
+  /^test result: ok/,
+  /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))/,
+  /^[#ℹ] fail 0$/,
+);
+
+/** Unless they read a pipe, these show text that something else wrote: a file, a history, a log or a page. */
+export const SHOWS_TEXT =
+  /^(?:cat|bat|head|tail|sed|awk|nl|less|strings|diff|jq|yq|[ef]?grep|rg|ag|curl|wget|journalctl|Get-Content|Select-String|git (?:\S+ ){0,3}?(?:log|show|diff|grep|blame)|gh (?:api|(?:run|pr|issue) (?:view|diff|watch|checks))|(?:docker|kubectl) (?:\S+ )?logs)(?: |$)/;
