@@ -1,0 +1,25 @@
+import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
+import { type Encoding, SIGNALS, type Signal } from "./signals.js";
+
+/** The signal's `Export…ServiceResponse`, which is empty unless records were rejected. */
+export function successBody(
+  signal: Signal,
+  encoding: Encoding,
+  { rejected, problem = "" }: { rejected: number; problem?: string },
+): Buffer {
+  if (encoding === "application/json") {
+    const partialSuccess = { [SIGNALS[signal].rejected]: String(rejected), errorMessage: problem };
+    return Buffer.from(JSON.stringify(rejected > 0 ? { partialSuccess } : {}));
+  }
+  if (rejected === 0) return Buffer.alloc(0);
+  const writer = new BinaryWriter().tag(1, WireType.LengthDelimited).fork();
+  writer.tag(1, WireType.Varint).int64(rejected).tag(2, WireType.LengthDelimited).string(problem);
+  return Buffer.from(writer.join().finish());
+}
+
+/** A `google.rpc.Status`. OTLP makes no use of its code. */
+export function failureBody(encoding: Encoding, message: string): Buffer {
+  return encoding === "application/json"
+    ? Buffer.from(JSON.stringify({ message }))
+    : Buffer.from(new BinaryWriter().tag(2, WireType.LengthDelimited).string(message).finish());
+}

@@ -1,0 +1,38 @@
+import { type Fields, fieldsOf, stringOf } from "@afterloop/importers";
+
+/** The limits of a request do not reach into its strings. */
+const MAX_JSON_LENGTH = 200_000;
+
+/** Senders write a number or a flag now as itself and now as text, so each is read from either. */
+export class Attributes {
+  readonly #values = new Map<unknown, string>();
+
+  constructor(pairs: Fields[], maxLength?: number) {
+    for (const { key, value } of pairs) {
+      const { stringValue, intValue, doubleValue, boolValue } = fieldsOf(value);
+      const scalar = stringValue ?? intValue ?? doubleValue ?? boolValue;
+      if (scalar !== undefined && typeof scalar !== "object")
+        this.#values.set(key, String(scalar).slice(0, maxLength));
+    }
+  }
+
+  /** The first of these that is set. */
+  text(...keys: string[]): string | undefined {
+    return keys.map((key) => stringOf(this.#values.get(key))).find(Boolean);
+  }
+
+  number(...keys: string[]): number | undefined {
+    const value = Number(this.text(...keys));
+    return Number.isFinite(value) ? value : undefined;
+  }
+
+  /** An object that was sent as JSON text. It is empty if the sender cut that short. */
+  object(key: string): Fields {
+    const json = this.text(key) ?? "";
+    try {
+      return json.length > MAX_JSON_LENGTH ? {} : fieldsOf(JSON.parse(json));
+    } catch {
+      return {};
+    }
+  }
+}

@@ -1,0 +1,67 @@
+import { type Fields, stringOf, toolEvent } from "@afterloop/importers";
+import { shellWord } from "@afterloop/shell";
+import { type Mapped, modelEvent } from "./mapped.js";
+import type { Entry } from "./request.js";
+
+const SHELL_TOOLS = ["exec_command", "shell", "shell_command"];
+/** Code mode's script and its wait, and the poll of a process. None is a call of its own. */
+const CARRIERS = ["exec", "wait", "write_stdin"];
+
+export function codexToolResult({ attributes }: Entry): Mapped {
+  const name = attributes.text("tool_name") ?? "unknown";
+  if (CARRIERS.includes(name)) return "told_elsewhere";
+  const [session, id] = [attributes.text("conversation.id"), attributes.text("call_id")];
+  if (!session || !id) return "unidentified";
+  const isShell = SHELL_TOOLS.includes(name);
+  const call = {
+    session,
+    id,
+    tool: isShell ? "Bash" : name,
+    command: isShell ? commandIn(attributes.object("arguments")) : undefined,
+    harness: "codex",
+    model: attributes.text("model"),
+    duration_ms: attributes.number("duration_ms"),
+  };
+
+  const text = attributes.text("output") ?? "";
+  const exit = isShell || name === "apply_patch" ? exitIn(text) : undefined;
+  if (exit) return toolEvent(call, exit.exitCode === 0 ? undefined : exit);
+  // For a shell, `success` is true whatever the exit code, and also while the process still runs.
+  const success = isShell ? undefined : attributes.text("success");
+  if (success === "true") return toolEvent(call);
+  return success === "false" ? toolEvent(call, { output: text }) : "no_outcome";
+}
+
+function commandIn({ cmd, command }: Fields): string | undefined {
+  if (!Array.isArray(command)) return stringOf(cmd ?? command);
+  return command.map((word) => shellWord(stringOf(word) ?? "")).join(" ");
+}
+
+/** Only the lines above `Output:` are Codex's own. A program could print the same words below. */
+function exitIn(text: string): { exitCode: number; output: string } | undefined {
+  const [header = ""] = text.split(/^Output:$/m, 1);
+  const code = /^(?:Process exited with code|Exit code:) (-?\d{1,9})$/m.exec(header)?.[1];
+  return code ? { exitCode: Number(code), output: text.slice(header.length + "Output:".length) } : undefined;
+}
+
+/** A response's end is logged twice, once with its counts. */
+export function codexStreamEvent(entry: Entry): Mapped {
+  const { attributes, fields } = entry;
+  if (attributes.text("event.kind") !== "response.completed") return "unrelated";
+  const input_tokens = attributes.number("input_token_count");
+  if (input_tokens === undefined) return "told_elsewhere";
+  const session = attributes.text("conversation.id");
+  if (!session) return "unidentified";
+  const output_tokens = attributes.number("output_token_count");
+  return modelEvent(entry, {
+    session,
+    identity: [
+      attributes.text("event.timestamp") ?? fields.observedTimeUnixNano,
+      input_tokens,
+      output_tokens,
+    ],
+    model: attributes.text("model"),
+    input_tokens,
+    output_tokens,
+  });
+}

@@ -1,0 +1,43 @@
+import { fieldsOf, stringOf, toolEvent } from "@afterloop/importers";
+import { type Mapped, modelEvent } from "./mapped.js";
+import { type Entry, millisecondsOf } from "./request.js";
+
+/** An agent's span is not among them: its usage is the sum of its children's. */
+const MODEL_OPERATIONS = ["chat", "text_completion", "generate_content", "embeddings"];
+const SESSION_KEYS = ["gen_ai.conversation.id", "session.id"];
+const ERROR_STATUSES: unknown[] = [2, "STATUS_CODE_ERROR"];
+
+/** By OpenTelemetry's conventions for generative AI, in which a span that ends with no error has succeeded. */
+export function genAiSpan(entry: Entry): Mapped {
+  const { fields, attributes, resource } = entry;
+  const operation = attributes.text("gen_ai.operation.name") ?? "";
+  if (operation !== "execute_tool" && !MODEL_OPERATIONS.includes(operation)) return "unrelated";
+  const [trace, span] = [fields.traceId, fields.spanId].map((id) => stringOf(id)?.toLowerCase());
+  if (!trace || !span) return "unidentified";
+  const session = attributes.text(...SESSION_KEYS) ?? resource.text(...SESSION_KEYS) ?? trace;
+  const status = fieldsOf(fields.status);
+  const errorType = attributes.text("error.type");
+  const hasFailed = ERROR_STATUSES.includes(status.code) || errorType !== undefined;
+
+  if (operation === "execute_tool") {
+    const [start, end] = [fields.startTimeUnixNano, fields.endTimeUnixNano].map(millisecondsOf);
+    const call = {
+      session,
+      id: attributes.text("gen_ai.tool.call.id") ?? `${trace}-${span}`,
+      tool: attributes.text("gen_ai.tool.name") ?? "unknown",
+      duration_ms: start && end && end >= start ? end - start : undefined,
+    };
+    return toolEvent(call, hasFailed ? { output: stringOf(status.message) ?? errorType ?? "" } : undefined);
+  }
+  const input_tokens = attributes.number("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens");
+  if (hasFailed && input_tokens === undefined) return "no_outcome";
+  return modelEvent(entry, {
+    session,
+    // A framework and the provider's client may each make a span of one response.
+    identity: [trace, attributes.text("gen_ai.response.id") ?? span],
+    provider: attributes.text("gen_ai.provider.name", "gen_ai.system"),
+    model: attributes.text("gen_ai.response.model", "gen_ai.request.model"),
+    input_tokens,
+    output_tokens: attributes.number("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
+  });
+}

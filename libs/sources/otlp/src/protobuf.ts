@@ -1,0 +1,93 @@
+import { messageOf } from "@afterloop/events";
+import type { Fields } from "@afterloop/importers";
+import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
+import { malformed, OTLP_LIMITS, tooLarge } from "./limits.js";
+import { SIGNALS, type Signal } from "./signals.js";
+
+/** Each gives what OTLP's JSON would hold. */
+const SCALARS = {
+  string: [WireType.LengthDelimited, (reader) => reader.string()],
+  id: [WireType.LengthDelimited, (reader) => Buffer.from(reader.bytes()).toString("hex")],
+  bool: [WireType.Varint, (reader) => reader.bool()],
+  enum: [WireType.Varint, (reader) => reader.int32()],
+  int64: [WireType.Varint, (reader) => String(reader.int64())],
+  fixed64: [WireType.Bit64, (reader) => String(reader.fixed64())],
+  double: [WireType.Bit64, (reader) => reader.double()],
+} satisfies Record<string, [WireType, (reader: BinaryReader) => unknown]>;
+
+interface Message {
+  [number: number]: [name: string, type: keyof typeof SCALARS | Message, repeated?: "repeated"];
+}
+
+// Only the fields that are mapped. Lists and maps are not among them, so no input can nest these deeper.
+const VALUE: Message = {
+  1: ["stringValue", "string"],
+  2: ["boolValue", "bool"],
+  3: ["intValue", "int64"],
+  4: ["doubleValue", "double"],
+};
+const ATTRIBUTES: Message[number] = ["attributes", { 1: ["key", "string"], 2: ["value", VALUE] }, "repeated"];
+const RECORDS: Record<Signal, Message> = {
+  logs: {
+    1: ["timeUnixNano", "fixed64"],
+    5: ["body", VALUE],
+    6: ATTRIBUTES,
+    11: ["observedTimeUnixNano", "fixed64"],
+    12: ["eventName", "string"],
+  },
+  traces: {
+    1: ["traceId", "id"],
+    2: ["spanId", "id"],
+    5: ["name", "string"],
+    7: ["startTimeUnixNano", "fixed64"],
+    8: ["endTimeUnixNano", "fixed64"],
+    9: ATTRIBUTES,
+    15: ["status", { 2: ["message", "string"], 3: ["code", "enum"] }],
+  },
+};
+
+function requestOf(signal: Signal): Message {
+  const { resources, scopes, records } = SIGNALS[signal];
+  const scope: Message = { 2: [records, RECORDS[signal], "repeated"] };
+  return {
+    1: [resources, { 1: ["resource", { 1: ATTRIBUTES }], 2: [scopes, scope, "repeated"] }, "repeated"],
+  };
+}
+
+/** Gives the request in the shape of its JSON. It counts while it reads, since two bytes can make an object. */
+export function parseProtobuf(signal: Signal, body: Uint8Array): Fields {
+  const reader = new BinaryReader(body);
+  let values = 0;
+
+  function readMessage(message: Message, end: number, into: Fields = {}): Fields {
+    while (reader.pos < end) {
+      if (++values > OTLP_LIMITS.values) throw tooLarge("values");
+      const [number, wireType] = reader.tag();
+      const field = message[number];
+      if (field) readField(field, wireType, into);
+      else reader.skip(wireType, number, OTLP_LIMITS.nesting);
+    }
+    if (reader.pos > end) throw new Error("a field runs past the end of its message");
+    return into;
+  }
+
+  function readField([name, type, repeated]: Message[number], wireType: WireType, into: Fields): void {
+    if (wireType !== (typeof type === "string" ? SCALARS[type][0] : WireType.LengthDelimited))
+      throw new Error(`${name} has the wrong wire type`);
+    if (typeof type === "string") {
+      into[name] = SCALARS[type][1](reader);
+      return;
+    }
+    const end = reader.uint32() + reader.pos;
+    if (end > body.length) throw new Error(`${name} is cut short`);
+    into[name] ??= repeated ? [] : {};
+    if (repeated) (into[name] as Fields[]).push(readMessage(type, end));
+    else readMessage(type, end, into[name] as Fields);
+  }
+
+  try {
+    return readMessage(requestOf(signal), body.length);
+  } catch (error) {
+    throw values > OTLP_LIMITS.values ? error : malformed(messageOf(error));
+  }
+}
