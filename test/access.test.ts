@@ -21,9 +21,30 @@ const OTHER = "rival/shop";
 /** Every name and text of the guarded project holds this. */
 const MARK = "classified";
 
+const attribute = (key, stringValue) => ({ key, value: { stringValue } });
+const toolResult = {
+  eventName: "claude_code.tool_result",
+  attributes: [attribute("session.id", "s"), attribute("tool_use_id", "t1"), attribute("success", "true")],
+};
+const toolSpan = {
+  traceId: "a1",
+  spanId: "b2",
+  attributes: [attribute("gen_ai.operation.name", "execute_tool")],
+};
+/** In telemetry, it is a resource that names a project. */
+const resourceOf = (project) => ({ attributes: project ? [attribute("afterloop.project", project)] : [] });
+const logsFor = ({ project }) => ({
+  resourceLogs: [{ resource: resourceOf(project), scopeLogs: [{ logRecords: [toolResult] }] }],
+});
+const spansFor = ({ project }) => ({
+  resourceSpans: [{ resource: resourceOf(project), scopeSpans: [{ spans: [toolSpan] }] }],
+});
+
 /** What each route must ask for. It is written out here, so that a new route has to be thought about. */
 const ROUTES = {
   "post /v1/events": ["publish", rejection("new")],
+  "post /v1/logs": ["publish", {}, logsFor],
+  "post /v1/traces": ["publish", {}, spansFor],
   "get /v1/events": ["read"],
   "get /v1/dump": ["read"],
   "get /v1/projects": ["read"],
@@ -127,9 +148,10 @@ it.for(BACKENDS)(
           .replace("<rule>", rule)
           .replace("<candidate>", candidate),
       );
+      const wrap = ROUTES[route][2] ?? ((same) => same);
       return method === "get"
         ? request(url, `${path}?${new URLSearchParams({ ...fields, ...query })}`, token)
-        : request(url, `${path}?${new URLSearchParams(query)}`, token, { ...fields, ...body });
+        : request(url, `${path}?${new URLSearchParams(query)}`, token, wrap({ ...fields, ...body }));
     };
     const logged = async () => (await afterloop(env, ["dump", "--project", PROJECT])).stdout;
     const leaks = ({ text }) =>
@@ -223,12 +245,14 @@ it.for(BACKENDS)(
       .map((line) => JSON.parse(line));
     expect(added.map(({ type }) => type)).toEqual([
       "guardrail.skipped",
+      "tool.succeeded",
+      "tool.succeeded",
       "rule.added",
       "rule.rejected",
       "rule.approved",
       "rule.revoked",
     ]);
-    expect(added[1].by).toMatch(/^token-[\da-f]{8}$/);
+    expect(added[3].by).toMatch(/^token-[\da-f]{8}$/);
   },
 );
 

@@ -3,21 +3,24 @@ import { HttpError } from "./http-error.js";
 
 /** Of each kind of request. */
 export const MAX_IN_FLIGHT = 256;
+/** Their bodies may be twenty times as large. */
+export const MAX_TELEMETRY_IN_FLIGHT = 32;
 
-type Kind = "reads by agents" | "other reads" | "writes";
+type Kind = "reads by agents" | "other reads" | "writes" | "telemetry exports";
 
 function kindOf({ routeOptions: { config } }: FastifyRequest): Kind | undefined {
   if (config.isProbe || config.scope === "metrics") return undefined;
+  if (config.signal) return "telemetry exports";
   if (config.operation?.forAgents) return "reads by agents";
   return config.scope === "publish" || config.scope === "decide" ? "writes" : "other reads";
 }
 
 /** Agents' reads have room of their own, which one takes only once its body has arrived. */
 export function admit(server: FastifyInstance): void {
-  const inFlight = { "reads by agents": 0, "other reads": 0, writes: 0 };
+  const inFlight = { "reads by agents": 0, "other reads": 0, writes: 0, "telemetry exports": 0 };
   const enter = (kind: Kind, reply: FastifyReply): void => {
-    if (inFlight[kind] >= MAX_IN_FLIGHT)
-      throw new HttpError(429, `${MAX_IN_FLIGHT} ${kind} are under way; try again`);
+    const room = kind === "telemetry exports" ? MAX_TELEMETRY_IN_FLIGHT : MAX_IN_FLIGHT;
+    if (inFlight[kind] >= room) throw new HttpError(429, `${room} ${kind} are under way; try again`);
     if (reply.raw.closed) return;
     inFlight[kind]++;
     reply.raw.once("close", () => inFlight[kind]--);

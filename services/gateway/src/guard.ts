@@ -8,6 +8,7 @@ import {
   type Settings,
   tokenHolders,
 } from "@afterloop/app";
+import type { Signal } from "@afterloop/app/telemetry";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { HttpError } from "./http-error.js";
 
@@ -21,6 +22,8 @@ declare module "fastify" {
     /** A supervisor's probes carry no token and any Host, and learn nothing of a project. */
     isProbe?: boolean;
     operation?: AppOperation;
+    /** Of a route that speaks OTLP. */
+    signal?: Signal;
   }
 }
 

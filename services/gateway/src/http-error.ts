@@ -1,7 +1,7 @@
 import { coversAll } from "@afterloop/app";
 import { AfterloopError, type ErrorCode } from "@afterloop/events";
 import type { Logger } from "@afterloop/projection";
-import type { FastifyError, FastifyInstance } from "fastify";
+import type { FastifyError, FastifyInstance, FastifyReply } from "fastify";
 
 const CODES: Record<number, string> = {
   401: "UNAUTHORIZED",
@@ -39,25 +39,34 @@ export class HttpError extends Error {
   }
 }
 
-/** Every failure is `{ code, message }`. An outage is 503, so that a client knows to try again. */
+/** Sets the reply's status and headers. An outage is 503, so that a client knows to try again. */
+export function prepareFailure(
+  error: FastifyError,
+  reply: FastifyReply,
+  logger: Logger,
+  advice: Record<number, string> = {},
+): { code: string; message: string } {
+  const { caller } = reply.request;
+  const isOwn = error instanceof AfterloopError;
+  const status = isOwn ? (STATUSES[error.code] ?? 503) : (error.statusCode ?? 500);
+  if (status === 500) logger.error({ err: error }, "a request failed");
+  if (status === 429 || status === 503) reply.header("retry-after", "1");
+  reply.code(status);
+  // An outage's own words name the servers behind the gateway.
+  const isTold = (isOwn || error instanceof HttpError) && (status !== 503 || (caller && coversAll(caller)));
+  return {
+    code: isOwn ? error.code : (CODES[status] ?? "BAD_REQUEST"),
+    message: isTold ? error.message : (advice[status] ?? ADVICE[status] ?? error.message),
+    ...(isOwn && error.details),
+  };
+}
+
+/** Every failure is `{ code, message }`. */
 export function answerErrors(server: FastifyInstance, logger: Logger): void {
   server.setNotFoundHandler(() => {
     throw new HttpError(404, "no such path; /openapi.json lists them");
   });
-  server.setErrorHandler((error: FastifyError, { caller }, reply) => {
-    const isOwn = error instanceof AfterloopError;
-    const status = isOwn ? (STATUSES[error.code] ?? 503) : (error.statusCode ?? 500);
-    if (status === 500) logger.error({ err: error }, "a request failed");
-    if (status === 429 || status === 503) reply.header("retry-after", "1");
-    // An outage's own words name the servers behind the gateway.
-    const isTold = (isOwn || error instanceof HttpError) && (status !== 503 || (caller && coversAll(caller)));
-    return reply
-      .code(status)
-      .type("application/json")
-      .send({
-        code: isOwn ? error.code : (CODES[status] ?? "BAD_REQUEST"),
-        message: isTold ? error.message : (ADVICE[status] ?? error.message),
-        ...(isOwn && error.details),
-      });
-  });
+  server.setErrorHandler((error: FastifyError, _, reply) =>
+    reply.type("application/json").send(prepareFailure(error, reply, logger)),
+  );
 }

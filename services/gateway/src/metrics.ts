@@ -38,6 +38,12 @@ export class Metrics {
     name: "afterloop_http_requests_total",
     help: "HTTP requests",
   });
+  readonly #telemetry = new Counter({
+    registers: [this.#registry],
+    labelNames: ["signal", "outcome"],
+    name: "afterloop_telemetry_records_total",
+    help: "Log records and spans: published, rejected, or why they were passed over",
+  });
 
   readonly onCommit: NonNullable<Ports["onCommit"]> = (projection, records, ms) => {
     this.#records.inc({ projection }, records);
@@ -46,6 +52,10 @@ export class Metrics {
 
   countRequest(route: string, status: number): void {
     this.#requests.inc({ route, status });
+  }
+
+  countTelemetry(signal: string, outcomes: Record<string, number>): void {
+    for (const [outcome, count] of Object.entries(outcomes)) this.#telemetry.inc({ signal, outcome }, count);
   }
 
   includeAnalyst(counters: Record<string, number>): void {

@@ -1,9 +1,10 @@
 import { type AppOperation, inputSchemaOf, jsonSchemaOf, LIMITS, routeOf } from "@afterloop/app";
+import { OTLP_LIMITS, SIGNALS, type Signal } from "@afterloop/app/telemetry";
 import { EVENT_TYPES, jsonSchemaOf as eventSchemaOf, isInternal } from "@afterloop/events";
 import swagger from "@fastify/swagger";
 import type { FastifyInstance, FastifySchema } from "fastify";
 import manifest from "../../../package.json" with { type: "json" };
-import { MAX_IN_FLIGHT } from "./admission.js";
+import { MAX_IN_FLIGHT, MAX_TELEMETRY_IN_FLIGHT } from "./admission.js";
 
 const FAILURES = {
   400: "Invalid input. Nothing was published.",
@@ -14,6 +15,16 @@ const FAILURES = {
   415: "The body is not JSON or NDJSON.",
   429: `${MAX_IN_FLIGHT} requests of its kind are under way.`,
   503: "A server is away. Some events may be durable: retry with the same ids.",
+};
+
+const TELEMETRY_FAILURES = {
+  400: "The body cannot be decoded. Nothing was published.",
+  401: FAILURES[401],
+  403: "The token lacks the scope, or a project that the query or a resource names. Nothing was published.",
+  413: `Over ${OTLP_LIMITS.bytes} bytes before or after gzip, ${OTLP_LIMITS.records} records or ${OTLP_LIMITS.values} values.`,
+  415: "The body is not protobuf or JSON, or is compressed with something other than gzip.",
+  429: `${MAX_TELEMETRY_IN_FLIGHT} exports are under way. Retry.`,
+  503: "A server is away. Retry.",
 };
 
 const FAILURE = {
@@ -34,33 +45,66 @@ export async function describeRoutes(server: FastifyInstance): Promise<void> {
     convertConstToEnum: false,
     transform: ({ schema, url, route: { config } }) => ({
       url,
-      schema: config?.operation ? schemaOf(config.operation) : schema,
+      schema: config?.operation ? schemaOf(config.operation, config.signal) : schema,
     }),
   });
   server.get("/openapi.json", { schema: { hide: true } }, () => server.swagger());
 }
 
-function schemaOf(operation: AppOperation): FastifySchema {
-  const failures = Object.entries(FAILURES).map(([status, description]) => [
-    status,
-    { description, ...FAILURE },
-  ]);
+function schemaOf(operation: AppOperation, signal?: Signal): FastifySchema {
   return {
     summary: operation.summary,
     security: [{ token: [operation.scope] }, {}],
-    ...requestOf(operation),
+    ...(signal
+      ? telemetrySchemaOf(operation, signal)
+      : { ...requestOf(operation), response: responsesOf(operation) }),
+  };
+}
+
+function telemetrySchemaOf(operation: AppOperation, signal: Signal): FastifySchema {
+  const { resources, rejected } = SIGNALS[signal];
+  const text = { type: "string" };
+  const message = (description: string, properties: object): object => ({
+    description,
+    content: {
+      "application/json": { schema: { type: "object", properties } },
+      "application/x-protobuf": { schema: { type: "string", format: "binary" } },
+    },
+  });
+  const failures = Object.entries(TELEMETRY_FAILURES).map(([status, description]) => [
+    status,
+    message(description, { message: text }),
+  ]);
+  const partialSuccess = { type: "object", properties: { [rejected]: text, errorMessage: text } };
+  return {
+    querystring: projectQueryOf(operation),
+    body: message("OTLP's export request.", { [resources]: { type: "array", items: { type: "object" } } }),
     response: {
-      200: { description: "Done.", ...jsonSchemaOf(operation.output, "output") },
+      200: message("All that was not rejected is durable.", { partialSuccess }),
       ...Object.fromEntries(failures),
     },
   };
 }
 
+function projectQueryOf(operation: AppOperation): object {
+  return jsonSchemaOf(inputSchemaOf(operation).pick({ project: true }), "input");
+}
+
+function responsesOf(operation: AppOperation): object {
+  const failures = Object.entries(FAILURES).map(([status, description]) => [
+    status,
+    { description, ...FAILURE },
+  ]);
+  return {
+    200: { description: "Done.", ...jsonSchemaOf(operation.output, "output") },
+    ...Object.fromEntries(failures),
+  };
+}
+
 function requestOf(operation: AppOperation): Pick<FastifySchema, "querystring" | "body"> {
-  const input = inputSchemaOf(operation);
   if (!operation.bodyField) {
     const place = routeOf(operation).method === "GET" ? "querystring" : "body";
-    return { [place]: jsonSchemaOf(input, "input") };
+    return { [place]: jsonSchemaOf(inputSchemaOf(operation), "input") };
   }
   const event = { oneOf: eventSchemas() };
   const content = {
@@ -69,7 +113,7 @@ function requestOf(operation: AppOperation): Pick<FastifySchema, "querystring" |
     },
     "application/x-ndjson": { schema: { type: "string", description: "One event a line." } },
   };
-  return { querystring: jsonSchemaOf(input.pick({ project: true }), "input"), body: { content } };
+  return { querystring: projectQueryOf(operation), body: { content } };
 }
 
 /** An event as a producer may write it: the gateway fills in its project, id and time. */

@@ -11,6 +11,7 @@ import { answerErrors } from "./http-error.js";
 import { Metrics } from "./metrics.js";
 import { serveMonitoring } from "./monitoring.js";
 import { describeRoutes } from "./openapi.js";
+import { serveTelemetry } from "./telemetry.js";
 
 const DEFAULT_PORT = 4680;
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -53,6 +54,7 @@ export async function startGateway(
   await describeRoutes(server);
   serveMonitoring(server, metrics, readinessProbe(backend, projections));
   serveApi(server, app);
+  serveTelemetry(server, app, metrics);
   serveDashboard(server, app, options);
 
   return {

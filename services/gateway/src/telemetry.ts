@@ -1,0 +1,72 @@
+import { type LocalApp, parseInput, routeOf } from "@afterloop/app";
+import {
+  ENCODINGS,
+  type Encoding,
+  failureBody,
+  OTLP_LIMITS,
+  receiveTelemetry,
+  SIGNALS,
+  type Signal,
+  successBody,
+} from "@afterloop/app/telemetry";
+import type { FastifyError, FastifyInstance, FastifyRequest } from "fastify";
+import { HttpError, prepareFailure } from "./http-error.js";
+import type { Metrics } from "./metrics.js";
+
+const ADVICE = {
+  413: `a body may hold ${OTLP_LIMITS.bytes} bytes; send smaller batches`,
+  415: `send the header Content-Type: ${ENCODINGS.join(", or ")}`,
+};
+
+/** OTLP/HTTP. Its bodies, limits and failures are its own, so it has a Fastify context to itself. */
+export function serveTelemetry(gateway: FastifyInstance, app: LocalApp, metrics: Metrics): void {
+  gateway.register(async (server) => {
+    server.removeAllContentTypeParsers();
+    server.addContentTypeParser(
+      [...ENCODINGS],
+      { parseAs: "buffer", bodyLimit: OTLP_LIMITS.bytes },
+      async (_: unknown, body: Buffer) => body,
+    );
+    server.setErrorHandler((error: FastifyError, request, reply) => {
+      const encoding = encodingOf(request) ?? "application/json";
+      const { message } = prepareFailure(error, reply, app.logger, ADVICE);
+      return reply.type(encoding).send(failureBody(encoding, message));
+    });
+
+    for (const signal of Object.keys(SIGNALS) as Signal[]) {
+      const operation = receiveTelemetry(signal);
+      const { method, path: url } = routeOf(operation);
+      if (server.hasRoute({ method, url })) {
+        app.logger.warn({ route: url }, "a plugin has this route, so it takes no telemetry");
+        continue;
+      }
+      server.route({
+        method,
+        url,
+        config: { operation, scope: operation.scope, signal },
+        async handler(request, reply) {
+          const { query, body, caller } = request;
+          const encoding = encodingOf(request);
+          if (!encoding) throw new HttpError(415, ADVICE[415]);
+          const fields = { ...(query as object), body, encoding, isGzipped: isGzipped(request) };
+          const receipt = await app.call(operation, parseInput(operation, fields), { caller });
+          const { published, rejected, passed_over } = receipt;
+          metrics.countTelemetry(signal, { published, rejected, ...passed_over });
+          return reply.type(encoding).send(successBody(signal, encoding, receipt));
+        },
+      });
+    }
+  });
+}
+
+function encodingOf({ headers }: FastifyRequest): Encoding | undefined {
+  const type = headers["content-type"]?.split(";")[0]?.trim().toLowerCase();
+  return ENCODINGS.find((encoding) => encoding === type);
+}
+
+function isGzipped({ headers }: FastifyRequest): boolean {
+  const coding = headers["content-encoding"]?.toLowerCase() || "identity";
+  if (coding !== "gzip" && coding !== "identity")
+    throw new HttpError(415, "compress with gzip, or not at all");
+  return coding === "gzip";
+}
