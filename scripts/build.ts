@@ -35,7 +35,7 @@ const browserAssets: Plugin = {
 const builtApart: Plugin = {
   name: "built-apart",
   setup({ onResolve }) {
-    onResolve({ filter: /\/hooks\/observer$/ }, () => ({ path: "./observer.js", external: true }));
+    onResolve({ filter: /\/hooks\/sender$/ }, () => ({ path: "./sender.js", external: true }));
     onResolve({ filter: /\/hooks\/stored-rules$/ }, () => ({
       path: "./hook/stored-rules.js",
       external: true,
@@ -66,7 +66,8 @@ await bundle({
   ...forNode,
   entryPoints: {
     cli: "services/cli/src/cli.ts",
-    observer: "libs/app/src/hooks/observer.ts",
+    sender: "libs/app/src/hooks/sender.ts",
+    background: "libs/app/src/hooks/background.ts",
     testing: "libs/client/src/testing.ts",
     ai: "libs/client/src/ai.ts",
     index: "libs/client/src/index.ts",
@@ -83,9 +84,9 @@ await bundle({
   chunkNames: "hook/[name]-[hash]",
 });
 
-// The gate runs before each of an agent's shell calls. Node's ES module loader and the search for a
-// dependency's many files would take most of its time, so the binary is CommonJS, and the gate one file.
-const forGate: BuildOptions = {
+// Hooks run around each of an agent's tool calls. Node's ES module loader and the search for a
+// dependency's many files would take most of its time, so the binary is CommonJS, and the hooks one file.
+const forHooks: BuildOptions = {
   ...forNode,
   splitting: false,
   format: "cjs",
@@ -93,13 +94,13 @@ const forGate: BuildOptions = {
   outExtension: { ".js": ".cjs" },
 };
 await bundle({
-  ...forGate,
+  ...forHooks,
   entryPoints: { afterloop: "services/cli/src/main.ts" },
   external: ["./cli.js"],
   plugins: [builtApart],
 });
 await bundle({
-  ...forGate,
+  ...forHooks,
   entryPoints: { "hook/bundle": "services/cli/src/hook/bundle.ts" },
 });
 

@@ -47,6 +47,7 @@ const ROUTES = {
   "post /v1/traces": ["publish", {}, spansFor],
   "get /v1/events": ["read"],
   "get /v1/dump": ["read"],
+  "get /v1/briefing": ["read"],
   "post /v1/calls/known": ["read", { ids: ["a"] }],
   "get /v1/projects": ["read"],
   "get /v1/project": ["read"],

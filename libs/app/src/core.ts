@@ -5,6 +5,7 @@ import { ITEM_EVENTS } from "@afterloop/retro";
 import { leversPage } from "./dashboard/levers.js";
 import { overviewPage } from "./dashboard/overview.js";
 import { renderPages } from "./dashboard/pages.js";
+import { getBriefing } from "./operations/briefing.js";
 import { dumpPage } from "./operations/dump.js";
 import { emit } from "./operations/emit.js";
 import { queryEvents } from "./operations/events.js";
@@ -32,7 +33,7 @@ export const coreFeature = defineFeature<OwnSections>({
   ],
   operations: [
     ...[emit, queryEvents, dumpPage, findKnownCalls, listProjects, findProject],
-    ...[route, getSettings, getStatus, getDeadLetters, renderPages],
+    ...[route, getBriefing, getSettings, getStatus, getDeadLetters, renderPages],
   ],
   pages: [overviewPage],
 });

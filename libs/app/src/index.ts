@@ -8,7 +8,7 @@ export { livePage } from "./dashboard/pages.js";
 export { demoSettings, seedDemo } from "./demo/seed.js";
 export { FEATURES } from "./features.js";
 export { installHooks } from "./hooks/install.js";
-export { freshen, unspool } from "./hooks/unspool.js";
+export { freshen, keepUnspooling, unspool } from "./hooks/unspool.js";
 export { importFiles } from "./import.js";
 export type { ImportSummary } from "./import-summary.js";
 export { emitFrom, type Tally } from "./ingest.js";

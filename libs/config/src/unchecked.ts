@@ -16,8 +16,10 @@ export interface GateSettings {
   isUrlWithheld: boolean;
   token?: string;
   redis?: StreamingSettings["redis"];
-  /** `redirects.rewrite`, as it was written. */
+  /** These are as they were written: `kafka.brokers`, `redirects.rewrite` and `lessons`. */
+  brokers: unknown;
   rewrite: unknown;
+  lessons: unknown;
   warnings: string[];
 }
 
@@ -29,7 +31,9 @@ interface Values {
   url?: string;
   token?: string;
   redis?: { url?: string; sentinel?: { name: string; hosts: string | string[] } };
+  kafka?: { brokers?: unknown };
   redirects?: { rewrite?: unknown };
+  lessons?: unknown;
 }
 
 /** For valid settings, these are what `readSettings` gives. A file that cannot be read costs only what it held. */
@@ -38,7 +42,7 @@ export function gateSettings(sources: Sources): GateSettings {
   const gathered = gather(sources, (error) => warnings.push(messageOf(error)));
   const values: Values = mergeLayers(gathered.layers);
   const place = gathered.place(values);
-  const { redirects }: Values = mergeLayers(layersFor(gathered.layers, place.project));
+  const { redirects, lessons }: Values = mergeLayers(layersFor(gathered.layers, place.project));
   return {
     ...place,
     namespace: values.namespace ?? DEFAULTS.namespace,
@@ -47,7 +51,9 @@ export function gateSettings(sources: Sources): GateSettings {
     isUrlWithheld: gathered.isUrlWithheld,
     token: values.token,
     redis: values.redis?.url ? redisSettings(values.redis.url, values.redis.sentinel) : undefined,
+    brokers: values.kafka?.brokers,
     rewrite: redirects?.rewrite,
+    lessons,
     warnings: [...warnings, ...untrustedWarnings(gathered)],
   };
 }

@@ -1,5 +1,5 @@
-import { hash } from "node:crypto";
 import { z } from "zod";
+import { digest } from "./digest.js";
 import { memoized } from "./memo.js";
 import { scrub } from "./scrub.js";
 import { readTime } from "./time.js";
@@ -13,10 +13,6 @@ export const CUT_MARK = "…";
 const SCRUB_MARGIN = 4096;
 const IDENTIFIER = /^[\w.:-]+$/;
 const PRINTABLE = /^\P{Cc}*$/u;
-
-export function digest(text: string, length: number): string {
-  return hash("sha256", text).slice(0, length);
-}
 
 /** A name that holds a secret becomes a digest, so that two such names stay distinct. */
 function toName(value: unknown): unknown {

@@ -11,7 +11,8 @@ export {
 } from "./catalogue.js";
 export { Codec, DECODING_VERSION, type SchemaRegistry, type Unreadable } from "./codec.js";
 export { AfterloopError, type ErrorCode, messageOf } from "./errors.js";
-export { CUT_MARK, digest, name as storedName, projectName, time as timeField } from "./fields.js";
+export { digest } from "./digest.js";
+export { CUT_MARK, name as storedName, projectName, time as timeField } from "./fields.js";
 export { groupBy } from "./group-by.js";
 export { memoized } from "./memo.js";
 export { type ParseContext, parseImported, parseLive, typeNamed } from "./parse.js";

@@ -1,4 +1,5 @@
 import type { Fields } from "./fields.js";
+import type { Harness } from "./harness.js";
 
 /** Turns one file's lines, in order, into events as a producer would write them. Throws on a bad one. */
 export interface LineReader {
@@ -14,42 +15,4 @@ export interface Source {
   /** Where it keeps the transcripts of every repository. */
   folders?(home: string, env: Record<string, string | undefined>): string[];
   harness?: Harness;
-}
-
-/** What a harness sends a hook on stdin. Nothing in it has been checked. */
-export interface HookInput {
-  hook_event_name?: string;
-  session_id?: string;
-  cwd?: string;
-  transcript_path?: string;
-  /** Only Codex sends it. */
-  turn_id?: string;
-  tool_name?: string;
-  tool_use_id?: string;
-  tool_input?: { command?: unknown };
-  tool_response?: unknown;
-  error?: string;
-  is_interrupt?: boolean;
-  duration_ms?: unknown;
-}
-
-/** How to install a harness's hooks, and to read what they are told. */
-export interface Harness {
-  /** For `init --harness`. */
-  id: string;
-  /** Without `--harness`, hooks are installed only if this is in the repository or the home folder. */
-  markerFolder?: string;
-  /** Relative to the repository, the most personal first; and relative to the home folder. */
-  settingsFiles: { repository: string[]; user: string };
-  /** The tools that the gate is asked about. */
-  shellTools: string[];
-  /** The events after which it has calls to record. No agent waits for those hooks. */
-  afterCalls: string[];
-  /** What the user has left to do. */
-  afterInstall?: string;
-  isSenderOf(input: HookInput): boolean;
-  /** The tool events that the hook can see. */
-  callsOf(input: HookInput, session: string): Promise<Fields[]>;
-  /** Whether those include calls that an earlier hook saw. */
-  repeatsCalls?: boolean;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// The gate runs before every shell call of an agent, so it loads none of the rest. See scripts/build.ts.
+// A hook runs around every tool call of an agent, so it loads none of the rest. See scripts/build.ts.
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { requirePrecompiled } from "./hook/precompiled.js";
@@ -13,7 +13,8 @@ if (command === "hook" && !args.includes("--help") && !args.includes("-h")) {
     join(__dirname, "hook/bundle.cjs"),
   );
   void runHook(values as Record<string, string>, {
-    observer: () => import("@afterloop/app/hooks/observer"),
+    sender: () => import("@afterloop/app/hooks/sender"),
+    background: join(__dirname, "background.js"),
     store: () => import("@afterloop/app/hooks/stored-rules"),
   });
 } else {

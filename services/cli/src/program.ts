@@ -91,11 +91,11 @@ function addWaysIn(program: Command): void {
 
   program
     .command("init")
-    .description("install the hooks for Claude Code and Codex in this repository")
+    .description("install the hooks of coding agents in this repository and its worktrees")
     .addOption(
       new Option(
         "--harness <name>",
-        "only this one (default: Claude Code, and Codex if it is set up)",
+        "only this one (default: Claude Code, and each other that is set up)",
       ).choices(HARNESSES.map(({ id }) => id)),
     )
     .option("--user", "install them in your home folder, for every repository")

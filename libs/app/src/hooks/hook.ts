@@ -1,3 +1,7 @@
+import type { GateSettings } from "@afterloop/config";
+import { messageOf } from "@afterloop/events";
+import type { Harness } from "@afterloop/importers";
+
 export interface HookFlags {
   project?: string;
   data?: string;
@@ -7,5 +11,24 @@ export interface HookFlags {
   now?: number;
 }
 
-/** The fields of `hookSpecificOutput`, if there is anything to say. */
-export type HookAnswer = Record<string, unknown> | undefined;
+/** What every hook knows. It loads no schema, so none of it has been checked. */
+export interface Hook {
+  flags: HookFlags;
+  cwd: string;
+  session: string;
+  harness: Harness;
+  settings: GateSettings;
+  beyond: Beyond;
+}
+
+/** What takes too long to load for every call, and so is built apart. */
+export interface Beyond {
+  store(): Promise<typeof import("./stored-rules.js")>;
+  sender(): Promise<typeof import("./sender.js")>;
+  /** The file that a background process runs. */
+  background: string;
+}
+
+export function warn(feature: string, error: unknown): void {
+  process.stderr.write(`${feature}.unavailable: ${messageOf(error)}\n`);
+}

@@ -1,16 +1,17 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { locate } from "@afterloop/config";
 import { AfterloopError, messageOf } from "@afterloop/events";
 import type { Harness } from "@afterloop/importers";
+import { shellWord } from "@afterloop/shell";
 import { HARNESSES } from "../sources.js";
 import { hooksFor, ourHooks, withHooks } from "./settings-file.js";
 
 export interface Installation {
   /** What the hooks run. Without it, they are taken out. */
-  command?: string;
+  command?: string[];
   /** The id of the only harness. */
   harness?: string;
   user?: boolean;
@@ -27,23 +28,36 @@ interface Plan extends HookChange {
   text: string | undefined;
 }
 
-export function installHooks(wanted: Installation): { changes: HookChange[]; harnesses: Harness[] } {
+export function installHooks(wanted: Installation): { changes: HookChange[]; harnesses: typeof HARNESSES } {
   const { command, user, dryRun } = wanted;
-  const root = user ? homedir() : locate(process.cwd()).root;
-  const isSetUp = ({ markerFolder }: Harness): boolean =>
-    !command || !markerFolder || [root, homedir()].some((folder) => existsSync(join(folder, markerFolder)));
-  const harnesses = HARNESSES.filter((one) => (wanted.harness ? one.id === wanted.harness : isSetUp(one)));
+  const roots = user ? [homedir()] : checkouts();
+  const harnesses = HARNESSES.filter((one) =>
+    wanted.harness ? one.id === wanted.harness : !command || one.id === "claude" || isInUse(one),
+  );
   // All are planned first, so that one broken file leaves every file as it was.
   const plans = harnesses
-    .flatMap((harness) => filesOf(harness, root, wanted).map((file) => plan(file, harness, command)))
+    .flatMap((harness) => roots.flatMap((root) => filesOf(harness, root, wanted)).map((file) => plan(file, harness, command)))
     .filter(({ added, removed }) => added.length + removed.length > 0);
   if (!dryRun) for (const one of plans) write(one);
   return { changes: plans.map(({ text: _text, ...change }) => change), harnesses };
 }
 
+export function isInUse({ markerFolders }: Harness): boolean {
+  const roots = [locate(process.cwd()).root, homedir()];
+  return markerFolders.some((folder) => roots.some((root) => existsSync(join(root, folder))));
+}
+
+/** This one first, and then the repository's other worktrees: a harness reads no file of another. */
+export function checkouts(): string[] {
+  const { root } = locate(process.cwd());
+  const { stdout } = spawnSync("git", ["worktree", "list", "--porcelain"], { cwd: root, encoding: "utf8" });
+  const listed = [...(stdout ?? "").matchAll(/^worktree (.*)$/gm)].map(([, path = ""]) => resolve(path));
+  return [...new Set([root, ...listed.filter((path) => existsSync(join(path, ".git")))])];
+}
+
 /** A file that git does not track is preferred, since the command names paths of this machine. */
-function filesOf({ settingsFiles }: Harness, root: string, { user, command }: Installation): string[] {
-  const files = (user ? [settingsFiles.user] : settingsFiles.repository).map((file) => join(root, file));
+export function filesOf(harness: Harness, root: string, { user, command }: Installation): string[] {
+  const files = (user ? [harness.files.user] : harness.files.repository).map((file) => join(root, file));
   if (!command) return files;
   const present = files.filter(existsSync);
   return [
@@ -60,10 +74,15 @@ function isTracked(file: string): boolean {
   );
 }
 
-function plan(file: string, harness: Harness, command: string | undefined): Plan {
+export function plan(file: string, harness: Harness, command: string[] | undefined): Plan {
   try {
     const old = existsSync(file) ? readFileSync(file, "utf8") : undefined;
-    const text = withHooks(old, command ? hooksFor(harness, command) : {});
+    if (harness.plugin) {
+      const text = command && harness.plugin(command);
+      const named = (one: string | undefined): string[] => (one === undefined || old === text ? [] : ["the plugin"]);
+      return { file, text, added: named(text), removed: named(old) };
+    }
+    const text = withHooks(old, command ? hooksFor(harness, command.map(shellWord).join(" ")) : {});
     const [before, after] = [ourHooks(old ?? ""), ourHooks(text ?? "")];
     return {
       file,

@@ -39,7 +39,7 @@ it("undoing gives back the very bytes, however the file was laid out and whereve
   fc.assert(
     fc.property(fc.oneof({ arbitrary: file, weight: 9 }, { arbitrary: blanks, weight: 1 }), (original) => {
       const installed = withHooks(original, OURS);
-      expect(ourHooks(installed)).toHaveLength(5);
+      expect(ourHooks(installed)).toHaveLength(Object.keys(OURS).length);
       for (const [event, groups] of Object.entries(parse(original).hooks ?? {}))
         expect(parse(installed).hooks[event].slice(0, groups.length)).toEqual(groups);
       expect(withHooks(installed, {})).toBe(original);

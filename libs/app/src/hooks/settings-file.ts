@@ -13,17 +13,17 @@ export type Hooks = Record<string, Group[]>;
 
 const OURS = /(^|[\s/\\])afterloop(\.cjs)?['"]? hook(\s|$)/;
 
-/** Only the gate and the session's start are waited for. Timeouts are in seconds. */
-export function hooksFor({ shellTools, afterCalls }: Harness, command: string): Hooks {
-  const on = (more: object, matcher?: string): Group[] => [
-    { matcher, hooks: [{ type: "command", command, timeout: 10, ...more }] },
-  ];
-  return {
-    SessionStart: on({}),
-    PreToolUse: on({}, shellTools.join("|")),
-    ...Object.fromEntries(afterCalls.map((event) => [event, on({ async: true })])),
-    SessionEnd: on({ timeout: 3 }),
-  };
+const TIMEOUT_SECONDS = 10;
+const END_TIMEOUT_SECONDS = 3;
+
+export function hooksFor({ moments, shellTools, timeoutsInMs }: Harness, command: string): Hooks {
+  return Object.fromEntries(
+    Object.entries(moments).map(([event, moment]) => {
+      const timeout = (moment === "end" ? END_TIMEOUT_SECONDS : TIMEOUT_SECONDS) * (timeoutsInMs ? 1000 : 1);
+      const matcher = moment === "before" ? shellTools.join("|") : undefined;
+      return [event, [{ matcher, hooks: [{ type: "command", command, timeout }] }]];
+    }),
+  );
 }
 
 function hooksIn(text: string): Hooks {

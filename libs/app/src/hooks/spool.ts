@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hash } from "../snapshot/file.js";
 
@@ -7,9 +7,20 @@ export interface Destination {
   url?: string;
 }
 
+export interface Owner extends Destination {
+  project: string;
+}
+
 /** Holds a hook's events until the log has them: one file for each call of the hook. What is meant for a server goes to no other. */
 export function spoolFolder({ data, url }: Destination): string {
   return join(data, `afterloop.db-spool${url ? `-${hash(url.replace(/\/+$/, ""))}` : ""}`);
+}
+
+/** Gives the folder. */
+export function makeSpool(destination: Destination): string {
+  const folder = spoolFolder(destination);
+  if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
+  return folder;
 }
 
 /**
@@ -20,16 +31,40 @@ export function endingOf(destination: Destination): string {
   return destination.url ? `-${statSync(spoolFolder(destination)).ino}.json` : ".json";
 }
 
-/** Returns the file's name; with `flush`, once it is on disk. An event without an id gets one from it. */
-export function spool(destination: Destination, events: object[], { flush = true } = {}): string {
+/** The paths of the spool's files whose names end so, oldest first. */
+export function filesIn(destination: Destination, ending: (destination: Destination) => string): string[] {
   const folder = spoolFolder(destination);
-  if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
+  if (!existsSync(folder)) return [];
+  const end = ending(destination);
+  return readdirSync(folder).filter((name) => name.endsWith(end)).sort().map((name) => join(folder, name));
+}
+
+/** Gives the file, once it is on disk. An event without an id gets one from its name. */
+export function spool(destination: Destination, events: object[]): string {
   const name = `${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}`;
-  const path = join(folder, name);
-  writeFileSync(path, JSON.stringify(events.map((event, index) => ({ id: `${name}-${index}`, ...event }))), {
-    flush,
-  });
-  const ending = endingOf(destination);
-  renameSync(path, path + ending);
-  return name + ending;
+  const path = join(makeSpool(destination), name);
+  const json = JSON.stringify(events.map((event, index) => ({ id: `${name}-${index}`, ...event })));
+  writeFileSync(path, json, { flush: true });
+  const file = path + endingOf(destination);
+  renameSync(path, file);
+  return file;
+}
+
+/** Holds what went wrong when the background process last tried to send. */
+export function problemFile(destination: Destination): string {
+  return join(spoolFolder(destination), "problem");
+}
+
+function firedFile(owner: Owner, harness: string): string {
+  return join(spoolFolder(owner), `${hash(owner.project)}-${harness}.fired`);
+}
+
+export function noteFired(owner: Owner, harness: string): void {
+  makeSpool(owner);
+  writeFileSync(firedFile(owner, harness), "");
+}
+
+/** When a hook of the harness last had something for the project's spool. */
+export function firedAt(owner: Owner, harness: string): number | undefined {
+  return statSync(firedFile(owner, harness), { throwIfNoEntry: false })?.mtimeMs;
 }

@@ -1,10 +1,12 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { AfterloopError, type Event, groupBy, messageOf, parseImported } from "@afterloop/events";
 import type { App, CatchUp } from "../app.js";
-import { type Destination, endingOf, spoolFolder } from "./spool.js";
+import { type Destination, endingOf, filesIn } from "./spool.js";
+import { spoolTranscripts } from "./transcripts.js";
 
 const FILES_PER_PUBLISH = 200;
+const SERVER_LOOK_MS = 5000;
 
 interface Spooled {
   path: string;
@@ -13,17 +15,18 @@ interface Spooled {
 
 /** Oldest first. */
 export function spooledFiles(destination: Destination): string[] {
-  const folder = spoolFolder(destination);
-  if (!existsSync(folder)) return [];
-  const ending = endingOf(destination);
-  return readdirSync(folder)
-    .filter((name) => name.endsWith(ending))
-    .sort();
+  return filesIn(destination, endingOf);
+}
+
+/** Sends all that hooks have left behind, in the spool and in the transcripts that they named. */
+export async function unspool(app: App): Promise<void> {
+  await spoolTranscripts(app);
+  await sendSpool(app);
 }
 
 /** A file is removed only once its events are durable. Two processes may send the same one: its ids count once. */
-export async function unspool(app: App, files = spooledFiles(app.settings)): Promise<void> {
-  const paths = files.map((name) => join(spoolFolder(app.settings), name));
+export async function sendSpool(app: App): Promise<void> {
+  const paths = spooledFiles(app.settings);
   const forbidden = new Map<string | undefined, unknown>();
   while (paths.length > 0) {
     const batch = paths.splice(0, FILES_PER_PUBLISH).flatMap((path) => read(path, app));
@@ -45,15 +48,22 @@ export async function unspool(app: App, files = spooledFiles(app.settings)): Pro
 
 /** Does what no server will: sends what hooks left behind, and on the embedded backend all the folding. */
 export async function freshen(app: App, options?: CatchUp): Promise<void> {
+  await spoolTranscripts(app);
   if (app.kind !== "embedded" && spooledFiles(app.settings).length === 0) return;
-  await unspool(app);
+  await sendSpool(app);
   await app.catchUp(options);
+}
+
+/** For a server: sends what the hooks' own background process has not. It tries again after any failure. */
+export async function keepUnspooling(app: App, signal: AbortSignal): Promise<void> {
+  while (await sleep(SERVER_LOOK_MS, true, { signal }).catch(() => false))
+    await sendSpool(app).catch(() => {});
 }
 
 async function send(app: App, files: Spooled[]): Promise<void> {
   try {
     await app.append(
-      files.flatMap(({ events }) => events),
+      files.flatMap(({ events }) => events).sort((a, b) => a.time - b.time),
       { once: true },
     );
     for (const { path } of files) rmSync(path, { force: true });

@@ -24,6 +24,13 @@ export function snapshotFolder(data: string): string {
   return join(data, "afterloop.db-rules");
 }
 
+/** Gives whether it is new. */
+export function makeSnapshotFolder(data: string): boolean {
+  const isNew = mkdirSync(snapshotFolder(data), { recursive: true, mode: 0o700 }) !== undefined;
+  if (isNew) writeFileSync(join(snapshotFolder(data), ".gitignore"), "*\n");
+  return isNew;
+}
+
 /**
  * One project's rules, for the gate to read in place of the store. Neither the file nor its name
  * spells the project. Its modification time says when the store last confirmed it.
@@ -78,11 +85,8 @@ export class Snapshot {
     });
     if (statSync(this.#path, { throwIfNoEntry: false }) && this.#load().text === text) return false;
 
-    const folder = snapshotFolder(this.#deployment.data);
-    if (mkdirSync(folder, { recursive: true, mode: 0o700 })) {
-      writeFileSync(join(folder, ".gitignore"), "*\n");
-      if (this.#deployment.url) return this.write(this.origin() ?? origin, rules);
-    }
+    if (makeSnapshotFolder(this.#deployment.data) && this.#deployment.url)
+      return this.write(this.origin() ?? origin, rules);
     const partial = `${this.#path}.${Math.random().toString(36).slice(2)}`;
     writeFileSync(partial, text);
     utimesSync(partial, 0, 0);

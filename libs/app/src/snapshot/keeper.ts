@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Ports, type Store, withDeadline } from "@afterloop/projection";
 import { type GateRule, parseDenyRules, RULES_VIEW } from "@afterloop/redirects";
+import { BriefingFile } from "./briefing.js";
 import { type Deployment, Snapshot, snapshotFolder } from "./file.js";
 
 /** Keeps the gate's snapshots in step with a store. One that cannot be written only slows the gate down. */
@@ -54,10 +55,10 @@ export class SnapshotKeeper {
   /** For a fold: updates the snapshots that exist, and never throws. */
   readonly onViews: NonNullable<Ports["onViews"]> = (views) => {
     const folder = snapshotFolder(this.#deployment.data);
-    const changed = views.filter(({ view }) => view === RULES_VIEW);
-    const files = (changed.length > 0 && existsSync(folder) && attempt(() => readdirSync(folder))) || [];
+    const files = (views.length > 0 && existsSync(folder) && attempt(() => readdirSync(folder))) || [];
     if (files.length === 0) return;
-    for (const { project, json } of changed) {
+    for (const project of new Set(views.map((one) => one.project))) this.dropBriefing(project);
+    for (const { project, json } of views.filter(({ view }) => view === RULES_VIEW)) {
       const snapshot = new Snapshot(this.#deployment, project);
       try {
         if (files.includes(snapshot.name)) save(snapshot, rulesIn(json));
@@ -69,9 +70,15 @@ export class SnapshotKeeper {
     }
   };
 
+  /** Has the next session's start ask the store. */
+  dropBriefing(project: string): void {
+    attempt(() => new BriefingFile(this.#deployment, project).remove());
+  }
+
   /** For a process that may have published a decision, which another one folded or has yet to. Never rejects. */
   async handOver(project: string, deadlineMs: number): Promise<void> {
     const snapshot = new Snapshot(this.#deployment, project);
+    if (this.#deployment.url || this.#deployment.redis) this.dropBriefing(project);
     if (!existsSync(join(snapshotFolder(this.#deployment.data), snapshot.name))) return;
     try {
       snapshot.doubt();

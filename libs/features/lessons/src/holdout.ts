@@ -1,7 +1,7 @@
 import type { Context } from "@afterloop/descriptors";
 import { digest } from "@afterloop/events";
 import { blockOf, type LessonsBlock } from "./select.js";
-import type { OwnSettings } from "./settings.js";
+import type { LessonsSettings } from "./settings.js";
 
 export interface Served extends LessonsBlock {
   /** The lessons withheld from this unit. Absent when no holdout is in force. */
@@ -35,7 +35,7 @@ export interface Reader {
 export function deliver(
   block: LessonsBlock,
   { stage, run, item, session }: Reader,
-  { project, settings, journal }: Pick<Context<OwnSettings>, "project" | "settings" | "journal">,
+  { project, settings, journal }: Pick<Context<{ lessons: Pick<LessonsSettings, "holdout"> }>, "project" | "settings" | "journal">,
 ): LessonsBlock & { held_out?: string[] } {
   const isSession = stage.trim().toLowerCase() === "session";
   const unit = isSession ? session : (item ?? run);

@@ -37,12 +37,6 @@ export class CodexRollout extends Transcript {
   /** The call behind each step of a script, by the script's call id or its cell. */
   readonly #scripts = new Map<string, (OpenCall | undefined)[]>();
 
-  /** Name the session to read from the middle of a rollout. */
-  constructor(session?: string) {
-    super();
-    this.#session = session;
-  }
-
   read({ type, payload: given, timestamp }: Fields): Fields[] {
     const payload = fieldsOf(given);
     if (type === "session_meta") {

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Source } from "@afterloop/importers";
 import { GeminiChat } from "./chat.js";
+import { harness } from "./hooks.js";
 
 /** The chat names its folder only by a hash. The path lies a level above it, and above a subagent's two. */
 function folderOf(file: string): string | undefined {
@@ -18,4 +19,5 @@ export const geminiCli: Source = {
     return chat;
   },
   folders: (home, env) => [join(env.GEMINI_CLI_HOME || home, ".gemini", "tmp")],
+  harness,
 };

@@ -1,7 +1,5 @@
 import { realpathSync } from "node:fs";
-import { installHooks } from "@afterloop/app";
-import type { Harness } from "@afterloop/importers";
-import { shellWord } from "@afterloop/shell";
+import { type HARNESSES, installHooks } from "@afterloop/app";
 import { type Globals, settingsFor } from "../context.js";
 import { report } from "../output.js";
 
@@ -24,7 +22,7 @@ export async function run(options: Options): Promise<number> {
   return 0;
 }
 
-function hookCommand(options: Options): string {
+function hookCommand(options: Options): string[] {
   const { project, data, file } = settingsFor(options);
   const flags = [
     options.user && ["--user"],
@@ -33,17 +31,19 @@ function hookCommand(options: Options): string {
     options.config && ["--config", file],
   ];
   const binary = realpathSync(process.argv[1] as string);
-  return [process.execPath, binary, "hook", ...flags.flatMap((flag) => flag || [])].map(shellWord).join(" ");
+  return [process.execPath, binary, "hook", ...flags.flatMap((flag) => flag || [])];
 }
 
-function closingWords(options: Options, changed: number, harnesses: Harness[]): string {
+function closingWords(options: Options, changed: number, harnesses: typeof HARNESSES): string {
   if (changed === 0)
     return options.undo ? "No Afterloop hook is installed." : "The hooks are already installed.";
   if (options.dryRun) return "Nothing was written.";
   if (options.undo) return "The hooks are removed. The data is kept.";
   return [
     "The hooks apply from the next session. They name paths of this machine, so do not commit them.",
-    ...harnesses.flatMap(({ afterInstall }) => afterInstall ?? []),
+    ...harnesses.flatMap(({ name, trust }) => (trust ? `${name} skips them until you ${trust.steps}.` : [])),
+    ...(options.user ? [] : ["A worktree that is added later needs `afterloop init` again; `--user` covers them all."]),
+    "To see whether they fire: afterloop doctor",
     "The data folder keeps itself out of git. To take the hooks out: afterloop init --undo",
   ].join("\n");
 }

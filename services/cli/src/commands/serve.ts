@@ -1,5 +1,5 @@
 import { watch } from "@afterloop/analyst";
-import { Analyst, allProjections, chooseProjections, openLocalApp } from "@afterloop/app";
+import { Analyst, allProjections, chooseProjections, keepUnspooling, openLocalApp } from "@afterloop/app";
 import { AfterloopError } from "@afterloop/events";
 import { startGateway } from "@afterloop/gateway";
 import type { Projection } from "@afterloop/projection";
@@ -34,6 +34,7 @@ export async function run(
       "serving",
     );
     const tasks = [runProjections(backend, chosen, signal)];
+    tasks.push(keepUnspooling(app, signal));
     if (only?.includes(ANALYST) ?? true) {
       const analyst = new Analyst(app);
       gateway.metrics.includeAnalyst(analyst.counters);

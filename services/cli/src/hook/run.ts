@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
-import { gate, type LoadStore } from "@afterloop/app/hooks/gate";
-import type { HookAnswer, HookFlags } from "@afterloop/app/hooks/hook";
+import { answerHook } from "@afterloop/app/hooks/answer";
+import type { Beyond, HookFlags } from "@afterloop/app/hooks/hook";
 import { messageOf, readTimeOrDate } from "@afterloop/events";
 import { readInput } from "./input.js";
 
@@ -8,41 +8,22 @@ import { readInput } from "./input.js";
 const WATCHDOG_MS = 9000;
 const STDOUT = 1;
 
-/** What the gate's bundle leaves out. */
-interface Loaders {
-  observer(): Promise<typeof import("@afterloop/app/hooks/observer")>;
-  store: LoadStore;
-}
-
 /** Always exits with 0, and says nothing on stdout unless all went well: the agent must never wait or fail. */
 export async function runHook(
   given: Omit<HookFlags, "now"> & { now?: number | string },
-  load: Loaders,
+  beyond: Beyond,
 ): Promise<never> {
   const giveUp = (error: unknown): never => {
     process.stderr.write(`afterloop hook did nothing: ${messageOf(error)}\n`);
     process.exit(0);
   };
   process.on("uncaughtException", giveUp);
-  const arm = (): NodeJS.Timeout => setTimeout(giveUp, WATCHDOG_MS, "it ran out of time");
-  const watchdog = arm();
   try {
     const input = await readInput();
-    const flags = { ...given, now: clockOf(given.now) };
-    const hookEventName = input.hook_event_name;
-    const observe = async (): Promise<HookAnswer> => {
-      // No agent waits for these, and in a burst of them loading alone could use up the time to spool.
-      const isInBackground = hookEventName?.startsWith("PostToolUse");
-      if (isInBackground) clearTimeout(watchdog);
-      const observer = await load.observer();
-      if (isInBackground) arm();
-      return observer.observe(input, flags);
-    };
-    const answer = await (hookEventName === "PreToolUse" ? gate(input, flags, load.store) : observe());
-    if (answer) {
-      const json = JSON.stringify({ hookSpecificOutput: { hookEventName, ...answer } });
-      writeFileSync(STDOUT, `${json}\n`);
-    }
+    // Timers cannot fire before the first wait, by when a hook has spooled what it was told.
+    setTimeout(giveUp, WATCHDOG_MS, "it ran out of time");
+    const reply = await answerHook(input, { ...given, now: clockOf(given.now) }, beyond);
+    if (reply) writeFileSync(STDOUT, `${JSON.stringify(reply)}\n`);
   } catch (error) {
     giveUp(error);
   }

@@ -1,0 +1,26 @@
+// A harness waits for every hook, which keeps them in its order. So each only reads and appends to small files.
+import { gateSettings } from "@afterloop/config";
+import type { Answer, HookInput, Moment } from "@afterloop/importers";
+import { senderOf } from "../sources.js";
+import { brief } from "./brief.js";
+import { gate } from "./gate.js";
+import type { Beyond, Hook, HookFlags } from "./hook.js";
+import { record } from "./record.js";
+
+/** What the hook prints, if it has anything to say. */
+export async function answerHook(input: HookInput, flags: HookFlags, beyond: Beyond): Promise<object | undefined> {
+  const harness = senderOf(input);
+  const { hook_event_name: name = "", session_id: session, cwd = process.cwd() } = input;
+  if (!Object.hasOwn(harness.moments, name)) return undefined;
+  const moment = harness.moments[name] as Moment;
+  const command = input.tool_input?.command;
+  const isShell = harness.shellTools.includes(String(input.tool_name)) && typeof command === "string";
+  if (moment === "before" ? !isShell : !session) return undefined;
+  const hook: Hook = { flags, cwd, harness, session: session ?? "unknown", settings: gateSettings({ flags, cwd }), beyond };
+
+  let answer: Answer | undefined;
+  if (moment === "before") answer = await gate(hook, command as string);
+  else if (moment === "start" || moment === "subagent") answer = await brief(hook, moment);
+  else await record(hook, moment, input);
+  return answer && harness.reply(answer, input);
+}

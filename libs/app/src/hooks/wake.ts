@@ -1,0 +1,41 @@
+// One background process for each project and destination. It keeps its claim fresh for as long as it lives.
+import { statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { GateSettings } from "@afterloop/config";
+import { hash, Snapshot } from "../snapshot/file.js";
+import { type Hook, warn } from "./hook.js";
+import { spoolFolder } from "./spool.js";
+
+/** A claim this old is a killed process's. */
+export const CLAIM_MS = 20_000;
+
+/** What a background process is started with. */
+export interface Errand extends Pick<Hook, "flags" | "cwd"> {
+  /** The file that it runs. */
+  program: string;
+}
+
+/** Starts the background process, unless it is running. */
+export function wake({ flags, cwd, program }: Errand, settings: GateSettings): void {
+  const name = hash(JSON.stringify([new Snapshot(settings, settings.project).name, settings.brokers]));
+  const claim = join(spoolFolder(settings), `${name}.claim`);
+  if (!take(claim)) return;
+  const args = [program, JSON.stringify({ flags, cwd, program, claim })];
+  process
+    .getBuiltinModule("node:child_process")
+    .spawn(process.execPath, args, { detached: true, stdio: "ignore", windowsHide: true })
+    .on("error", (error) => warn("background", error))
+    .unref();
+}
+
+/** Two processes can both take over a lapsed claim. They then do the same work, which counts once. */
+function take(claim: string): boolean {
+  const held = statSync(claim, { throwIfNoEntry: false });
+  if (held && Math.abs(Date.now() - held.mtimeMs) < CLAIM_MS) return false;
+  try {
+    writeFileSync(claim, "", { flag: held ? "w" : "wx" });
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,61 @@
+import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { GateSettings } from "@afterloop/config";
+import type { Lesson } from "@afterloop/lessons";
+import { type Deployment, hash, makeSnapshotFolder, Snapshot, snapshotFolder } from "./file.js";
+
+/** How long a session may start without what another machine has learned. A fold on this one removes the file. */
+const TRUSTED_MS = 3_600_000;
+
+export interface Briefing {
+  lessons: Lesson[];
+  text: string;
+  holdout: number;
+  /** How many proposals wait for a decision. */
+  waiting: number;
+}
+
+type Chooser = Pick<GateSettings, "lessons">;
+
+/** One project's briefing, for a session's start to read in place of the store. */
+export class BriefingFile {
+  readonly #snapshot: Snapshot;
+  readonly #data: string;
+  readonly #path: string;
+
+  constructor(deployment: Deployment, project: string) {
+    this.#snapshot = new Snapshot(deployment, project);
+    this.#data = deployment.data;
+    this.#path = join(snapshotFolder(deployment.data), `${this.#snapshot.name}-briefing`);
+  }
+
+  /** Undefined if the file is absent or damaged, came with a clone, or was chosen by other settings. */
+  read(settings: Chooser): { briefing: Briefing; trusted: boolean } | undefined {
+    try {
+      const { stamp, origin, time, briefing } = JSON.parse(readFileSync(this.#path, "utf8"));
+      if (stamp !== this.#stampOf(settings, briefing)) return undefined;
+      return { briefing, trusted: origin === this.#snapshot.origin() && Math.abs(Date.now() - time) < TRUSTED_MS };
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** One that cannot be written only slows a session's start. */
+  write(settings: Chooser, briefing: Briefing): void {
+    try {
+      makeSnapshotFolder(this.#data);
+      const [stamp, origin] = [this.#stampOf(settings, briefing), this.#snapshot.origin()];
+      const partial = `${this.#path}.${process.pid}`;
+      writeFileSync(partial, JSON.stringify({ stamp, origin, time: Date.now(), briefing }));
+      renameSync(partial, this.#path);
+    } catch {}
+  }
+
+  remove(): void {
+    rmSync(this.#path, { force: true });
+  }
+
+  #stampOf({ lessons }: Chooser, briefing: Briefing): string {
+    return hash(JSON.stringify([statSync(snapshotFolder(this.#data)).ino, lessons, briefing]));
+  }
+}

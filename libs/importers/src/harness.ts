@@ -1,0 +1,55 @@
+import type { Fields } from "./fields.js";
+
+/** What a harness sends a hook on stdin. Nothing in it has been checked. */
+export interface HookInput extends Fields {
+  hook_event_name?: string;
+  session_id?: string;
+  cwd?: string;
+  tool_name?: string;
+  tool_input?: { command?: unknown };
+}
+
+/** When a hook runs. At a `pause`, an agent or a subagent has stopped for now. */
+export type Moment = "start" | "subagent" | "before" | "after" | "pause" | "end";
+
+/** Text for the model, the reason to refuse a command, or the one to run in its place. */
+export type Answer = { context: string } | { deny: string } | { rewrite: string };
+
+/** How to install a harness's hooks, to read what they are told, and to answer. */
+export interface Harness {
+  /** For `init --harness`, and the name of its program. */
+  id: string;
+  /** It is taken to be in use if one of these is in the repository or the home folder. */
+  markerFolders: string[];
+  /** Relative to the repository, the most personal first; and relative to the home folder. */
+  files: { repository: string[]; user: string };
+  /** The text of the file, for a harness that loads code. Any other has the hooks merged into its JSON. */
+  plugin?(command: string[]): string;
+  /** By its own name for the event. */
+  moments: Record<string, Moment>;
+  /** The tools that the gate is asked about. */
+  shellTools: string[];
+  timeoutsInMs?: boolean;
+  /** It applies a rewrite only with a permission that the user might have refused, so the gate denies. */
+  cannotRewrite?: boolean;
+  /** It skips hooks, without a word, until the user has taken these steps. */
+  trust?: {
+    steps: string;
+    isGiven(place: { file: string; repository: string; home: string; env: NodeJS.ProcessEnv }): Promise<boolean>;
+  };
+  isSenderOf?(input: HookInput): boolean;
+  /** The tool events in the input after a call. Without it, they come from the transcript alone. */
+  callsIn?(input: HookInput, session: string): Fields[];
+  /** What the hook prints. */
+  reply(answer: Answer, input: HookInput): object;
+}
+
+/** Claude Code's form of reply, which others have adopted. */
+export function inClaudesForm(answer: Answer, { hook_event_name, tool_input }: HookInput): object {
+  const output = (fields: object): object => ({
+    hookSpecificOutput: { hookEventName: hook_event_name, ...fields },
+  });
+  if ("context" in answer) return output({ additionalContext: answer.context });
+  if ("rewrite" in answer) return output({ updatedInput: { ...tool_input, command: answer.rewrite } });
+  return output({ permissionDecision: "deny", permissionDecisionReason: answer.deny });
+}

@@ -1,0 +1,33 @@
+import { eventFor, fieldsOf, type Harness, inClaudesForm, integerOf, stringOf, textOf } from "@afterloop/importers";
+import { claudeCall, claudeOutcome, SHELL_TOOLS } from "./transcript.js";
+
+export const harness: Harness = {
+  id: "claude",
+  markerFolders: [".claude"],
+  files: { repository: [".claude/settings.local.json", ".claude/settings.json"], user: ".claude/settings.json" },
+  // None fires for a call with invalid input, such as an Edit that finds no match. The transcript has those.
+  moments: {
+    SessionStart: "start",
+    SubagentStart: "subagent",
+    PreToolUse: "before",
+    PostToolUse: "after",
+    PostToolUseFailure: "after",
+    SubagentStop: "pause",
+    Stop: "pause",
+    SessionEnd: "end",
+  },
+  shellTools: SHELL_TOOLS,
+  callsIn(input, session) {
+    if (input.is_interrupt) return [];
+    const { cwd, tool_response: response } = input;
+    const id = stringOf(input.tool_use_id) ?? `${performance.timeOrigin}-${process.pid}`;
+    const call = claudeCall(session, id, input.tool_name, input.tool_input);
+    const { stdout, stderr } = fieldsOf(response);
+    const isError = input.hook_event_name === "PostToolUseFailure";
+    const text = (isError ? [input.error] : [stdout, stderr]).map(textOf).join("\n");
+    const details = { cwd, model: stringOf(input.model), duration_ms: integerOf(input.duration_ms) };
+    const event = eventFor({ ...call, ...details }, claudeOutcome(call, { text, isError, response }));
+    return typeof event === "string" ? [] : [event];
+  },
+  reply: inClaudesForm,
+};

@@ -1,0 +1,38 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fieldsOf, type Harness, inClaudesForm } from "@afterloop/importers";
+
+/** Its hooks are not told exit codes, so calls come from the rollout. */
+export const harness: Harness = {
+  id: "codex",
+  markerFolders: [".codex"],
+  files: { repository: [".codex/hooks.json"], user: ".codex/hooks.json" },
+  moments: {
+    SessionStart: "start",
+    SubagentStart: "subagent",
+    PreToolUse: "before",
+    PostToolUse: "after",
+    SubagentStop: "pause",
+    Stop: "pause",
+    SessionEnd: "end",
+  },
+  shellTools: ["Bash"],
+  cannotRewrite: true,
+  trust: {
+    steps: "trust this project when Codex asks, and then each of the hooks with /hooks",
+    async isGiven({ file, repository, home, env }) {
+      const path = join(env.CODEX_HOME || join(home, ".codex"), "config.toml");
+      if (!existsSync(path)) return false;
+      const { projects, hooks } = (await import("smol-toml")).parse(readFileSync(path, "utf8"));
+      const isProjectTrusted = fieldsOf(fieldsOf(projects)[repository]).trust_level === "trusted";
+      const trusted = Object.entries(fieldsOf(fieldsOf(hooks).state)).filter(
+        ([key, state]) => key.startsWith(`${file}:`) && fieldsOf(state).trusted_hash,
+      );
+      const isOfUser = file === join(home, harness.files.user);
+      return (isOfUser || isProjectTrusted) && trusted.length >= Object.keys(harness.moments).length;
+    },
+  },
+  isSenderOf: ({ turn_id, transcript_path }) =>
+    turn_id !== undefined || /[/\\]rollout-[^/\\]*$/.test(String(transcript_path)),
+  reply: inClaudesForm,
+};

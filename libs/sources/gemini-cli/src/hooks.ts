@@ -1,0 +1,35 @@
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
+import { fieldsIn, fieldsOf, type Harness, inClaudesForm } from "@afterloop/importers";
+
+/** Its hooks are not told a call's id, so calls come from the chat. */
+export const harness: Harness = {
+  id: "gemini",
+  markerFolders: [".gemini"],
+  files: { repository: [".gemini/settings.json"], user: ".gemini/settings.json" },
+  moments: { SessionStart: "start", BeforeTool: "before", AfterTool: "after", AfterAgent: "pause", SessionEnd: "end" },
+  shellTools: ["run_shell_command"],
+  timeoutsInMs: true,
+  trust: {
+    steps: "trust this folder when Gemini CLI asks, or with /permissions",
+    async isGiven({ repository, home, env }) {
+      const read = (name: string): Record<string, unknown> => {
+        const path = join(env.GEMINI_CLI_HOME || home, ".gemini", name);
+        return fieldsIn(existsSync(path) && readFileSync(path, "utf8"));
+      };
+      if (env.GEMINI_CLI_TRUST_WORKSPACE === "true") return true;
+      if (fieldsOf(fieldsOf(read("settings.json").security).folderTrust).enabled === false) return true;
+      const [nearest] = Object.entries(read("trustedFolders.json"))
+        .filter(([path, level]) => (repository + sep).startsWith(join(level === "TRUST_PARENT" ? dirname(path) : path, sep)))
+        .sort(([a], [b]) => b.length - a.length);
+      return nearest !== undefined && nearest[1] !== "DO_NOT_TRUST";
+    },
+  },
+  isSenderOf: ({ timestamp, hook_event_name }) => timestamp !== undefined && Object.hasOwn(harness.moments, String(hook_event_name)),
+  reply(answer, input) {
+    if ("deny" in answer) return { decision: "deny", reason: answer.deny };
+    if ("context" in answer) return inClaudesForm(answer, input);
+    const tool_input = { ...input.tool_input, command: answer.rewrite };
+    return { hookSpecificOutput: { hookEventName: input.hook_event_name, tool_input } };
+  },
+};

@@ -1,0 +1,17 @@
+import type { Harness } from "@afterloop/importers";
+import { OpenCodeExport } from "./export.js";
+import { pluginText } from "./plugin.js";
+
+/** It has no hooks that run a command. The plugin makes up the events, and reads the answers as they are. */
+export const harness: Harness = {
+  id: "opencode",
+  markerFolders: [".opencode", ".config/opencode"],
+  files: { repository: [".opencode/plugins/afterloop.js"], user: ".config/opencode/plugins/afterloop.js" },
+  plugin: pluginText,
+  moments: { start: "start", before: "before", after: "after", end: "end" },
+  shellTools: ["bash"],
+  isSenderOf: (input) => input.harness === "opencode",
+  callsIn: ({ part, model, cwd }, id) =>
+    new OpenCodeExport().read({ info: { id }, messages: [{ info: { modelID: model, path: { cwd } }, parts: [part] }] }),
+  reply: (answer) => answer,
+};

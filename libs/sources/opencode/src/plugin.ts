@@ -1,0 +1,53 @@
+/** It runs inside OpenCode, so it only passes things on: whatever goes wrong in the command, the call goes ahead. */
+export function pluginText(command: string[]): string {
+  return `// Written by \`afterloop init\`, and removed by \`afterloop init --undo\`.
+import { execFile, spawnSync } from "node:child_process";
+
+const [program, ...args] = ${JSON.stringify(command)};
+
+export const Afterloop = async ({ directory }) => {
+  const sessions = new Map();
+  const starts = new Map();
+  const inputOf = (name, session_id, more) =>
+    JSON.stringify({ harness: "opencode", hook_event_name: name, session_id, cwd: directory, ...more });
+  const ask = (...event) =>
+    new Promise((resolve) => {
+      const child = execFile(program, args, { timeout: 10000 }, (_, stdout) => resolve(stdout));
+      child.stdin.on("error", () => {}).end(inputOf(...event));
+    }).then(JSON.parse).catch(() => ({}));
+  const record = (id, part) => ask("after", id, { part, model: sessions.get(id)?.model });
+  process.once("exit", () => {
+    for (const id of sessions.keys()) spawnSync(program, args, { input: inputOf("end", id), timeout: 3000 });
+  });
+
+  return {
+    async "experimental.chat.system.transform"({ sessionID: id, model }, { system }) {
+      if (!id) return;
+      const briefing = sessions.get(id)?.briefing ?? ask("start", id);
+      sessions.set(id, { briefing, model: model?.id });
+      const { context } = await briefing;
+      if (context) system.push(context);
+    },
+    async "tool.execute.before"({ tool, sessionID, callID }, { args: input }) {
+      const { deny, rewrite } =
+        tool === "bash" ? await ask("before", sessionID, { tool_name: tool, tool_input: input }) : {};
+      if (deny) throw new Error(deny);
+      if (rewrite) input.command = rewrite;
+      starts.set(callID, Date.now());
+    },
+    async "tool.execute.after"({ tool, sessionID, callID, args: input }, result) {
+      const time = { start: starts.get(callID), end: Date.now() };
+      starts.delete(callID);
+      const state = { status: "completed", input, output: result?.output, metadata: { exit: result?.metadata?.exit }, time };
+      await record(sessionID, { type: "tool", tool, callID, state });
+    },
+    async event({ event: { type, properties } }) {
+      const part = type === "message.part.updated" ? properties.part : undefined;
+      if (part?.type !== "tool" || part.state.status !== "error") return;
+      starts.delete(part.callID);
+      await record(part.sessionID, part);
+    },
+  };
+};
+`;
+}
