@@ -57,6 +57,62 @@ const contexts = [
   "gh secret set DEPLOY --body '§'",
   "openssl rsa -passin pass:§",
   `psql -c "ALTER USER bob WITH PASSWORD '§'"`,
+  // Flags and operands
+  "htpasswd -b file bob § && htpasswd -nbB -C 10 bob '§' > out",
+  `ssh a "htpasswd -bc f u §" && ssh b "htpasswd -b f u §" && echo "all done"`,
+  String.raw`{"command":"htpasswd -b f u \"§\"\nls -l"}`,
+  "/usr/bin/ldapsearch -x -D cn=admin -w § -b dc=x; ldapadd -xw§ -f a.ldif",
+  "ldappasswd -w § \\\n  -s § uid=bob",
+  "smbclient //host/share -U bob%§; lftp -u bob,§ host; http -a bob:§ example.com",
+  "sqlplus scott/§; sqlcmd -U sa -P§; cqlsh -u bob -p §; plink.exe -pw § host",
+  "mysqladmin -u root -p§ password §",
+  "redis-cli -h cache AUTH bob §; redis-cli config set requirepass §; redis-server --requirepass §",
+  "rabbitmqctl add_user bob §; mosquitto_pub -u bob -P § -p 1883",
+  "7z x -p§ a.7z; ssh-keygen -t ed25519 -N '§' -f id; keytool -list -storepass §",
+  "openssl enc -aes-256-cbc -k § -in a; openssl passwd -6 -salt abcd §",
+  "security unlock-keychain -p § ci.keychain; security add-generic-password -a bob -w §",
+  "net user bob § /add; cmdkey /add:host /user:bob /pass:§",
+  "vault login §; vault kv put secret/app db=§",
+  "kubectl create secret generic db --from-literal=url=§ --from-literal 'dsn=§'",
+  "aws ssm put-parameter --name /a/b --value § --type SecureString",
+  "az keyvault secret set --name db --value §; fly secrets set DSN=§",
+  "Command failed: htpasswd -b f u § exited with code 1",
+  "docker login -u bob -p§; mongosh -u bob -p=§",
+  // Standard input
+  "echo § | sudo -u bob -S ls",
+  "gh auth login --with-token <<< §",
+  `bash -c 'docker login -u bob --password-stdin <<<"§" && ls'`,
+  "gh auth login --with-token < <(echo §)",
+  "gh auth login --with-token <<'EOF'\n§\nEOF\ngh auth status",
+  "cat <<EOF | sudo chpasswd\n§\nEOF",
+  "gh secret set DEPLOY <<EOF\n§",
+  String.raw`printf '%s\n' "§" | wrangler secret put DSN`,
+  "echo -n § | base64 -d | \\\n  helm registry login r --password-stdin",
+  "echo '§' | sudo -kS ls; echo § | passwd --stdin bob; echo § | gpg --passphrase-fd 0 -d a",
+  String.raw`{"a":"cat <<A > notes\nhello\nA\nchpasswd <<B\n§\nB\nls","b":"kinit <<C\n§"}`,
+  "cat <<EOF | tr -d '\\n' | gh secret set DSN\n§\nEOF",
+  String.raw`"cd a\necho § | sudo -S ls"`,
+  // Keys and values
+  "npm config set --global //registry.example.com/:_authToken §",
+  "git config --global github.token §; pulumi config set dsn § --secret",
+  "dotnet user-secrets set Db:Connection '§'; composer config http-basic.example.com bob §",
+  "set -gx API_TOKEN §; setx API_TOKEN §\nENV DB_PASSWORD §",
+  `[{"name":"DB_PASSWORD","value":"§"},{"name":"HOST","value":"db"},{"value":"§","key":"apiKey"}]`,
+  String.raw`"{\"Name\": \"API_TOKEN\",\n \"Value\": \"§\"}"`,
+  "env:\n  - name: DB_PASSWORD\n    value: §\n  - name: HOST\n    value: db",
+  "password: |\n  §\nhost: db",
+  "ParameterKey=DbPassword,ParameterValue=§ ParameterKey=Size,ParameterValue=large",
+  `<server><password>§</password><add key="ApiKey" value="§"/><entry key="db.password">§</entry></server>`,
+  "<name>fs.secret.key</name>\n<key>Password</key>\n<string>§</string><secret><![CDATA[§]]></secret>",
+  `["tool", "--password", "§", "--verbose"]`,
+  "machine example.com\n  login bob\n  password §",
+  `{"name":"DB_PASSWORD","type":"PLAINTEXT","value":"§"}`,
+  // PowerShell
+  `$password = ConvertTo-SecureString "§" -AsPlainText -Force`,
+  "$p = '§' | ConvertTo-SecureString -AsPlainText; ConvertTo-SecureString -AsPlainText -String §",
+  `"§" | docker login --password-stdin`,
+  `$env:API_TOKEN = "§"; [Environment]::SetEnvironmentVariable("API_TOKEN", "§", "User")`,
+  `Set-Item -Path Env:API_TOKEN -Value '§'; [Net.NetworkCredential]::new("bob", "§")`,
 ];
 
 const harmless = [
@@ -80,6 +136,18 @@ const harmless = [
   "git clone ssh://git@example.com:22/a/b.git; npm i https://example.com:443/@scope/pkg",
   "git switch task-sk-learn-upgrade-to-the-next-version",
   `grep -r "${begin}" .`,
+  "htpasswd -c file bob; htpasswd -b file bob $PW; ldapsearch -W -b dc=x; grep -w word file",
+  `ssh-keygen -N "" -f id; security find-generic-password -w -s name; unzip -p a.zip; net user bob /delete`,
+  `gh auth login --with-token <<< "$TOKEN"; jq . <<< hello; echo hello | grep passwd`,
+  "cat <<EOF > notes\nhello\nEOF\ncat file | docker login --password-stdin",
+  "git config user.name bob; npm config set registry https://example.com; git config --get github.token",
+  "env:\n  - name: DB_PASSWORD\n    valueFrom:\n      secretKeyRef:\n        name: db-secret\n        key: password",
+  `[{"value":"db","name":"HOST"},{"name":"TOKEN","value":"$TOKEN"}]`,
+  `usage: login <token> [<password>]; <password>\${env.PW}</password>`,
+  `git commit -m "htpasswd -b is now supported in the docs"`,
+  "use net user to list accounts; the openssl passwd command is missing; vault login -path=ldap",
+  "Run git config credential.helper store to keep the token around",
+  "$password = Read-Host -AsSecureString; set -x; ENV token is missing",
 ];
 
 describe("scrub", () => {
@@ -93,6 +161,9 @@ describe("scrub", () => {
   });
 
   it.each([
+    ["htpasswd -b f bob swordfish", "htpasswd -b f bob [redacted]"],
+    ["ldapsearch -w pa{55}w0rd -x", "ldapsearch -w [redacted] -x"],
+    [`{"name":"MAPS_KEY","value":"${random(24)}"}`, `{"name":"MAPS_KEY","value":"[redacted]"}`],
     ["password: swordfish", "password: [redacted]"],
     ["tool --password swordfish run", "tool --password [redacted] run"],
     [`PASSWORD="two words; \\"more\\"" run`, `PASSWORD="[redacted]" run`],
@@ -140,4 +211,23 @@ describe("scrub", () => {
       expect(scrub(text).slice(-11)).toBe(";[redacted]");
     },
   );
+
+  it.each([
+    "htpasswd -b ",
+    'htpasswd "',
+    "config set token ",
+    "echo ",
+    "echo a|",
+    "su <<<",
+    "chpasswd <<A\nA\n",
+    "<token>",
+    "token: |\n ",
+    '{"value":"',
+    "name:",
+    "SG.",
+    "vcp_",
+  ])("still finds the secret after a long run of %j", (unit) => {
+    const text = `key </ value: ${unit.repeat(2 ** 17 / unit.length)}\n;echo ${random(14)} | kinit`;
+    expect(scrub(text).slice(-24)).toBe(";echo [redacted] | kinit");
+  });
 });

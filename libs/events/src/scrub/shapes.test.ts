@@ -1,0 +1,25 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { scrub } from "../scrub.js";
+
+// secretlint does not export its patterns, so those of prefixed tokens are read from its code.
+const rules = readFileSync(
+  "node_modules/@secretlint/secretlint-rule-preset-recommend/module/index.js",
+  "utf8",
+);
+const shapes = [...rules.matchAll(/= \/\(\?<!\\p\{L\}\)(.+)\(\?![^()]+\)\/gu;/g)]
+  .map(([, shape]) => shape.replace(/\(\?<\w+>/g, "("))
+  // Its pattern for SendGrid also takes `SG.a.bc`, so a key of the real lengths stands in.
+  .map((shape) => (shape.startsWith("SG") ? String.raw`SG\.[\w-]{22}\.[\w-]{43}` : shape));
+
+it("finds secretlint's token patterns", () => {
+  expect(shapes.length).toBeGreaterThanOrEqual(20);
+});
+
+it.each(shapes)("removes the tokens that secretlint knows as %s", (shape) => {
+  // Its classes allow an underscore where the issuers put none.
+  const tokens = fc.stringMatching(new RegExp(`^${shape.replaceAll("0-9_]", "0-9]")}$`));
+  for (const token of fc.sample(tokens, { seed: 1, numRuns: 20 }))
+    expect(scrub(`saw ${token} there`)).toBe("saw [redacted] there");
+});

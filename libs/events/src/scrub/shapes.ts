@@ -1,0 +1,68 @@
+// No published rule set fits here. secretlint's exports rules for its engine, not their patterns, and
+// takes some 20 ms to load; its exact lengths also miss a token that was cut short. gitleaks' is a file
+// of Go patterns in a Go program. So the list is ours, and shapes.test.ts holds it to secretlint's.
+import { pattern, REDACTED } from "./spans.js";
+
+const TOKEN_SHAPES: [prefix: string, rest: RegExp][] = [
+  ["gh[pousr]_", /[A-Za-z0-9]{20,}/],
+  ["afterloop_tk_", /[\w-]{40,}/],
+  ["github_pat_", /\w{20,}/],
+  ["gl(?:pat|rt|dt|ptt|cbt|oas)-", /[\w-]{20,}(?:\.\w{2}\.\w{9})?/],
+  ["x(?:ox[abeprs]|app)-", /\d[A-Za-z0-9-]{9,}/],
+  ["sk-", /(?:ant|proj|svcacct|admin|or-v1)-[\w-]{16,}|[A-Za-z0-9]{20,}/],
+  ["(?:gsk_|hf_|npm_|xai-|whsec_)", /[A-Za-z0-9]{30,}/],
+  ["(?:AIza|GOCSPX-|ya29\\.|pypi-Ag|dckr_pat_)", /[\w.-]{23,}[\w-]/],
+  ["A[KS]IA", /[A-Z0-9]{16}(?![A-Za-z0-9])/],
+  ["[sr]k_(?:live|test)_", /[A-Za-z0-9]{16,}/],
+  ["(?:lin_api_|ntn_|shp(?:at|ca|pa|ss)_|do[opr]_v1_|sbp_|pplx-|rubygems_)", /[A-Za-z0-9]{32,}\w*/],
+  ["(?:vc[piark]_|glsa_|figd_)", /(?=[a-z_-]{0,40}[A-Z\d])[\w-]{20,}/],
+  ["(?:hv[sbr]\\.|ATATT3|sntry[su]_|glc_|ops_ey)", /(?=[a-z_/-]{0,40}[A-Z\d+=])[\w+/=-]{32,}/],
+  ["(?:dapi|pul-)", /[A-Fa-f0-9]{32,}(?:-\d)?/],
+  ["SG\\.", /[\w-]{16,64}\.[\w-]{32,}/],
+  ["tskey-", /[a-z]{3,8}-[A-Za-z0-9]{8,32}-[A-Za-z0-9]{16,}/],
+  ["AGE-SECRET-KEY-1", /[A-Z0-9]{50,}/],
+  ["eyJ", /(?<![_-]eyJ)[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]+)*/],
+];
+const TOKEN = pattern("g")`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2})(?:${TOKEN_SHAPES.map(
+  ([prefix, rest]) => `${prefix}(?:${rest.source})`,
+).join("|")})`;
+
+const KEY_LABEL = "[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----";
+const BREAK = String.raw`(?:\s|\\{1,2}[nr]){1,40}`;
+const KEY_HEADER = String.raw`(?:Proc-Type|DEK-Info): [\w,-]+`;
+const KEY_FROM_START = pattern("g")`-----BEGIN ${KEY_LABEL}(?:${[
+  String.raw`(?:[\w\s+/=\\:,.]|-(?!----))*-----END ${KEY_LABEL}`,
+  `(?:${BREAK}(?:${KEY_HEADER}|[A-Za-z0-9+/=]{16,}))+(?:${BREAK}[A-Za-z0-9+/=]+$)?`,
+].join("|")})`;
+const KEY_TO_END = pattern(
+  "g",
+)`(?:[A-Za-z0-9+/=]{40,}(?:${BREAK})?)+((?:[A-Za-z0-9+/=]{1,39}${BREAK})?-----END ${KEY_LABEL})?`;
+
+/** Secrets that follow group 1 and have a grammar of their own. */
+const EMBEDDED = [
+  /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|webhook\.office\.com\/webhookb2\/)[\w/@-]{16,}/g,
+  /(api\.telegram\.org\/bot)\d+:[\w-]+/g,
+  /(:\/\/[^\s/:"'`;|<>()[\]]*:)(?![$%{*[])[^\s/"'`|<>]+(?=@[\w$[{])/g,
+  /(:\/\/)[\w-]{20,}(?=(?::\[redacted\]|:)?@)/g,
+  /(\bcookie\\?["']?: ?\\?["']?)[\w.-]+=(?!\$)[\w.%+/=:~-]+(?:; ?[\w.-]+=[\w.%+/=:~-]*)*/gi,
+  /(\bbearer )(?=[a-z._~+/-]{0,40}\d|[a-z]{24})[\w.~+/=-]{11,}[\w=]/gi,
+  /(\bBasic )(?=[A-Za-z+/]{0,40}[\d=]|[A-Za-z]{0,9}[a-z][A-Z]{2})(?:[A-Za-z0-9+/]{4}){2,}[A-Za-z0-9+/=]{4}(?![\w+/=])/g,
+  /(_KEY ?[=:] ?\\?["']?)(?=[A-Za-z+/_-]{0,40}\d)(?:[a-z]{2,8}[_-])?[A-Za-z0-9+/]{16}[\w+/=-]*/g,
+];
+
+/** Text that matches this nowhere, in any case, holds none of these secrets. */
+export const SHAPE_HINT = `key|cookie|bearer|basic |://|hook|telegram|${TOKEN_SHAPES.map(([prefix]) => prefix).join("|")}`;
+const HINT = new RegExp(SHAPE_HINT, "i");
+
+export function redactShapes(text: string): string {
+  if (!HINT.test(text)) return text;
+  let result = text;
+  if (result.includes("PRIVATE KEY")) {
+    result = result
+      .replace(KEY_FROM_START, REDACTED)
+      .replace(KEY_TO_END, (lines: string, end?: string) => (end ? REDACTED : lines));
+  }
+  result = result.replace(TOKEN, REDACTED);
+  for (const embedded of EMBEDDED) result = result.replace(embedded, `$1${REDACTED}`);
+  return result;
+}

@@ -1,0 +1,25 @@
+export const REDACTED = "[redacted]";
+
+export type Span = [start: number, end: number];
+
+export function pattern(flags: string): (source: TemplateStringsArray, ...parts: string[]) => RegExp {
+  return (source, ...parts) => new RegExp(String.raw(source, ...parts), flags);
+}
+
+export function matchAt(regex: RegExp, text: string, index: number): RegExpExecArray | null {
+  regex.lastIndex = index;
+  return regex.exec(text);
+}
+
+/** Spans may be empty, overlap and come in any order. */
+export function redactSpans(text: string, spans: Span[]): string {
+  if (spans.length === 0) return text;
+  let result = "";
+  let copied = 0;
+  for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
+    if (start === end) continue;
+    if (start >= copied) result += text.slice(copied, start) + REDACTED;
+    copied = Math.max(copied, end);
+  }
+  return result + text.slice(copied);
+}

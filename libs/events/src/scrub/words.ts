@@ -1,0 +1,27 @@
+// A command can stand anywhere in a text: inside another's quotes, in JSON, in an error, or cut short.
+// A shell parser reads none of those, so words are read from the program's name onwards.
+import { matchAt, pattern } from "./spans.js";
+
+export interface Word {
+  /** With its quotes. */
+  text: string;
+  start: number;
+}
+
+const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\\"(?:[^"\\\n]|\\[^"\n])*\\"`;
+/** A quote in the middle of a word is taken to close the string that holds the command. */
+const WORD = pattern(
+  "y",
+)`(?:[ \t]|[\\\x60]\r?\n)+(?!#|\d[<>])((?:(?<=[\s=:$]|\s-\w)(?:${QUOTED})|\$\([^()\n]*\)|\$\{\{[^{}\n]*\}\}|\\[^\r\n"'n]|[^\s"'\x60;|&<>()\\])+)`;
+
+/** The words from `index` to the end of the command or its first redirection, and where they end. */
+export function wordsFrom(text: string, index: number): { words: Word[]; end: number } {
+  const words: Word[] = [];
+  let end = index;
+  for (let match = matchAt(WORD, text, end); match; match = matchAt(WORD, text, end)) {
+    const [spaced, word = ""] = match;
+    end += spaced.length;
+    words.push({ text: word, start: end - word.length });
+  }
+  return { words, end };
+}
