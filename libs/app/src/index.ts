@@ -7,6 +7,7 @@ export { exportSite } from "./dashboard/export.js";
 export { livePage } from "./dashboard/pages.js";
 export { demoSettings, seedDemo } from "./demo/seed.js";
 export { FEATURES } from "./features.js";
+export { HARNESSES } from "./harnesses.js";
 export { installHooks } from "./hooks/install.js";
 export { freshen, keepUnspooling, unspool } from "./hooks/unspool.js";
 export { importFiles } from "./import.js";
@@ -34,4 +35,3 @@ export { allProjections, chooseProjections, projectionsOf } from "./projections.
 export { loadSettings } from "./settings/load.js";
 export { type Settings, sectionsOf } from "./settings/settings.js";
 export { distrustFile, trustFile } from "./settings/trust.js";
-export { HARNESSES } from "./sources.js";

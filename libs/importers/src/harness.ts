@@ -35,7 +35,12 @@ export interface Harness {
   /** It skips hooks, without a word, until the user has taken these steps. */
   trust?: {
     steps: string;
-    isGiven(place: { file: string; repository: string; home: string; env: NodeJS.ProcessEnv }): Promise<boolean>;
+    isGiven(place: {
+      file: string;
+      repository: string;
+      home: string;
+      env: NodeJS.ProcessEnv;
+    }): Promise<boolean>;
   };
   isSenderOf?(input: HookInput): boolean;
   /** The tool events in the input after a call. Without it, they come from the transcript alone. */

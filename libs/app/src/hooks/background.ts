@@ -6,8 +6,8 @@ import { gateSettings, locate } from "@afterloop/config";
 import { messageOf } from "@afterloop/events";
 import type { Logger } from "@afterloop/projection";
 import type { App } from "../app.js";
+import { HARNESSES } from "../harnesses.js";
 import { Snapshot } from "../snapshot/file.js";
-import { HARNESSES } from "../sources.js";
 import { openForHook, sendAndRefresh } from "./sender.js";
 import { firedAt, problemFile } from "./spool.js";
 import { spoolTranscripts } from "./transcripts.js";
@@ -47,7 +47,8 @@ async function work(): Promise<boolean> {
     const hasNews = hookAt !== last.hookAt || files.some((file) => !last.files.has(file));
     if (!hasNews && (files.length === 0 || Date.now() - last.sentAt < RETRY_MS)) continue;
     const isReplaced = !settings.url && snapshot.origin() !== last.origin;
-    if (app && (isReplaced || JSON.stringify(gateSettings(place())) !== JSON.stringify(settings))) return true;
+    if (app && (isReplaced || JSON.stringify(gateSettings(place())) !== JSON.stringify(settings)))
+      return true;
     try {
       app ??= await openForHook(place(), logger);
       await sendAndRefresh(app, settings);
@@ -66,7 +67,10 @@ async function work(): Promise<boolean> {
 }
 
 setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
-setInterval(() => existsSync(errand.claim) && utimesSync(errand.claim, new Date(), new Date()), CLAIM_MS / 10);
+setInterval(
+  () => existsSync(errand.claim) && utimesSync(errand.claim, new Date(), new Date()),
+  CLAIM_MS / 10,
+);
 const goesOn = await work().catch(() => false);
 rmSync(errand.claim, { force: true });
 if (goesOn) wake(place(), gateSettings(place()));

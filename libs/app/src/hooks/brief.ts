@@ -11,7 +11,8 @@ export async function brief(hook: Hook, moment: "start" | "subagent"): Promise<A
   const held = new BriefingFile(settings, settings.project).read(settings);
   let briefing = held?.briefing;
   try {
-    if (!held?.trusted || flags.now !== undefined) briefing = await (await hook.beyond.sender()).briefingNow(hook);
+    if (!held?.trusted || flags.now !== undefined)
+      briefing = await (await hook.beyond.sender()).briefingNow(hook);
   } catch (error) {
     warn("lessons", error);
   }
@@ -27,7 +28,8 @@ export async function brief(hook: Hook, moment: "start" | "subagent"): Promise<A
     },
   );
   const inbox =
-    isSession && waiting > 0 &&
+    isSession &&
+    waiting > 0 &&
     `Afterloop has ${counted(waiting, "redirect rule")} waiting for the user's decision; they can run \`afterloop rules list\`.`;
   const context = [block.text, inbox].filter(Boolean).join("\n\n");
   return context ? { context } : undefined;

@@ -6,7 +6,7 @@ import { locate } from "@afterloop/config";
 import { AfterloopError, messageOf } from "@afterloop/events";
 import type { Harness } from "@afterloop/importers";
 import { shellWord } from "@afterloop/shell";
-import { HARNESSES } from "../sources.js";
+import { HARNESSES } from "../harnesses.js";
 import { hooksFor, ourHooks, withHooks } from "./settings-file.js";
 
 export interface Installation {
@@ -36,7 +36,9 @@ export function installHooks(wanted: Installation): { changes: HookChange[]; har
   );
   // All are planned first, so that one broken file leaves every file as it was.
   const plans = harnesses
-    .flatMap((harness) => roots.flatMap((root) => filesOf(harness, root, wanted)).map((file) => plan(file, harness, command)))
+    .flatMap((harness) =>
+      roots.flatMap((root) => filesOf(harness, root, wanted)).map((file) => plan(file, harness, command)),
+    )
     .filter(({ added, removed }) => added.length + removed.length > 0);
   if (!dryRun) for (const one of plans) write(one);
   return { changes: plans.map(({ text: _text, ...change }) => change), harnesses };
@@ -79,7 +81,8 @@ export function plan(file: string, harness: Harness, command: string[] | undefin
     const old = existsSync(file) ? readFileSync(file, "utf8") : undefined;
     if (harness.plugin) {
       const text = command && harness.plugin(command);
-      const named = (one: string | undefined): string[] => (one === undefined || old === text ? [] : ["the plugin"]);
+      const named = (one: string | undefined): string[] =>
+        one === undefined || old === text ? [] : ["the plugin"];
       return { file, text, added: named(text), removed: named(old) };
     }
     const text = withHooks(old, command ? hooksFor(harness, command.map(shellWord).join(" ")) : {});

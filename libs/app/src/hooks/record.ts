@@ -17,7 +17,8 @@ export async function record(hook: Hook, moment: Moment, input: HookInput): Prom
   const { settings, session, harness } = hook;
   const { root } = locate(hook.cwd);
   const calls = (moment === "after" && harness.callsIn?.(input, session)) || [];
-  const events = moment === "end" ? [{ type: "session.ended", session }] : calls.map((call) => inRepository(call, root));
+  const events =
+    moment === "end" ? [{ type: "session.ended", session }] : calls.map((call) => inRepository(call, root));
   const file = keep(hook, events);
   const ids = calls.map(({ id }) => String(id));
   for (const path of [input.transcript_path, input.agent_transcript_path].map(stringOf))
@@ -40,7 +41,13 @@ export function journal(hook: Hook, event: Fields): void {
 /** The time is the process's start: of hooks that run at once, that is the nearest to the harness's order. */
 function keep({ settings }: Hook, events: Fields[]): string | undefined {
   const stamp = { project: settings.project, time: Math.floor(performance.timeOrigin) };
-  return events[0] && spool(settings, events.map((event) => ({ ...stamp, ...scrubbed(event) })));
+  return (
+    events[0] &&
+    spool(
+      settings,
+      events.map((event) => ({ ...stamp, ...scrubbed(event) })),
+    )
+  );
 }
 
 function handOn({ settings, harness, flags, cwd, beyond }: Hook): void {
@@ -54,7 +61,8 @@ async function untilSent(file: string): Promise<void> {
 }
 
 function scrubbed(event: Fields): Fields {
-  const clean = (value: unknown): unknown => (typeof value === "string" ? scrub(value.slice(0, MAX_TEXT_LENGTH)) : value);
+  const clean = (value: unknown): unknown =>
+    typeof value === "string" ? scrub(value.slice(0, MAX_TEXT_LENGTH)) : value;
   const { command, error, cwd } = event;
   return { ...event, command: clean(command), error: clean(error), cwd: clean(cwd) };
 }

@@ -7,7 +7,7 @@ import { getBriefing } from "../operations/briefing.js";
 import { allProjections } from "../projections.js";
 import { loadSettings } from "../settings/load.js";
 import { type Briefing, BriefingFile } from "../snapshot/briefing.js";
-import { type Hook } from "./hook.js";
+import type { Hook } from "./hook.js";
 import { sendSpool, unspool } from "./unspool.js";
 
 /** How long a hook tries the store while its harness waits. */
@@ -46,8 +46,14 @@ export async function sendAndRefresh(app: App, settings: GateSettings): Promise<
 export async function briefingNow(hook: Hook): Promise<Briefing> {
   const app = await openForHook(hook);
   const { project, readDeadlineMs } = app.settings;
-  if (app.kind === "embedded") await within(BUDGET_MS, unspool(app).then(() => fold(app))).catch(() => {});
-  const asked = Promise.all([app.call(getBriefing, { now: hook.flags.now }), app.compareSettings(project)]);
+  if (app.kind === "embedded")
+    await within(
+      BUDGET_MS,
+      unspool(app).then(() => fold(app)),
+    ).catch(() => {});
+  const asked = Promise.all([
+    app.call<object, Briefing>(getBriefing, { now: hook.flags.now }),
+    app.compareSettings(project),
+  ]);
   return (await within(Math.max(readDeadlineMs, BUDGET_MS), asked))[0];
 }
-

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { HARNESSES } from "../sources.js";
+import { HARNESSES } from "../harnesses.js";
 import { hooksFor, ourHooks, withHooks } from "./settings-file.js";
 
 const hooks = (command) => hooksFor(HARNESSES[0], command);

@@ -36,7 +36,10 @@ export function filesIn(destination: Destination, ending: (destination: Destinat
   const folder = spoolFolder(destination);
   if (!existsSync(folder)) return [];
   const end = ending(destination);
-  return readdirSync(folder).filter((name) => name.endsWith(end)).sort().map((name) => join(folder, name));
+  return readdirSync(folder)
+    .filter((name) => name.endsWith(end))
+    .sort()
+    .map((name) => join(folder, name));
 }
 
 /** Gives the file, once it is on disk. An event without an id gets one from its name. */

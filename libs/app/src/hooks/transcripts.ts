@@ -16,7 +16,10 @@ const NEWLINE = 10;
 const progress = new LRUCache<string, { reader: FileReader; offset: number }>({ max: 50 });
 
 /** Spools the new calls of each transcript that a hook of this project has named within `sinceMs`. */
-export async function spoolTranscripts({ settings, logger }: { settings: Owner; logger: Logger }, sinceMs = Number.POSITIVE_INFINITY): Promise<void> {
+export async function spoolTranscripts(
+  { settings, logger }: { settings: Owner; logger: Logger },
+  sinceMs = Number.POSITIVE_INFINITY,
+): Promise<void> {
   for (const note of notesOf(settings)) {
     try {
       const age = Date.now() - statSync(note).mtimeMs;
@@ -34,14 +37,25 @@ export async function spoolTranscripts({ settings, logger }: { settings: Owner; 
       }
     } catch (error) {
       progress.delete(note);
-      logger.warn({ note, reason: messageOf(error) }, "a transcript could not be read; `afterloop import` can later");
+      logger.warn(
+        { note, reason: messageOf(error) },
+        "a transcript could not be read; `afterloop import` can later",
+      );
     }
   }
 }
 
-async function newCalls(note: string, { path, root }: Followed, size: number, project: string): Promise<Event[]> {
+async function newCalls(
+  note: string,
+  { path, root }: Followed,
+  size: number,
+  project: string,
+): Promise<Event[]> {
   const held = progress.get(note);
-  const state = held && held.offset <= size ? held : { reader: new FileReader(path, SOURCES, () => ({ root })), offset: 0 };
+  const state =
+    held && held.offset <= size
+      ? held
+      : { reader: new FileReader(path, SOURCES, () => ({ root })), offset: 0 };
   progress.set(note, state);
   // A last line may be half written. It then gives nothing, and is read again from its start.
   async function* bytes(): AsyncIterable<Buffer> {
@@ -57,7 +71,8 @@ async function newCalls(note: string, { path, root }: Followed, size: number, pr
     for (const one of values) {
       try {
         const inputs = "value" in one ? state.reader.read(one.value) : [];
-        if (state.reader.transcript) calls.push(...inputs.map((input) => parseImported(input, { project, now: Date.now() })));
+        if (state.reader.transcript)
+          calls.push(...inputs.map((input) => parseImported(input, { project, now: Date.now() })));
       } catch {
         // One bad line must not cost the rest. `afterloop import` names it.
       }

@@ -7,7 +7,8 @@ import type { Briefing } from "../snapshot/briefing.js";
 /** Unlike `lessons`, it fails while the store is away, so that no empty answer replaces a good snapshot. */
 export const getBriefing = defineAppOperation({
   name: "briefing",
-  summary: "get what hooks need to start a session: its lessons before any holdout, and what waits for a decision",
+  summary:
+    "get what hooks need to start a session: its lessons before any holdout, and what waits for a decision",
   scope: "read",
   command: false,
   input: z.object({}),

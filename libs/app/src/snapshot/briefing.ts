@@ -34,7 +34,10 @@ export class BriefingFile {
     try {
       const { stamp, origin, time, briefing } = JSON.parse(readFileSync(this.#path, "utf8"));
       if (stamp !== this.#stampOf(settings, briefing)) return undefined;
-      return { briefing, trusted: origin === this.#snapshot.origin() && Math.abs(Date.now() - time) < TRUSTED_MS };
+      return {
+        briefing,
+        trusted: origin === this.#snapshot.origin() && Math.abs(Date.now() - time) < TRUSTED_MS,
+      };
     } catch {
       return undefined;
     }

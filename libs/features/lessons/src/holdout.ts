@@ -35,7 +35,11 @@ export interface Reader {
 export function deliver(
   block: LessonsBlock,
   { stage, run, item, session }: Reader,
-  { project, settings, journal }: Pick<Context<{ lessons: Pick<LessonsSettings, "holdout"> }>, "project" | "settings" | "journal">,
+  {
+    project,
+    settings,
+    journal,
+  }: Pick<Context<{ lessons: Pick<LessonsSettings, "holdout"> }>, "project" | "settings" | "journal">,
 ): LessonsBlock & { held_out?: string[] } {
   const isSession = stage.trim().toLowerCase() === "session";
   const unit = isSession ? session : (item ?? run);

@@ -1,10 +1,21 @@
-import { eventFor, fieldsOf, type Harness, inClaudesForm, integerOf, stringOf, textOf } from "@afterloop/importers";
+import {
+  eventFor,
+  fieldsOf,
+  type Harness,
+  inClaudesForm,
+  integerOf,
+  stringOf,
+  textOf,
+} from "@afterloop/importers";
 import { claudeCall, claudeOutcome, SHELL_TOOLS } from "./transcript.js";
 
 export const harness: Harness = {
   id: "claude",
   markerFolders: [".claude"],
-  files: { repository: [".claude/settings.local.json", ".claude/settings.json"], user: ".claude/settings.json" },
+  files: {
+    repository: [".claude/settings.local.json", ".claude/settings.json"],
+    user: ".claude/settings.json",
+  },
   // None fires for a call with invalid input, such as an Edit that finds no match. The transcript has those.
   moments: {
     SessionStart: "start",

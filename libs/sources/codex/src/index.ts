@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Source } from "@afterloop/importers";
-import { CodexRollout } from "./rollout.js";
 import { harness } from "./hooks.js";
+import { CodexRollout } from "./rollout.js";
 
 export const codex: Source = {
   name: "Codex",

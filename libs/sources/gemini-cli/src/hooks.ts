@@ -7,7 +7,13 @@ export const harness: Harness = {
   id: "gemini",
   markerFolders: [".gemini"],
   files: { repository: [".gemini/settings.json"], user: ".gemini/settings.json" },
-  moments: { SessionStart: "start", BeforeTool: "before", AfterTool: "after", AfterAgent: "pause", SessionEnd: "end" },
+  moments: {
+    SessionStart: "start",
+    BeforeTool: "before",
+    AfterTool: "after",
+    AfterAgent: "pause",
+    SessionEnd: "end",
+  },
   shellTools: ["run_shell_command"],
   timeoutsInMs: true,
   trust: {
@@ -20,12 +26,15 @@ export const harness: Harness = {
       if (env.GEMINI_CLI_TRUST_WORKSPACE === "true") return true;
       if (fieldsOf(fieldsOf(read("settings.json").security).folderTrust).enabled === false) return true;
       const [nearest] = Object.entries(read("trustedFolders.json"))
-        .filter(([path, level]) => (repository + sep).startsWith(join(level === "TRUST_PARENT" ? dirname(path) : path, sep)))
+        .filter(([path, level]) =>
+          (repository + sep).startsWith(join(level === "TRUST_PARENT" ? dirname(path) : path, sep)),
+        )
         .sort(([a], [b]) => b.length - a.length);
       return nearest !== undefined && nearest[1] !== "DO_NOT_TRUST";
     },
   },
-  isSenderOf: ({ timestamp, hook_event_name }) => timestamp !== undefined && Object.hasOwn(harness.moments, String(hook_event_name)),
+  isSenderOf: ({ timestamp, hook_event_name }) =>
+    timestamp !== undefined && Object.hasOwn(harness.moments, String(hook_event_name)),
   reply(answer, input) {
     if ("deny" in answer) return { decision: "deny", reason: answer.deny };
     if ("context" in answer) return inClaudesForm(answer, input);

@@ -12,6 +12,9 @@ export const harness: Harness = {
   shellTools: ["bash"],
   isSenderOf: (input) => input.harness === "opencode",
   callsIn: ({ part, model, cwd }, id) =>
-    new OpenCodeExport().read({ info: { id }, messages: [{ info: { modelID: model, path: { cwd } }, parts: [part] }] }),
+    new OpenCodeExport().read({
+      info: { id },
+      messages: [{ info: { modelID: model, path: { cwd } }, parts: [part] }],
+    }),
   reply: (answer) => answer,
 };

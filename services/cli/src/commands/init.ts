@@ -42,7 +42,9 @@ function closingWords(options: Options, changed: number, harnesses: typeof HARNE
   return [
     "The hooks apply from the next session. They name paths of this machine, so do not commit them.",
     ...harnesses.flatMap(({ name, trust }) => (trust ? `${name} skips them until you ${trust.steps}.` : [])),
-    ...(options.user ? [] : ["A worktree that is added later needs `afterloop init` again; `--user` covers them all."]),
+    ...(options.user
+      ? []
+      : ["A worktree that is added later needs `afterloop init` again; `--user` covers them all."]),
     "To see whether they fire: afterloop doctor",
     "The data folder keeps itself out of git. To take the hooks out: afterloop init --undo",
   ].join("\n");
