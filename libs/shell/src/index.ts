@@ -1,3 +1,6 @@
+export type { Segment, Word } from "./command-line.js";
+export { isPowerShell } from "./powershell.js";
+export { programOf, subcommandIndex } from "./programs.js";
 export { shellWord } from "./quote.js";
-export { type Segment, SHELL_VERSION, segmentsOf, type Word } from "./segments.js";
-export { layersOf } from "./wrappers.js";
+export { SHELL_VERSION, segmentsOf } from "./segments.js";
+export { invocationOf, layersOf } from "./wrappers.js";

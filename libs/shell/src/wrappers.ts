@@ -1,3 +1,5 @@
+import { programOf, subcommandIndex } from "./programs.js";
+
 /** Programs that run the rest of their words as a command, and their flags that take a value. */
 const WRAPPERS = new Map([
   ["env", /^(-[uC]|--(unset|chdir))$/],
@@ -8,6 +10,7 @@ const WRAPPERS = new Map([
   ["nice", /^-n$/],
   ["nohup", /^$/],
   ["exec", /^-a$/],
+  ["command", /^$/],
 ]);
 
 /** The command, then the command that each wrapper in it runs: `sudo env A=1 make` has three. */
@@ -15,14 +18,26 @@ export function layersOf<Word extends { text: string }>(words: Word[]): Word[][]
   const layers: Word[][] = [];
   for (let rest = words; rest[0] && layers.length < 8; ) {
     layers.push(rest);
-    const program = rest[0].text.replace(/^\/(usr\/)?bin\//, "");
-    const takesValue = WRAPPERS.get(program);
+    const { name, isOnPath } = programOf(rest[0].text);
+    const takesValue = isOnPath && WRAPPERS.get(name);
     if (!takesValue) break;
     let start = 1;
     for (let word = rest[1]; word && /^(-|\w+=)/.test(word.text); word = rest[start]) {
+      // `command -v` only looks its operand up.
+      if (name === "command" && /v/i.test(word.text)) return layers;
       start += takesValue.test(word.text) ? 2 : 1;
     }
-    rest = rest.slice(program === "timeout" ? start + 1 : start);
+    rest = rest.slice(name === "timeout" ? start + 1 : start);
   }
   return layers;
+}
+
+/** What a segment runs, however it is spelled: `sudo /usr/bin/git -C app log` runs `git` and `log`. */
+export function invocationOf(segment: { words: { text: string }[] }): {
+  program: string;
+  subcommand?: string;
+} {
+  const words = (layersOf(segment.words).at(-1) ?? []).map(({ text }) => text);
+  const at = subcommandIndex(words);
+  return { program: programOf(words[0] ?? "").name, subcommand: at === undefined ? undefined : words[at] };
 }

@@ -1,0 +1,114 @@
+import type { CommandLine, Segment, Word } from "./command-line.js";
+
+const MAX_DEPTH = 50;
+const MAX_WORDS = 10_000;
+
+const BLANK = /[^\S\r\n]+|`\r?\n|#[^\r\n]*|<#[\s\S]*?#>/y;
+const SEPARATOR = /&&|\|\||[;|&\r\n]/y;
+const EMPTY_STATEMENT = /[;\r\n]/y;
+const ENDS_STATEMENT = /[;|&\r\n)}]/;
+const ASSIGNMENT = /(\[[\w.[\]]{1,80}\] ?)?\$[\w:.]+[ \t]*[-+*/]?=/y;
+const CALL = /&(?!&)|\.(?=[ \t])/y;
+const REDIRECTION = /[1-6*]?>(&[12]|>)?/y;
+const HERE_STRING = /@(['"])[ \t]*[\r\n](?:[\s\S]*?[\r\n])??\1@/y;
+const LITERAL = /'[^']*'|`[^\r\n]|\$\{[^}]*\}|,\s*|[^\s;|&(){}'"`$@,<]+|\$(?![({])|@(?![({'"])/y;
+const OPENER = /[$@]?\(|@?\{/y;
+const QUOTED = /[^"`$]+|`[\s\S]|\$(?!\()/y;
+/** A statement that starts like this is a value or a construct, and no command. */
+const NOT_A_PROGRAM =
+  /^([-+!,$@'"[({]|\d+(\W|$)|(if|else|elseif|for|foreach|while|do|try|catch|finally|function|filter|param|return|break|continue|throw|exit)([({]|$))/i;
+/** Past these, a bare word need not be a command or an argument. */
+const UNREAD = /^(switch|enum|class)(\(|$)/i;
+
+/** Whether a harness's tool of this name takes PowerShell. Any other takes a POSIX shell. */
+export function isPowerShell(tool: string | undefined): boolean {
+  return tool === "PowerShell";
+}
+
+/** The commands in lists, pipelines, assignments, blocks and subexpressions. Throws on what it cannot be sure of. */
+export function readPowerShell(source: string): CommandLine {
+  // PowerShell takes typographic quotes for plain ones.
+  const text = source.replace(/[‘-‛]/g, "'").replace(/[“-„]/g, '"');
+  const line: CommandLine = { segments: [], writesFile: false };
+  let at = 0;
+  let wordCount = 0;
+
+  function take(token: RegExp): string | undefined {
+    token.lastIndex = at;
+    const found = token.exec(text)?.[0];
+    at += found?.length ?? 0;
+    return found;
+  }
+
+  function skipBlanks(): void {
+    while (take(BLANK));
+  }
+
+  /** `isData` is for a hash table or an attribute, whose bare words are keys. */
+  function readStatements(closer: string | undefined, depth: number, isData: boolean): void {
+    if (depth > MAX_DEPTH) throw new SyntaxError();
+    // Those that the line's success proves, so far.
+    let chain: Segment[] = [];
+    let joint = ";";
+    for (skipBlanks(); text[at] !== closer; skipBlanks()) {
+      if (take(EMPTY_STATEMENT)) continue;
+      const words = readStatement(depth);
+      if (joint === "|") chain.pop();
+      else if (joint !== "&&") chain = [];
+      const segment = { words, proven: false, piped: joint === "|" };
+      if (joint !== "||") chain.push(segment);
+      if (words.length > 0 && !isData) line.segments.push(segment);
+      joint = take(SEPARATOR) ?? ";";
+      if (joint === "&") chain = [];
+    }
+    if (closer) at++;
+    else for (const segment of chain) segment.proven = true;
+  }
+
+  /** Its words, or none if it is no command. */
+  function readStatement(depth: number): Word[] {
+    while (take(ASSIGNMENT)) while (take(BLANK) ?? take(EMPTY_STATEMENT));
+    const isCall = take(CALL) !== undefined;
+    const words: Word[] = [];
+    for (skipBlanks(); !ENDS_STATEMENT.test(text[at] ?? ";"); skipBlanks()) {
+      const redirection = take(REDIRECTION);
+      if (redirection === undefined) words.push(readWord(depth));
+      else if (!redirection.includes("&")) {
+        skipBlanks();
+        if (!/^\$null$/i.test(readWord(depth).text)) line.writesFile = true;
+      }
+    }
+    const first = words[0] && text.slice(words[0].start, words[0].end);
+    if (first === undefined || UNREAD.test(first)) throw new SyntaxError();
+    return isCall || !NOT_A_PROGRAM.test(first) ? words : [];
+  }
+
+  function readWord(depth: number): Word {
+    const start = at;
+    for (;;) {
+      if (text[at] === '"') readQuoted(depth);
+      else if (!(take(HERE_STRING) ?? take(LITERAL))) {
+        const opener = take(OPENER);
+        if (!opener) break;
+        const isData = opener === "@{" || text[start] === "[";
+        readStatements(opener.endsWith("(") ? ")" : "}", depth + 1, isData);
+      }
+    }
+    const word = source.slice(start, at);
+    // After `--%`, the rest of the line is passed on as it is.
+    if (word === "" || word === "--%" || ++wordCount > MAX_WORDS) throw new SyntaxError();
+    return { text: word, start, end: at };
+  }
+
+  function readQuoted(depth: number): void {
+    for (at++; text[at] !== '"'; ) {
+      if (take(QUOTED)) continue;
+      if (!take(OPENER)) throw new SyntaxError();
+      readStatements(")", depth + 1, false);
+    }
+    at++;
+  }
+
+  readStatements(undefined, 0, false);
+  return line;
+}

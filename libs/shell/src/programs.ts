@@ -1,0 +1,85 @@
+const NODE_PACKAGES = "--registry --loglevel --cache --userconfig";
+const PYTHON_PACKAGES = "--cache-dir --python";
+const CONTAINERS = "-c --context --config -H --host -l --log-level --tlscacert --tlscert --tlskey";
+const CLUSTERS = "-n --namespace --kubeconfig";
+const PIP = `${PYTHON_PACKAGES} --log --proxy --retries --timeout --exists-action --trusted-host --cert --client-cert
+  --use-feature --use-deprecated --keyring-provider`;
+
+/** Programs with subcommands, and their options that may come before one and take the next word as a value. */
+const VALUED_OPTIONS: Record<string, string> = {
+  aws: "--profile --region --output --endpoint-url --query --color --ca-bundle --cli-read-timeout --cli-connect-timeout",
+  brew: "",
+  bun: "--cwd -F --filter --env-file -r --preload -e --eval -p --print -d --define --shell --elide-lines",
+  bundle: "-r --retry",
+  cargo: "-C -Z --config --color --explain",
+  composer: "-d --working-dir",
+  deno: "-L --log-level",
+  docker: CONTAINERS,
+  "docker-compose": `${CONTAINERS} -f --file -p --project-name --project-directory --profile --env-file --ansi
+    --progress --parallel`,
+  dotnet: "",
+  gh: "-R --repo",
+  git: "-C -c --git-dir --work-tree --namespace --config-env --attr-source",
+  go: "-C",
+  helm: `${CLUSTERS} --kube-context --kube-apiserver --kube-token --registry-config --repository-config
+    --repository-cache`,
+  kubectl: `${CLUSTERS} --context --cluster --user -s --server --token --as --as-group --as-uid --request-timeout
+    --cache-dir --certificate-authority --client-certificate --client-key --tls-server-name -v --v -o --output
+    -l --selector -f --filename -c --container`,
+  make: `-C --directory -f --file --makefile -I --include-dir -o --old-file --assume-old -W --what-if --new-file
+    --assume-new -E --eval`,
+  npm: `${NODE_PACKAGES} -C --prefix -w --workspace --globalconfig --omit --include --tag --otp --scope --script-shell`,
+  pip: PIP,
+  pip3: PIP,
+  pnpm: `${NODE_PACKAGES} -C --dir --prefix -F --filter --filter-prod --reporter --workspace-concurrency --store-dir`,
+  podman: `${CONTAINERS} --connection --url --identity --root --runroot --runtime --storage-driver`,
+  poetry: "-C --directory -P --project",
+  rustup: "",
+  systemctl: "-H --host -M --machine -t --type -p --property --state --root -n --lines -o --output",
+  terraform: "",
+  uv: `${PYTHON_PACKAGES} --directory --project --config-file --color --python-preference --allow-insecure-host`,
+  yarn: `${NODE_PACKAGES} --cwd --cache-folder --modules-folder --mutex --network-timeout --use-yarnrc`,
+};
+
+/** An option, a toolchain as in `cargo +nightly`, a variable as in `make CC=gcc`, or the count of `make -j 4`. */
+const BEFORE_SUBCOMMAND = /^(["']?[-+]|\w+=|\d+$)/;
+/** What follows one of these is not run as a subcommand. */
+const ENDS_OPTIONS = /^(--|-h|--help|--version)$/;
+
+export interface Program {
+  /** Without quotes, or the backslash that gets round an alias. */
+  path: string;
+  /** Also without its folder and Windows' extension. */
+  name: string;
+  /** Whether it is named alone or in the system's folder, and so is what the bare name would find. */
+  isOnPath: boolean;
+}
+
+/** The program that a command's first word names. */
+export function programOf(word: string): Program {
+  const path = word.replace(/["']/g, "").replace(/^\\/, "");
+  const folder = path.slice(0, Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+  const name = path.slice(folder.length).replace(/\.(exe|cmd|bat)$/i, "");
+  return { path, name, isOnPath: folder === "" || folder === "/bin/" || folder === "/usr/bin/" };
+}
+
+/** Which word is the subcommand, past any global options. Undefined without one, or if the program is not known. */
+export function subcommandIndex(words: readonly string[]): number | undefined {
+  const { name } = programOf(words[0] ?? "");
+  if (!Object.hasOwn(VALUED_OPTIONS, name)) return undefined;
+  let valued: string[] | undefined;
+  for (let at = 1; at < words.length; at++) {
+    const word = words[at] as string;
+    if (!BEFORE_SUBCOMMAND.test(word)) return at;
+    if (ENDS_OPTIONS.test(word)) break;
+    valued ??= (VALUED_OPTIONS[name] as string).split(/\s+/);
+    if (takesNextWord(word.replace(/["']/g, ""), valued)) at++;
+  }
+  return undefined;
+}
+
+/** In a bundle, the first letter that takes a value takes the rest of the word, if there is any. */
+function takesNextWord(option: string, valued: string[]): boolean {
+  if (!/^-[a-zA-Z]{2,8}$/.test(option)) return valued.includes(option);
+  return [...option].findIndex((letter) => valued.includes(`-${letter}`)) === option.length - 1;
+}
