@@ -14,7 +14,7 @@ const RECORDED = {
   "session-lessons": { logic: "1c09a821553a37a5", settings: "08594d10", views: "4eab758d0cd23b03" },
   effects: { logic: "54ea5beaec8c49cc", settings: "74234e98", views: "b2725ad4f479cc61" },
   "session-effects": { logic: "a433512391361566", settings: "74234e98", views: "6e7fd887d88a3db9" },
-  redirects: { logic: "bd19c77de2396b20", settings: "2249ef44", views: "ec7c49d5933a29bd" },
+  redirects: { logic: "99665d17f56d04f9", settings: "2249ef44", views: "ec7c49d5933a29bd" },
   tiers: { logic: "67799c633f871465", settings: "debe9093", views: "4926c72564a28c0e" },
   retro: { logic: "c1a6b208c607efe3", settings: "4f4f6ea3", views: "000a2ee54863db3b" },
 };

@@ -1,8 +1,10 @@
 import { CUT_MARK, type Event } from "@afterloop/events";
 import { isInterrupt } from "@afterloop/failures";
+import { isPowerShell } from "@afterloop/shell";
 import { explains } from "./blame.js";
 import { type Command, commandsOf } from "./commands.js";
 import { type Edit, editBetween, idOf, same, unwrapped } from "./edits.js";
+import { respelled } from "./spellings.js";
 
 /** A longer command, such as a commit with its message, is never repeated with one edit. */
 const MAX_COMMAND_LENGTH = 500;
@@ -14,6 +16,8 @@ export type ToolEvent = Event<"tool.failed" | "tool.succeeded">;
 export interface Call {
   time: number;
   command?: string;
+  /** Only where the shell is not a POSIX one. */
+  tool?: string;
   failure?: { error: string; exitCode: number; fixes: string[] };
   editsFiles?: true;
 }
@@ -36,9 +40,10 @@ export function callOf(event: ToolEvent): Call {
   const command = finishedCommand(event);
   if (event.type === "tool.succeeded" && EDITS_FILES.test(event.tool)) return { time, editsFiles: true };
   if (command === undefined || command.length > MAX_COMMAND_LENGTH) return { time };
-  if (event.type === "tool.succeeded") return { time, command };
+  const call = isPowerShell(event.tool) ? { time, command, tool: event.tool } : { time, command };
+  if (event.type === "tool.succeeded") return call;
   const error = event.error?.slice(0, 500) ?? "";
-  return { time, command, failure: { error, exitCode: event.exit_code ?? 0, fixes: [] } };
+  return { ...call, failure: { error, exitCode: event.exit_code ?? 0, fixes: [] } };
 }
 
 /** The arcs that the session's newest arrival completes. Each failure counts once for an edit. */
@@ -56,7 +61,7 @@ export function arcsThrough(call: Call, calls: Call[], within: number): Arc[] {
     const failed = ordered[first] as Call;
     const fix = ordered[last] as Call;
     if (!failed.failure || fix.command === undefined || fix.failure) continue;
-    const arc = arcBetween(failed as Required<Call>, fix.command);
+    const arc = arcBetween(failed as Required<Call>, fix as Required<Call>);
     if (!arc || failed.failure.fixes.includes(idOf(arc.edit))) continue;
     if (
       !explains(
@@ -76,9 +81,9 @@ function changed(from: Command[], to: Command[]): Command[] {
   return from.filter((one) => !one.isDecoration && !to.some((other) => same(one.words, other.words)));
 }
 
-function arcBetween({ command, failure, time }: Required<Call>, fixCommand: string): Arc | undefined {
-  const failed = commandsOf(command);
-  const fixed = commandsOf(fixCommand);
+function arcBetween({ command, tool, failure, time }: Required<Call>, fix: Required<Call>): Arc | undefined {
+  const failed = commandsOf(command, tool);
+  const fixed = commandsOf(fix.command, fix.tool);
   const suspects = changed(failed, fixed);
   const replacements = changed(fixed, failed);
   const isOnlyChange = suspects.length === 1 && replacements.length === 1 && failed.length === fixed.length;
@@ -88,7 +93,7 @@ function arcBetween({ command, failure, time }: Required<Call>, fixCommand: stri
     for (const replacement of replacements) {
       // A hidden exit code proves nothing, unless it was hidden just as well when the line failed.
       if (!replacement.proven && !(isOnlyChange && !suspect.proven)) continue;
-      const [before, after] = unwrapped(suspect.words, replacement.words);
+      const [before, after] = respelled(...unwrapped(suspect.words, replacement.words));
       const edit = editBetween(before, after, failure.exitCode === 127);
       if (edit) arcs.push({ edit, before: [...before], after: [...after], time });
     }

@@ -1,5 +1,5 @@
 import { memoized } from "@afterloop/events";
-import { segmentsOf } from "@afterloop/shell";
+import { isPowerShell, segmentsOf } from "@afterloop/shell";
 import { FILTER, SCENERY } from "./vocabulary.js";
 
 /** One simple command of a line. */
@@ -15,9 +15,18 @@ export function textsOf({ words }: { words: { text: string }[] }): string[] {
   return words.map(({ text }) => text);
 }
 
+/** Remembers what `read` makes of a line, apart for each kind of shell. */
+export function memoizedByShell<Result extends object>(
+  read: (line: string, tool?: string) => Result,
+): (line: string, tool: string | undefined) => Result {
+  const posix = memoized((line) => read(line));
+  const powerShell = memoized((line) => read(line, "PowerShell"));
+  return (line, tool) => (isPowerShell(tool) ? powerShell : posix)(line);
+}
+
 /** None if the line cannot be parsed. A line is compared with each failure near it, so it is read once. */
-export const commandsOf = memoized((line): Command[] =>
-  (segmentsOf(line)?.segments ?? []).map((segment) => {
+export const commandsOf = memoizedByShell((line, tool): Command[] =>
+  (segmentsOf(line, tool)?.segments ?? []).map((segment) => {
     const words = textsOf(segment);
     const program = words[0] ?? "";
     const isDecoration = SCENERY.test(program) || (segment.piped && FILTER.test(program));

@@ -4,6 +4,7 @@ import { segmentsOf } from "@afterloop/shell";
 import type { Rule } from "./candidates.js";
 import { textsOf } from "./commands.js";
 import { editBetween, idOf, type Shape } from "./edits.js";
+import { respelled } from "./spellings.js";
 
 export const DECISIONS = ["rule.approved", "rule.added", "rule.rejected", "rule.revoked"] as const;
 export type DecisionType = (typeof DECISIONS)[number];
@@ -47,11 +48,12 @@ export function decisionEvent(type: DecisionType, rule: Rule, by: string): Event
 
 /** The rule that a person means by one example of a bad command and its fix. */
 export function ruleFromExample(before: string, after: string): Rule {
-  const [bad, good] = [before, after].map((line) => {
+  const examples = [before, after].map((line) => {
     const [segment, second] = segmentsOf(line)?.segments ?? [];
     if (segment && !second) return textsOf(segment);
     throw new AfterloopError("INVALID_EVENT", `${JSON.stringify(line)} is not one simple command`);
   }) as [string[], string[]];
+  const [bad, good] = respelled(...examples);
   // A shared operand lets a bare program, such as `tree`, give way to an unrelated one.
   const edit = editBetween([...bad, "''"], [...good, "''"], true);
   if (edit) return { id: idOf(edit), ...edit, before, after };

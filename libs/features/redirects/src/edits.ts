@@ -1,5 +1,5 @@
 import { digest } from "@afterloop/events";
-import { layersOf } from "@afterloop/shell";
+import { layersOf, programOf } from "@afterloop/shell";
 import { checkCommand } from "./gate.js";
 import { BUNDLE, isPlain, type Pattern } from "./pattern.js";
 import { FAMILIES, lowersSafety, REMEDY, RUNS_FILES, SUBCOMMAND, TAKES_OPERANDS } from "./vocabulary.js";
@@ -32,7 +32,13 @@ export function editBetween(before: string[], after: string[], anyProgram: boole
     removal(before, after);
   if (!edit || ![...edit.match, edit.flag ?? "-", ...edit.to].every(isPlain)) return undefined;
   const added = edit.to.filter((word) => !before.includes(word));
-  if (lowersSafety(before[0] as string, edit.flag ? [edit.flag] : [], edit.in_bundle ? [] : added))
+  if (
+    lowersSafety(
+      programOf(before[0] as string).name,
+      edit.flag ? [edit.flag] : [],
+      edit.in_bundle ? [] : added,
+    )
+  )
     return undefined;
   return checkCommand(after.join(" "), [{ ...edit, id: "own", mode: "deny" }]).decision === "pass"
     ? edit

@@ -22,7 +22,7 @@ function byFrequency(errors: ToolErrorsView["errors"]): ToolErrorsView["errors"]
 
 export function countError(state: State, event: Event<"tool.failed">): void {
   if (isInterrupt(event)) return;
-  const command = commandsOf(event.command ?? "").find((one) => !one.isDecoration);
+  const command = commandsOf(event.command ?? "", event.tool).find((one) => !one.isDecoration);
   const source = command?.words[0]?.slice(0, 60) ?? event.tool;
   const kind = errorClassOf(event) ?? null;
   let errors = state.get(ERRORS) ?? [];

@@ -63,7 +63,9 @@ describe("the gate", () => {
     "which python",
     "python 'a",
     `${"(".repeat(9000)}python`,
-    "'python' a",
+    "command -v python",
+    ".venv/bin/python a",
+    'sh -c "\\"python\\" a"',
   ])("passes %.40s", (line) => expect(checkCommand(line, [python]).decision).toBe("pass"));
 
   it("rewrites only if every mistake in the line has a rewrite rule", () => {
@@ -141,5 +143,84 @@ describe("the gate", () => {
       }),
       { seed: 4, numRuns: 500 },
     );
+  });
+});
+
+const rewriting = (match, to, flag) => readRewrites([{ match, to, flag }]).rules;
+
+describe("a spelling", () => {
+  const stats = [rule("git log --stats", "git log --stat")];
+
+  it.each([
+    "/usr/bin/git",
+    "./bin/git",
+    "\\git",
+    '"git"',
+    "git.exe",
+    '"$HOME/my tools/git"',
+    "command git",
+    "sudo \\env git",
+    "git --no-pager",
+    "git -C app",
+    "git -C log",
+    'git -C "my app" -c a=b --git-dir=x --work-tree y -P',
+  ])("such as %s is denied, and kept", (git) => {
+    expect(checkCommand(`${git} log --stats -3`, stats).command).toBe(`${git} log --stat -3`);
+  });
+
+  it.each(["git -C log status --stats", "git -C --stats log", "git --help log --stats", "legit log --stats"])(
+    "of another command passes: %s",
+    (line) => expect(checkCommand(line, stats).decision).toBe("pass"),
+  );
+
+  it.each([
+    ["npm build", "npm run build", "./npm --prefix app build -s", "./npm --prefix app run build -s"],
+    ["pip install", "uv pip install", "pip -q install x", "uv pip -q install x"],
+    ["npm test", "pnpm test", "npm -C app test", "pnpm -C app test"],
+    ["cargo test", "cargo nextest run", "cargo +nightly test", "cargo +nightly nextest run"],
+    ["git", "git --no-pager", "/usr/bin/git log", "/usr/bin/git --no-pager log"],
+    ["python", "python3", "'python' a", "python3 a"],
+    ["python", ".venv/bin/python", "/usr/bin/python a", ".venv/bin/python a"],
+    ["grep", "/usr/bin/grep", "grep a", "/usr/bin/grep a"],
+    ["npm test", "npm.cmd test", "npm test", "npm.cmd test"],
+    ["git.exe", "git", "git.exe log", "git log"],
+    ["npm test", "npm --prefix app test", "npm test", "npm --prefix app test"],
+    ["npm test", "npm test --run", "npm -s test", "npm -s test --run"],
+    ["ls", "command ls", "ls", "command ls"],
+    ["make", "timeout 60 make", "nice make", "nice timeout 60 make"],
+    ["ls", "--color=never", "ls --color", "ls --color=never", "--color"],
+  ])("under %s → %s, %s becomes %s, which passes", (match, to, line, fixed, ...[flag]) => {
+    const rules = rewriting(match, to, flag);
+    expect(checkCommand(line, rules)).toMatchObject({ decision: "rewrite", command: fixed });
+    expect(checkCommand(fixed, rules).decision).toBe("pass");
+  });
+
+  it.each([
+    ["npm test", "npm --prefix app test", "npm --prefix web test"],
+    ["npm test", "pnpm test", "npm -w app test"],
+    ["npm ci", "pnpm install", "npm --prefix app ci"],
+    ["./gradlew", "gradle", "../gradlew build"],
+  ])("that %s → %s would change the meaning of passes: %s", (match, to, line) => {
+    expect(checkCommand(line, rewriting(match, to)).decision).toBe("pass");
+  });
+});
+
+describe("in PowerShell", () => {
+  const check = (line, rules) => checkCommand(line, rules, "PowerShell");
+
+  it.each([
+    "Set-Location D:\\app\\; $env:X=1; git log § 2>&1 | Select-Object -First 5",
+    '& "C:\\Program Files\\Git\\git.exe" -C "D:\\app\\" log §',
+    "git log `\r\n  § `\r\n  -3",
+    '$out = git log §; if ($?) { "got $(git log §)`n" }',
+    "git commit -m @'\nit's\ngit log --stats\nit's\n'@; git log §",
+    'echo "a`"; git log --stats `""; git log § <# \ngit log --stats\n #>',
+  ])("corrects %j, and nothing else in it", (line) => {
+    const rules = rewriting("git log", "--stat", "--stats");
+    expect(check(line.replaceAll("§", "--stats"), rules).command).toBe(line.replaceAll("§", "--stat"));
+  });
+
+  it("makes no fix that it would read as syntax", () => {
+    expect(check("tool x", rewriting("tool", "tool --only a,b")).decision).toBe("pass");
   });
 });

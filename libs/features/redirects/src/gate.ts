@@ -1,8 +1,10 @@
-import { layersOf, segmentsOf, type Word } from "@afterloop/shell";
-import { isPlain, type Pattern, type Splice, spliceFor } from "./pattern.js";
+import { isPowerShell, layersOf, segmentsOf, type Word } from "@afterloop/shell";
+import { isPlain, matchIn, type Pattern } from "./pattern.js";
 
 /** A corrected line is checked again, since it may hold a second mistake. */
 const MAX_PASSES = 4;
+/** Plain elsewhere, but here a splat, an array, the end of parsing, or a flag that is split in two. */
+const POWERSHELL_SYNTAX = /^@|,|^--%$|^-[^-].*[.:]/;
 
 export interface GateRule extends Pattern {
   id: string;
@@ -20,15 +22,15 @@ export type GateVerdict =
       reason: string;
     };
 
-/** What cannot be parsed passes. Of the rules that match one command, the first applies. */
-export function checkCommand(line: string, rules: readonly GateRule[]): GateVerdict {
+/** What cannot be parsed passes. Of the rules that match one command, the first applies. `tool` names the shell. */
+export function checkCommand(line: string, rules: readonly GateRule[], tool?: string): GateVerdict {
   const fired = new Set<GateRule>();
   let command = line;
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     const relevant = rules.filter(
       (rule) => !fired.has(rule) && rule.match.every((word) => command.includes(word)),
     );
-    const corrected = relevant.length > 0 ? correct(command, relevant, fired) : command;
+    const corrected = relevant.length > 0 ? correct(command, relevant, fired, tool) : command;
     if (corrected === command) break;
     command = corrected;
   }
@@ -38,13 +40,13 @@ export function checkCommand(line: string, rules: readonly GateRule[]): GateVerd
   return { decision: rule.mode, command, rule: rule.id, reason };
 }
 
-function correct(line: string, rules: GateRule[], fired: Set<GateRule>): string {
+function correct(line: string, rules: GateRule[], fired: Set<GateRule>, tool: string | undefined): string {
   const edits: TextEdit[] = [];
-  for (const segment of segmentsOf(line)?.segments ?? []) {
+  for (const segment of segmentsOf(line, tool)?.segments ?? []) {
     const hit = firstMatch(layersOf(segment.words), rules);
-    if (!hit) continue;
+    if (!hit || !canCorrect(line, hit, tool)) continue;
     fired.add(hit.rule);
-    edits.push(...textEdits(line, hit.words, hit.splice));
+    edits.push(...textEdits(line, hit));
   }
   let text = "";
   let copied = 0;
@@ -56,18 +58,33 @@ function correct(line: string, rules: GateRule[], fired: Set<GateRule>): string 
   return text + line.slice(copied);
 }
 
-function firstMatch(
-  layers: Word[][],
-  rules: GateRule[],
-): { rule: GateRule; words: Word[]; splice: Splice } | undefined {
-  for (const words of layers) {
-    const texts = words.map(({ text }) => text);
-    for (const rule of rules) {
-      const splice = spliceFor(rule, texts);
-      if (splice) return { rule, words, splice };
-    }
-  }
-  return undefined;
+interface Hit {
+  rule: GateRule;
+  /** Those that give way. */
+  words: Word[];
+  to: string[];
+}
+
+/** A rule for a wrapper comes before one for the command that it runs. */
+function firstMatch(layers: Word[][], rules: GateRule[]): Hit | undefined {
+  const texts = layers.map((words) => words.map(({ text }) => text));
+  const [first] = rules
+    .flatMap((rule) => {
+      const found = matchIn(rule, texts);
+      return found ? { rule, ...found } : [];
+    })
+    .sort((a, b) => a.layer - b.layer);
+  if (!first) return undefined;
+  const { from, until, to } = first.splice;
+  return { rule: first.rule, words: (layers[first.layer] as Word[]).slice(from, until), to };
+}
+
+/** Not if the words are escaped for an outer shell, or if this shell would read the fix as something else. */
+function canCorrect(line: string, { rule, words }: Hit, tool: string | undefined): boolean {
+  return (
+    words.every(({ text, start, end }) => line.slice(start, end) === text) &&
+    !(isPowerShell(tool) && rule.to.some((word) => POWERSHELL_SYNTAX.test(word)))
+  );
 }
 
 interface TextEdit {
@@ -77,8 +94,8 @@ interface TextEdit {
 }
 
 /** Word by word, so that a redirection between two of them stays. A dropped word takes the space before it. */
-function textEdits(line: string, words: Word[], { from, until, to }: Splice): TextEdit[] {
-  return words.slice(from, until).map(({ start, end }, index) => {
+function textEdits(line: string, { words, to }: Hit): TextEdit[] {
+  return words.map(({ start, end }, index) => {
     const replacement = index === 0 ? to.join(" ") : "";
     return { start: replacement === "" && line[start - 1] === " " ? start - 1 : start, end, replacement };
   });

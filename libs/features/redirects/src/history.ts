@@ -1,8 +1,9 @@
-import { DAY_MS, memoized } from "@afterloop/events";
+import { DAY_MS } from "@afterloop/events";
 import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
-import { layersOf } from "@afterloop/shell";
-import { commandsOf, textsOf } from "./commands.js";
+import { layersOf, programOf, subcommandIndex } from "@afterloop/shell";
+import { commandsOf, memoizedByShell, textsOf } from "./commands.js";
 import { isPlain, type Pattern, spliceFor } from "./pattern.js";
+import { bare } from "./spellings.js";
 
 /** The most leading words that a learned rule can match on. */
 export const MAX_MATCH = 5;
@@ -19,31 +20,43 @@ export interface Backtest {
 /** How each form of one program has fared, least recently used first. */
 type History = [form: string, failures: number, successes: number][];
 
-const historyKey = (program: string): Key<History> => key("history", program);
+const historyKey = (program: string): Key<History> => key("history", programOf(program).name);
 
-/** All of a command that a rule could match on: its leading plain words, and its flags. */
+/** All of a command that a rule could match on: its program, global options, leading plain words, and flags. */
 function formOf(words: string[]): string {
-  const end = words.findIndex((word, index) => index === MAX_MATCH || !isPlain(word));
-  if (end === -1) return words.join(" ");
-  const flags = words
+  const { path } = programOf(words[0] ?? "");
+  const at = subcommandIndex(words) ?? 1;
+  const head = [
+    isPlain(path) ? path : `…/${programOf(path).name}`,
+    ...words.slice(1, Math.min(at, MAX_FLAGS)).map((word) => (isPlain(word) ? word : elided(word))),
+  ];
+  const rest = words.slice(at);
+  const end = rest.findIndex((word, index) => index === MAX_MATCH - 1 || !isPlain(word));
+  if (end === -1) return [...head, ...rest].join(" ");
+  const flags = rest
     .slice(end)
     .map((word) => word.replace(/=.*/s, ""))
     .filter((word) => word.startsWith("-") && isPlain(word));
-  return [...words.slice(0, end), "…", ...flags.slice(0, MAX_FLAGS)].join(" ");
+  return [...head, ...rest.slice(0, end), "…", ...flags.slice(0, MAX_FLAGS)].join(" ");
+}
+
+/** Enough of an option or its value to tell which it is. */
+function elided(word: string): string {
+  return `${/^[\w+=-]{0,40}/.exec(word.replace(/["']/g, ""))?.[0]}…`;
 }
 
 /** Each command that the line's exit code speaks for. */
-const provenForms = memoized((line) =>
-  commandsOf(line)
+const provenForms = memoizedByShell((line, tool) =>
+  commandsOf(line, tool)
     .filter(({ proven, isDecoration }) => proven && !isDecoration)
     .flatMap(({ words }) => layersOf(words.map((text) => ({ text }))))
     .map((layer) => textsOf({ words: layer }))
-    .filter(([program = ""]) => isPlain(program))
+    .filter(([program = ""]) => isPlain(programOf(program).name))
     .map((words) => ({ slot: historyKey(words[0] as string), form: formOf(words) })),
 );
 
-export function recordOutcome(state: State, line: string, failed: boolean): void {
-  for (const { slot, form } of provenForms(line)) {
+export function recordOutcome(state: State, line: string, tool: string, failed: boolean): void {
+  for (const { slot, form } of provenForms(line, tool)) {
     const history = state.get(slot) ?? [];
     const at = history.findLastIndex((known) => known[0] === form);
     const [entry = [form, 0, 0]] = at === -1 ? [] : history.splice(at, 1);
@@ -64,9 +77,7 @@ export function backtest(state: ReadableState, pattern: Pattern): Backtest {
 }
 
 export function hasSucceeded(state: ReadableState, words: string[]): boolean {
-  const form = formOf(words);
-  return (
-    state.get(historyKey(words[0] ?? ""))?.some(([known, , successes]) => known === form && successes > 0) ??
-    false
-  );
+  const form = formOf(bare(words));
+  const history = state.get(historyKey(words[0] ?? "")) ?? [];
+  return history.some(([known, , successes]) => successes > 0 && formOf(bare(known.split(" "))) === form);
 }

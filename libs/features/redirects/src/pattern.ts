@@ -1,3 +1,5 @@
+import { programOf, subcommandIndex } from "@afterloop/shell";
+
 /** Which commands a rule matches, and what it makes of them. */
 export interface Pattern {
   /** The words that a command starts with. */
@@ -24,14 +26,69 @@ export function isPlain(word: string): boolean {
   return /^[\w@%+=:,./-]{1,200}$/.test(word);
 }
 
-export function spliceFor(pattern: Pattern, words: string[]): Splice | undefined {
-  const { match, flag, in_bundle, to } = pattern;
-  if (match.length === 0 || match.some((word, index) => words[index] !== word)) return undefined;
-  if (flag === undefined) {
-    const isFixed = to.length > match.length && to.every((word, index) => words[index] === word);
-    return isFixed ? undefined : { from: 0, until: match.length, to };
+/** The outermost of a command's layers that the pattern matches, unless a wrapper there is its fix. */
+export function matchIn(pattern: Pattern, layers: string[][]): { layer: number; splice: Splice } | undefined {
+  for (const [layer, words] of layers.entries()) {
+    const splice = spliceFor(pattern, words);
+    if (splice) return { layer, splice };
+    if (replacesProgram(pattern) && programOf(words[0] ?? "").name === programOf(pattern.to[0] ?? "").name)
+      break;
   }
-  for (let from = 1; from < words.length && words[from] !== "--"; from++) {
+  return undefined;
+}
+
+/** Matches however the program is spelled, and past its global options. The splice leaves both as they are. */
+export function spliceFor(pattern: Pattern, words: string[]): Splice | undefined {
+  const { match, flag, to } = pattern;
+  if (!namesProgram(pattern, words[0] ?? "")) return undefined;
+  const at = continuesWith(words, 1, match) ? 1 : subcommandIndex(words);
+  if (at === undefined || !continuesWith(words, at, match)) return undefined;
+  if (flag !== undefined) return flagSplice(pattern, flag, words, at);
+  if (replacesProgram(pattern)) return programSplice(pattern, words, at);
+
+  const isFixed = to.length >= match.length && continuesWith(words, at, to);
+  // A fix that sets global options would contradict those that the command has.
+  if (isFixed || (at > 1 && subcommandIndex(to) !== 1)) return undefined;
+  return match.length === 1
+    ? { from: 0, until: 1, to: to.with(0, words[0] as string) }
+    : { from: at, until: at + match.length - 1, to: to.slice(1) };
+}
+
+function replacesProgram({ match, flag, to }: Pattern): boolean {
+  return flag === undefined && to[0] !== match[0];
+}
+
+/** Whether the words from `at` on are those that follow the program in `expected`. */
+function continuesWith(words: string[], at: number, expected: string[]): boolean {
+  return expected.every((word, index) => index === 0 || words[at + index - 1] === word);
+}
+
+/** A rule that replaces `python` is about what that name finds, and says nothing of `.venv/bin/python`. */
+function namesProgram(pattern: Pattern, word: string): boolean {
+  const { path, name, isOnPath } = programOf(word);
+  if (path === pattern.match[0]) return true;
+  return name === pattern.match[0] && (!replacesProgram(pattern) || (isOnPath && path !== pattern.to[0]));
+}
+
+/** Global options are handed on only to a program that reads them the same way. */
+function programSplice({ match, to }: Pattern, words: string[], at: number): Splice | undefined {
+  if (at === 1) return { from: 0, until: match.length, to };
+  const head = to.slice(0, 1 - match.length);
+  const fits =
+    continuesWith(to, head.length, match) && subcommandIndex(words.with(0, head.at(-1) ?? "")) === at;
+  return fits ? { from: 0, until: 1, to: head } : undefined;
+}
+
+function flagSplice(
+  { in_bundle, to }: Pattern,
+  flag: string,
+  words: string[],
+  at: number,
+): Splice | undefined {
+  const keepsFlag = to.some((word) => withFlagReplaced(word, flag, []));
+  if (keepsFlag && to.every((word) => words.some((other) => withFlagReplaced(other, word, []))))
+    return undefined;
+  for (let from = at; from < words.length && words[from] !== "--"; from++) {
     const word = words[from] as string;
     const replaced = in_bundle ? withoutLetters(word, flag) : withFlagReplaced(word, flag, to);
     if (replaced) return { from, until: from + 1, to: replaced };

@@ -153,6 +153,41 @@ describe("a candidate", () => {
   });
 });
 
+describe("spellings", () => {
+  const STATS = [fail("git log --stats"), ok("git log")];
+
+  it("give evidence for one rule", async () => {
+    const spelled = ["git -C app", "/usr/bin/git --no-pager", "command \\git"].flatMap((git) => [
+      fail(`${git} log --stats`),
+      ok(`${git} log`),
+    ]);
+    expect(await candidates(inSession("a", ...spelled))).toMatchObject([
+      { scope: "git log … --stats", evidence: { count: 3 }, backtest: { failures_stopped: 3 } },
+    ]);
+  });
+
+  it.each([
+    ['"$MY TOOLS/git.exe" -C "my app" --git-dir="a b" -c a=b -P log --stats', 0],
+    ["command git log --stats", 0],
+    ["git -C log status --stats", 1],
+  ])("are backtested: a success of %s leaves %i candidates", async (line, count) => {
+    expect(await candidates(twice(...STATS), inSession("c", ok(line)))).toHaveLength(count);
+  });
+
+  it.each([".venv/bin/python", "uv run python"])("may be the fix: %s", async (python) => {
+    expect(await candidates(twice(fail("python a.py"), ok(`${python} a.py`)))).toMatchObject([
+      { scope: "python …", to: python.split(" ") },
+    ]);
+  });
+
+  it("are read in PowerShell too", async () => {
+    const line = (flag) =>
+      `Set-Location D:\\app\\; & "C:\\Git\\git.exe" log ${flag} 2>&1 | Select-Object -Last 3`;
+    const calls = [fail(line("--stats"), { tool: "PowerShell" }), ok(line(""), "PowerShell")];
+    expect(await candidates(twice(...calls))).toMatchObject([{ scope: "git log … --stats" }]);
+  });
+});
+
 describe("a session with ever more edits", () => {
   const edits = (count) =>
     Array.from({ length: count }, (_, n) => [fail(`p${n} --stats`), ok(`p${n}`)]).flat();

@@ -44,7 +44,7 @@ export function redirectsProjection({
 }: RedirectsSettings): Projection {
   return defineProjection({
     name: "redirects",
-    version: [2, SHELL_VERSION, ERROR_CLASSES_VERSION],
+    version: [3, SHELL_VERSION, ERROR_CLASSES_VERSION],
     settings: { min_failures, min_sessions, within_calls },
     isUrgent: true,
     topic: "tools",
@@ -67,7 +67,7 @@ export function redirectsProjection({
 
 function learn(state: State, event: ToolEvent, within: number): void {
   const command = finishedCommand(event);
-  if (command !== undefined) recordOutcome(state, command, event.type === "tool.failed");
+  if (command !== undefined) recordOutcome(state, command, event.tool, event.type === "tool.failed");
 
   const session = state.get(sessionKey(event.session)) ?? { calls: [], edits: [] };
   const call = callOf(event);

@@ -29,8 +29,12 @@ export const FAMILIES = [
 ].map(anyOf);
 
 /** They set the scene for a command, or trim its output. */
-export const SCENERY = anyOf("cd pushd popd export set true : echo");
-export const FILTER = anyOf("tail head cat tee less wc sort uniq cut");
+export const SCENERY = anyOf(
+  "cd pushd popd export set true : echo Set-Location Push-Location Pop-Location Write-Host Write-Output",
+);
+export const FILTER = anyOf(
+  "tail head cat tee less wc sort uniq cut Select-Object Sort-Object Tee-Object Out-String Out-Null",
+);
 
 const RISKY_PROGRAM = anyOf("sudo doas su pkexec rm dd shred kill yes");
 const RISKY_FLAG =
