@@ -153,7 +153,7 @@ function emptyStore(context, backend) {
   return { env, agentEnv: backend === "embedded" ? env : { ...env, AFTERLOOP_DATA: temporaryFolder() } };
 }
 
-let events;
+let events = null;
 
 /** A store that only the release has touched, the file that it imported, and what it says of them. */
 async function releasedStore(context, backend) {

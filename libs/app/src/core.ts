@@ -5,9 +5,11 @@ import { ITEM_EVENTS } from "@afterloop/retro";
 import { leversPage } from "./dashboard/levers.js";
 import { overviewPage } from "./dashboard/overview.js";
 import { renderPages } from "./dashboard/pages.js";
+import { getBriefing } from "./operations/briefing.js";
 import { dumpPage } from "./operations/dump.js";
 import { emit } from "./operations/emit.js";
 import { queryEvents } from "./operations/events.js";
+import { findKnownCalls } from "./operations/known-calls.js";
 import { findProject, listProjects } from "./operations/projects.js";
 import { route } from "./operations/route.js";
 import { getSettings } from "./operations/settings.js";
@@ -30,8 +32,8 @@ export const coreFeature = defineFeature<OwnSections>({
     }),
   ],
   operations: [
-    ...[emit, queryEvents, dumpPage, listProjects, findProject],
-    ...[route, getSettings, getStatus, getDeadLetters, renderPages],
+    ...[emit, queryEvents, dumpPage, findKnownCalls, listProjects, findProject],
+    ...[route, getBriefing, getSettings, getStatus, getDeadLetters, renderPages],
   ],
   pages: [overviewPage],
 });

@@ -1,9 +1,7 @@
-import { claudeCode } from "@afterloop/claude-code";
-import { codex } from "@afterloop/codex";
+import { copilotCli } from "@afterloop/copilot-cli";
 import { devLoop } from "@afterloop/dev-loop";
-import type { Harness, Source } from "@afterloop/importers";
+import type { Source } from "@afterloop/importers";
+import { WITH_HOOKS } from "./harnesses.js";
 
-/** A new source is one more line here. A line of a file goes to the first that recognises it. */
-export const SOURCES: readonly Source[] = [claudeCode, codex, devLoop];
-
-export const HARNESSES: readonly Harness[] = SOURCES.flatMap(({ harness }) => harness ?? []);
+/** A new source is one more entry here. A line of a file goes to the first that recognises it. */
+export const SOURCES: readonly Source[] = [...WITH_HOOKS, copilotCli, devLoop];

@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { catalogue, EVENT_TYPES, type Event, type EventType } from "./catalogue.js";
+import { digest } from "./digest.js";
 import { AfterloopError } from "./errors.js";
-import { digest, name, projectName, quickCheckOf, time } from "./fields.js";
+import { name, projectName, quickCheckOf, time } from "./fields.js";
 import { scrub } from "./scrub.js";
 import { DAY_MS } from "./time.js";
 

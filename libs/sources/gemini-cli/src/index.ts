@@ -1,0 +1,23 @@
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Source } from "@afterloop/importers";
+import { GeminiChat } from "./chat.js";
+import { harness } from "./hooks.js";
+
+/** The chat names its folder only by a hash. The path lies a level above it, and above a subagent's two. */
+function folderOf(file: string): string | undefined {
+  const note = ["..", "../.."].map((up) => join(dirname(file), up, ".project_root")).find(existsSync);
+  return note && readFileSync(note, "utf8").trim();
+}
+
+export const geminiCli: Source = {
+  name: "Gemini CLI",
+  recognises: (line) => "projectHash" in line && "sessionId" in line,
+  open(file) {
+    const [chat, cwd] = [new GeminiChat(), folderOf(file)];
+    if (cwd) chat.origin = { cwd };
+    return chat;
+  },
+  folders: (home, env) => [join(env.GEMINI_CLI_HOME || home, ".gemini", "tmp")],
+  harness,
+};
