@@ -1,0 +1,140 @@
+import { join } from "node:path";
+import { describe, expect, it, vi } from "vitest";
+import { claude } from "./harnesses/claude.js";
+import { codex } from "./harnesses/codex.js";
+import { gemini } from "./harnesses/gemini.js";
+import { installPrograms } from "./harnesses/install.js";
+import { requireNamespaces } from "./harnesses/namespace.js";
+import { opencode } from "./harnesses/opencode.js";
+import { fullScript, lineOf, logsOf, MISTAKE, REWRITE, RULE, shortScript } from "./harnesses/script.js";
+import { workstation, write } from "./harnesses/workstation.js";
+import { BINARY, need, PROJECT } from "./support/harness.js";
+
+// The first test may have a gigabyte to install.
+vi.setConfig({ testTimeout: 300_000 });
+
+const LESSON = "Do not guess paths";
+const EARLIER = "an-earlier-session";
+
+async function newUser(context, program) {
+  const modules = await need(context, () => {
+    requireNamespaces();
+    return installPrograms();
+  });
+  return workstation(program, modules);
+}
+
+/** Gives the project a lesson, a rule and a rewrite, and installs the hooks. */
+async function adoptAfterloop(user, program, cwd = user.repository) {
+  const mistake = { type: "tool.failed", session: EARLIER, tool: "Bash", command: "cat x", exit_code: 1 };
+  const mistakes = Array(3).fill({ ...mistake, error: "cat: x: No such file or directory" });
+  write(join(user.repository, "afterloop.yaml"), { redirects: { rewrite: [REWRITE], min_failures: 1 } });
+  await user.afterloop(["emit", JSON.stringify(mistakes)]);
+  await user.afterloop(["rules", "add", RULE.before, RULE.after]);
+  await user.afterloop(["init", "--harness", program.id]);
+  await program.trust?.(user, cwd);
+}
+
+/** The log in its own order, with any repeats. */
+async function logOf(user, env) {
+  const dump = await user.run([process.execPath, BINARY, "dump"], { env });
+  const events = dump.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
+  return events.filter(({ session }) => session !== EARLIER);
+}
+
+const isCall = ({ type, session }) => type.startsWith("tool.") && session !== EARLIER;
+
+/** The calls that count, by their time. */
+async function callsOf(user, env) {
+  const { events } = await user.afterloop(["events", "--project", PROJECT], { env });
+  return events.filter(isCall).reverse();
+}
+
+/** What the model was told that it had not been told before `step`. */
+function expectToldAfter({ calls, requests }, step, text) {
+  const index = calls.indexOf(step);
+  expect.soft(requests[index].includes(text), `"${text}" before the call`).toBe(false);
+  expect.soft(requests[index + 1].includes(text), `"${text}" after the call`).toBe(true);
+}
+
+function expectLessons({ requests }, who) {
+  expect.soft(requests[0].includes(LESSON), `the lessons in the first request of ${who}`).toBe(true);
+}
+
+const DENIAL = `${RULE.after} -1`;
+
+describe.for([claude, codex, gemini, opencode])("$name", (program) => {
+  it("gets lessons and rules, and has each call recorded once, live and by import", async (context) => {
+    const user = await newUser(context, program);
+    await adoptAfterloop(user, program);
+    const { main, subagent, denial, rewrite } = fullScript(program, user.repository);
+    user.model.play(main, subagent);
+    await user.session();
+
+    expect(user.model.main.requests).toHaveLength(main.length + 1);
+    expectLessons(user.model.main, "the agent");
+    expectLessons(user.model.subagent, "its subagent");
+    expectToldAfter(user.model.main, denial, DENIAL);
+    // Codex cannot rewrite without granting, so it is told the command. The others get its output.
+    expectToldAfter(user.model.main, rewrite, program === codex ? REWRITE.to : "lanif");
+
+    const live = await callsOf(user);
+    expect.soft(live.map(lineOf), "live").toEqual(logsOf(main));
+    expect.soft(new Set(live.map(({ harness }) => harness))).toEqual(new Set([program.harness]));
+    const fired = (await logOf(user)).filter(({ type }) => type === "gate.fired");
+    expect.soft(fired.map(({ mode }) => mode)).toEqual(["deny", program === codex ? "deny" : "rewrite"]);
+    const { candidates } = await user.afterloop(["rules", "list"]);
+    expect.soft(candidates, "the rule from a failure and its fix").toMatchObject([MISTAKE]);
+
+    await user.afterloop(["import"]);
+    expect.soft((await callsOf(user)).map(lineOf), "live, then imported").toEqual(live.map(lineOf));
+    const env = { AFTERLOOP_DATA: join(user.root, "import-only") };
+    await user.afterloop(["import"], { env });
+    expect.soft((await callsOf(user, env)).map(lineOf), "imported only").toEqual(logsOf(main));
+  });
+
+  it("has its repository's lessons, rules and log in a worktree", async (context) => {
+    const user = await newUser(context, program);
+    const cwd = join(user.root, "api-fix");
+    await user.run(["git", "worktree", "add", "-q", cwd]);
+    await adoptAfterloop(user, program, cwd);
+    const { main, denial } = shortScript(program);
+    user.model.play(main);
+    await user.session({ cwd });
+
+    expectLessons(user.model.main, "the agent");
+    expectToldAfter(user.model.main, denial, DENIAL);
+    const calls = await callsOf(user);
+    expect(calls.map(lineOf)).toEqual(logsOf(main));
+    expect(calls.map((call) => call.cwd)).toEqual([".", "."]);
+  });
+});
+
+describe.for([claude, codex])("the telemetry of $name", (program) => {
+  it("reaches `serve`, and a call that a hook sees too counts once", async (context) => {
+    const user = await newUser(context, program);
+    const telemetryUrl = await user.serve();
+    const main = shortScript(program).main.filter(({ logs }) => logs.length > 0);
+    user.model.play(main);
+    await user.session({ telemetryUrl });
+
+    // Claude Code's telemetry has no exit code.
+    const alone = logsOf(main).map((line) =>
+      program === claude ? line.replace(/^failed \d+/, "failed") : line,
+    );
+    expect((await callsOf(user)).map(lineOf)).toEqual(alone);
+    const modelCalls = (await logOf(user)).filter(({ name }) => name === "model.called");
+    expect(modelCalls.map(({ attributes }) => attributes)).toMatchObject(
+      user.model.main.requests.map(() => ({ input_tokens: 100, output_tokens: 20 })),
+    );
+
+    await adoptAfterloop(user, program);
+    user.model.play(main);
+    await user.session({ telemetryUrl });
+    const calls = (await callsOf(user)).slice(main.length);
+    expect.soft(calls.map(lineOf)).toEqual(logsOf(main));
+    const log = await logOf(user);
+    const copies = calls.map((call) => log.filter(({ id }) => id === call.id).length);
+    expect(Math.min(...copies), "the records of each call").toBeGreaterThanOrEqual(2);
+  });
+});
