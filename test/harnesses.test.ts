@@ -36,8 +36,8 @@ async function adoptAfterloop(user, program, cwd = user.repository) {
 }
 
 /** The log in its own order, with any repeats. */
-async function logOf(user, env) {
-  const dump = await user.run([process.execPath, BINARY, "dump"], { env });
+async function logOf(user) {
+  const dump = await user.run([process.execPath, BINARY, "dump"]);
   const events = dump.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
   return events.filter(({ session }) => session !== EARLIER);
 }
@@ -50,7 +50,11 @@ async function callsOf(user, env) {
   return events.filter(isCall).reverse();
 }
 
-/** What the model was told that it had not been told before `step`. */
+async function firingsOf(user) {
+  return (await logOf(user)).filter(({ type }) => type === "gate.fired").map(({ mode }) => mode);
+}
+
+/** `text` is new to the model in the request that has the result of `step`. */
 function expectToldAfter({ calls, requests }, step, text) {
   const index = calls.indexOf(step);
   expect.soft(requests[index].includes(text), `"${text}" before the call`).toBe(false);
@@ -75,21 +79,21 @@ describe.for([claude, codex, gemini, opencode])("$name", (program) => {
     expectLessons(user.model.main, "the agent");
     expectLessons(user.model.subagent, "its subagent");
     expectToldAfter(user.model.main, denial, DENIAL);
-    // Codex cannot rewrite without granting, so it is told the command. The others get its output.
+    // Codex cannot rewrite without granting, so it is told the command. The others get its reversed output.
     expectToldAfter(user.model.main, rewrite, program === codex ? REWRITE.to : "lanif");
 
     const live = await callsOf(user);
     expect.soft(live.map(lineOf), "live").toEqual(logsOf(main));
     expect.soft(new Set(live.map(({ harness }) => harness))).toEqual(new Set([program.harness]));
-    const fired = (await logOf(user)).filter(({ type }) => type === "gate.fired");
-    expect.soft(fired.map(({ mode }) => mode)).toEqual(["deny", program === codex ? "deny" : "rewrite"]);
+    expect.soft(await firingsOf(user)).toEqual(["deny", program === codex ? "deny" : "rewrite"]);
     const { candidates } = await user.afterloop(["rules", "list"]);
     expect.soft(candidates, "the rule from a failure and its fix").toMatchObject([MISTAKE]);
 
-    await user.afterloop(["import"]);
+    const paths = (await program.exportSessions?.(user, new Set(live.map(({ session }) => session)))) ?? [];
+    await user.afterloop(["import", ...paths]);
     expect.soft((await callsOf(user)).map(lineOf), "live, then imported").toEqual(live.map(lineOf));
     const env = { AFTERLOOP_DATA: join(user.root, "import-only") };
-    await user.afterloop(["import"], { env });
+    await user.afterloop(["import", ...paths], { env });
     expect.soft((await callsOf(user, env)).map(lineOf), "imported only").toEqual(logsOf(main));
   });
 
@@ -107,6 +111,7 @@ describe.for([claude, codex, gemini, opencode])("$name", (program) => {
     const calls = await callsOf(user);
     expect(calls.map(lineOf)).toEqual(logsOf(main));
     expect(calls.map((call) => call.cwd)).toEqual([".", "."]);
+    expect(await firingsOf(user)).toEqual(["deny"]);
   });
 });
 
@@ -118,11 +123,10 @@ describe.for([claude, codex])("the telemetry of $name", (program) => {
     user.model.play(main);
     await user.session({ telemetryUrl });
 
-    // Claude Code's telemetry has no exit code.
-    const alone = logsOf(main).map((line) =>
-      program === claude ? line.replace(/^failed \d+/, "failed") : line,
-    );
-    expect((await callsOf(user)).map(lineOf)).toEqual(alone);
+    // Claude Code's telemetry has no exit code, and it may reach the log before a hook's record does.
+    const told = (line) => (program === claude ? line.replace(/^failed \d+/, "failed") : line);
+    const expected = logsOf(main).map(told);
+    expect((await callsOf(user)).map(lineOf)).toEqual(expected);
     const modelCalls = (await logOf(user)).filter(({ name }) => name === "model.called");
     expect(modelCalls.map(({ attributes }) => attributes)).toMatchObject(
       user.model.main.requests.map(() => ({ input_tokens: 100, output_tokens: 20 })),
@@ -132,7 +136,7 @@ describe.for([claude, codex])("the telemetry of $name", (program) => {
     user.model.play(main);
     await user.session({ telemetryUrl });
     const calls = (await callsOf(user)).slice(main.length);
-    expect.soft(calls.map(lineOf)).toEqual(logsOf(main));
+    expect(calls.map(lineOf).map(told)).toEqual(expected);
     const log = await logOf(user);
     const copies = calls.map((call) => log.filter(({ id }) => id === call.id).length);
     expect(Math.min(...copies), "the records of each call").toBeGreaterThanOrEqual(2);

@@ -46,10 +46,8 @@ export const claude = {
     },
   }),
   shell: (command) => ({ name: "Bash", input: { command } }),
-  failedEdit: (file_path) => [
-    { name: "Read", input: { file_path } },
-    { name: "Edit", input: { file_path, old_string: "absent", new_string: "two" } },
-  ],
+  read: (file_path) => ({ name: "Read", input: { file_path } }),
+  edit: (file_path, old_string) => ({ name: "Edit", input: { file_path, old_string, new_string: "two" } }),
   delegate: (prompt) => [
     {
       name: "Agent",

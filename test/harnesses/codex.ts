@@ -83,15 +83,10 @@ export const codex = {
   }),
   trust,
   shell: (cmd, more) => scripted("exec_command", { cmd, ...more }),
-  failedEdit: (file) => [
-    {
-      ...scripted(
-        "apply_patch",
-        `*** Begin Patch\n*** Update File: ${file}\n@@\n-absent\n+two\n*** End Patch`,
-      ),
-      loggedAs: "apply_patch",
-    },
-  ],
+  edit: (file, old) => ({
+    ...scripted("apply_patch", `*** Begin Patch\n*** Update File: ${file}\n@@\n-${old}\n+two\n*** End Patch`),
+    loggedAs: "apply_patch",
+  }),
   delegate: (message) => [
     {
       namespace: "collaboration",

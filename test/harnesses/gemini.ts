@@ -30,12 +30,10 @@ export const gemini = {
   },
   trust: ({ home }, cwd) => write(join(home, ".gemini/trustedFolders.json"), { [cwd]: "TRUST_FOLDER" }),
   shell: (command) => ({ name: "run_shell_command", input: { command } }),
-  failedEdit: (file) => [
-    {
-      name: "replace",
-      input: { file_path: `${file}.absent`, instruction: "Count on", old_string: "one", new_string: "two" },
-    },
-  ],
+  edit: (file_path, old_string) => ({
+    name: "replace",
+    input: { file_path, instruction: "Count on", old_string, new_string: "two" },
+  }),
   delegate: (prompt) => [{ name: "invoke_agent", input: { agent_name: "generalist", prompt } }],
   /** A subagent of Gemini CLI ends with a call, and not with text. */
   subagentEnding: [{ name: "complete_task", input: { result: { response: "done" } } }],

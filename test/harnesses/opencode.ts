@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { uniqueId } from "./model.js";
+import { write } from "./workstation.js";
 
 /** OpenAI's Chat Completions API. */
 function events(call) {
@@ -37,7 +39,15 @@ export const opencode = {
       },
     };
   },
+  /** The files for `import`, which cannot read OpenCode's own store. */
+  async exportSessions(user, sessions) {
+    const { env } = opencode.launch(user, {});
+    const folder = join(user.root, "exports");
+    for (const id of sessions)
+      write(join(folder, `${id}.json`), await user.run([user.binary, "export", id], { env }));
+    return [folder];
+  },
   shell: (command) => ({ name: "bash", input: { command, description: "Run" } }),
-  failedEdit: (filePath) => [{ name: "edit", input: { filePath, oldString: "absent", newString: "two" } }],
+  edit: (filePath, oldString) => ({ name: "edit", input: { filePath, oldString, newString: "two" } }),
   delegate: (prompt) => [{ name: "task", input: { description: "Help", prompt, subagent_type: "general" } }],
 };

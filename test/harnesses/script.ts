@@ -39,7 +39,7 @@ export function fullScript(program, repository) {
     logs: isCodex ? [] : [`ok: ${REWRITE.to} | rev`],
   };
 
-  const editing = program.failedEdit(join(repository, "notes.txt"));
+  const file = join(repository, "notes.txt");
   const subagent = [
     shell(program, "sh -c 'exit 5'", "failed 5"),
     ...(program.subagentEnding ?? []).map((call) => tool(call)),
@@ -54,7 +54,9 @@ export function fullScript(program, repository) {
     shell(program, MISTAKE.before, "failed 2"),
     shell(program, MISTAKE.after, "ok"),
     shell(program, "no-such-program 2>&1 | tail -1", "failed 0"),
-    ...editing.map((call) => tool(call, call === editing.at(-1) ? "failed" : "ok")),
+    ...(program.read ? [tool(program.read(file))] : []),
+    tool(program.edit(file, "absent"), "failed"),
+    tool(program.edit(file, "one")),
     ...delegation,
     ...(isCodex ? unpolled(program) : []),
     shell(program, "sh -c 'exit 3'", "failed 3"),
