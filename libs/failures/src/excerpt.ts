@@ -1,6 +1,6 @@
 import { scrub } from "@afterloop/events";
 import { decidesClass } from "./classes.js";
-import { ERROR_LINE } from "./phrases.js";
+import { ERROR_LINE, FAILING_SUMMARY, TASK_PREFIX } from "./phrases.js";
 
 const EXCERPT_LENGTH = 1000;
 const LINE_LENGTH = 300;
@@ -8,7 +8,7 @@ const LINE_LENGTH = 300;
 const SCANNED_LENGTH = 100_000;
 const COLOUR = new RegExp(`${String.fromCharCode(27)}\\[[\\d;?]*[a-zA-Z]`, "g");
 const COMPLAINT =
-  /\b(errors?|fatal|failed|failure|panicked|cannot|can't|could not|unable to|invalid|missing|not found|denied|refused|expected)\b|^[×✖✗]/i;
+  /\b(errors?|fatal|fail|failed|failure|panicked|cannot|can't|could not|unable to|invalid|missing|not found|denied|refused|expected)\b|^[×✖✗]/i;
 
 /** The lines of a program's output, without colours or blank ones. They are not scrubbed. */
 export function linesOf(output: string): string[] {
@@ -26,28 +26,32 @@ function scanned(output: string): string {
 
 function splitLines(text: string): string[] {
   return text
-    .split(/[\r\n]+/)
+    .split(/[\r\n\b]+/)
     .map((line) => line.trim().slice(0, LINE_LENGTH))
     .filter(Boolean);
 }
 
 /**
  * The lines that say what went wrong, wherever they are, scrubbed and in their order. Past its first line,
- * the error of a tool that is no shell quotes files, and so is left out.
+ * the error of a tool that is no shell quotes files, and so is left out. `telling` is one of `linesOf(output)` that must be kept.
  */
-export function excerptOf(output: string, { isShell }: { isShell: boolean }): string {
+export function excerptOf(
+  output: string,
+  { isShell, telling }: { isShell: boolean; telling?: string },
+): string {
   const lines = [...new Set(splitLines(scrub(scanned(output))))];
   if (!isShell) return lines[0] ?? "";
   const atBothEnds = (some: string[], count: number): string[] => [
     ...some.slice(0, count),
     ...some.slice(-count),
   ];
+  const like = (pattern: RegExp): string[] =>
+    lines.filter((line) => pattern.test(line.replace(TASK_PREFIX, "")));
   const plain = [
+    ...(telling !== undefined && lines.includes(scrub(telling)) ? [scrub(telling)] : []),
     ...atBothEnds(lines.filter(decidesClass), 2),
-    ...atBothEnds(
-      lines.filter((line) => ERROR_LINE.test(line)),
-      3,
-    ),
+    ...atBothEnds(like(ERROR_LINE), 3),
+    ...atBothEnds(like(FAILING_SUMMARY), 1),
   ];
   const complaints = atBothEnds(
     lines.filter((line) => COMPLAINT.test(line)),

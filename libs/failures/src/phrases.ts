@@ -18,25 +18,29 @@ export const PROGRAM_COMPLAINT =
 export const ERROR_LINE = anyOf(
   /^(?:error(?:\[\w+\])?|fatal|Error|ERROR|panic): \S/,
   /^\w*(?:Error|Exception): \S/,
-  /^\S+(?:\(\d+,\d+\):|:\d+:\d+(?::| -)) error\b/,
+  /^\S+(?:\(\d+,\d+\):|:\d+(?::\d+)?(?::| -)?) error\b/,
+  /^(?:\S+: )?\S+\.go:\d+:\d+: \S/,
   /^npm (?:ERR!|error) /,
-  /^(?:ELIFECYCLE|ERR_PNPM_\w+) /,
-  /^\S*make(?:\[\d+\])?: \*\*\* /,
+  /^ERR_PNPM_\w+ /,
   /^Diff in \S+/,
   /^Unknown JSON field/,
   /^unknown (?:command|flag|shorthand flag)/,
   /^CONFLICT \(/,
 );
 
-/** The summary of tests or checks, some of which failed. */
+/** The summary of tests or checks, some of which failed; or a runner's word that its script did. */
 export const FAILING_SUMMARY = anyOf(
   /^[1-9]\d* fail$/,
   /^(?:Tests?|Test Files|Test Suites):? +[1-9]\d* failed\b/,
-  /^=*\s?[1-9]\d* failed\b/,
+  /^=*\s?[1-9]\d* (?:tests? )?failed\b/,
   /^[1-9]\d* failing\b/,
-  /^(?:FAIL|--- FAIL:)\s/,
+  /^(?:FAIL|--- FAIL:)(?:\s|$)/,
   /^test result: FAILED/,
-  /^Found [1-9]\d* errors?\b/,
+  /^(?:Found|Summary:|✖) [1-9]\d* (?:error|issue)s?\b/,
+  /^[1-9]\d* (?:errors?|issues?:)$/,
+  /^error: script "[^"]+" exited with code [1-9]/,
+  /^ELIFECYCLE\s/,
+  /^\S*make(?:\[\d+\])?: \*\*\* (?!.*\(ignored\)$)/,
   /^✖ \d+ problems? \([1-9]\d* errors?/,
   /^[#ℹ] fail [1-9]/,
 );
@@ -50,6 +54,9 @@ export const PASSING_SUMMARY = anyOf(
   /^ok\s+\S+\s+(?:[\d.]+s|\(cached\))/,
   /^[#ℹ] fail 0$/,
 );
+
+/** What a monorepo's task runner puts before each line of a task: `web:test: `. */
+export const TASK_PREFIX = /^@?[\w./-]+:[a-z][\w:-]*: +/;
 
 /** Unless they read a pipe, these show text that something else wrote: a file, a history, a log or a page. */
 export const SHOWS_TEXT =

@@ -25,7 +25,10 @@ export function eventIdOf({ id, session }: Pick<ToolCall, "id" | "session">): st
   return `call-${digest(id.length >= UNIQUE_ID_LENGTH ? id : `${session}\n${id}`, 24)}`;
 }
 
-export function toolEvent(call: ToolCall, failure?: { exitCode?: number; output: string }): Fields {
+export function toolEvent(
+  call: ToolCall,
+  failure?: { exitCode?: number; output: string; telling?: string },
+): Fields {
   const { session, command, harness, model, cwd, duration_ms } = call;
   // A model can make up any name for a tool.
   const tool =
@@ -35,7 +38,7 @@ export function toolEvent(call: ToolCall, failure?: { exitCode?: number; output:
       .slice(0, MAX_TOOL_LENGTH) || "unknown";
   const fields = { id: eventIdOf(call), session, tool, command, harness, model, cwd, duration_ms };
   if (!failure) return { type: "tool.succeeded", ...fields };
-  const error = excerptOf(failure.output, { isShell: command !== undefined });
+  const error = excerptOf(failure.output, { isShell: command !== undefined, telling: failure.telling });
   return { type: "tool.failed", ...fields, exit_code: failure.exitCode, error };
 }
 
@@ -43,7 +46,7 @@ export function toolEvent(call: ToolCall, failure?: { exitCode?: number; output:
 export function shellEvent(call: ToolCall, exitCode: number | undefined, output: string): Fields | undefined {
   if (exitCode) return toolEvent(call, { exitCode, output });
   const hidden = hiddenFailureIn(call.command ?? "", linesOf(output), exitCode === undefined ? undefined : 0);
-  if (hidden !== undefined) return toolEvent(call, { exitCode, output: `${hidden}\n${output}` });
+  if (hidden !== undefined) return toolEvent(call, { exitCode, output, telling: hidden });
   return exitCode === undefined ? undefined : toolEvent(call);
 }
 
