@@ -22,6 +22,8 @@ export interface CatchUp {
   /** By default, all. */
   projections?: Projection[];
   signal?: AbortSignal;
+  /** Spares memory at a cost in speed: small batches, and no worker thread. */
+  isLean?: boolean;
   onProgress?(folded: number, total: number): void;
 }
 

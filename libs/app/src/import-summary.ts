@@ -1,5 +1,5 @@
-import { compareText, type Event } from "@afterloop/events";
-import type { Transcript } from "@afterloop/importers";
+import { compareText } from "@afterloop/events";
+import type { Account } from "@afterloop/importers";
 
 /** A call counts once, however many files hold it. Only `known_calls` counts its repeats. */
 export interface ProjectSummary {
@@ -22,64 +22,74 @@ export interface ImportSummary {
   skipped: { reason: string; count: number }[];
 }
 
+/** The bit for each list of an account that a call can be in. */
+const MARKS = { calls: 1, shellCalls: 2, scriptedCalls: 4, nonZeroExits: 8, hiddenFailures: 16 };
+
+/** 52 bits of the hash that ends a call's id. A history has too many calls to keep their ids as text. */
+const keyOf = (id: string): number => Number.parseInt(id.slice(-13), 16);
+
 class ProjectTally {
   files = 0;
   newCalls = 0;
   knownCalls = 0;
-  hiddenFailures = 0;
-  readonly calls = new Set<string>();
-  readonly shellCalls = new Set<string>();
-  readonly scriptedCalls = new Set<string>();
-  readonly nonZeroExits = new Set<string>();
-  readonly skipped = new Map<string, string>();
+  readonly marks = new Map<number, number>();
+  readonly skipped = new Map<number, string>();
+
+  /** Gives whether the call had that mark already. */
+  mark(id: string, mark: number): boolean {
+    const key = keyOf(id);
+    const marks = this.marks.get(key) ?? 0;
+    this.marks.set(key, marks | mark);
+    return (marks & mark) !== 0;
+  }
+
+  count(mark: number): number {
+    let count = 0;
+    for (const marks of this.marks.values()) if (marks & mark) count++;
+    return count;
+  }
 }
 
 /** What an import has read from transcripts so far. */
 export class Tallies {
   readonly #projects = new Map<string, ProjectTally>();
-  #otherTranscripts = 0;
+  readonly #passedOver = new Map<string, number>();
 
-  addCalls(events: Event[], logged: ReadonlySet<string>): void {
-    for (const event of events) {
-      const tally = this.#of(event.project);
-      const isRepeat = tally.calls.has(event.id);
-      tally.calls.add(event.id);
-      tally[isRepeat || logged.has(event.id) ? "knownCalls" : "newCalls"]++;
-      if (isRepeat || event.type !== "tool.failed" || event.command === undefined) continue;
-      if (event.exit_code) tally.nonZeroExits.add(event.id);
-      else tally.hiddenFailures++;
-    }
+  addCalls(project: string, ids: string[], logged: ReadonlySet<string>): void {
+    const tally = this.#of(project);
+    for (const id of ids) tally[tally.mark(id, MARKS.calls) || logged.has(id) ? "knownCalls" : "newCalls"]++;
   }
 
-  addTranscript({ shellCalls, scriptedCalls, skipped }: Transcript, project: string): void {
+  addTranscript(project: string, account: Account): void {
     const tally = this.#of(project);
     tally.files++;
-    for (const id of shellCalls) tally.shellCalls.add(id);
-    for (const id of scriptedCalls) tally.scriptedCalls.add(id);
-    for (const [id, reason] of skipped) tally.skipped.set(id, reason);
+    for (const list of ["shellCalls", "scriptedCalls", "nonZeroExits", "hiddenFailures"] as const)
+      for (const id of account[list]) tally.mark(id, MARKS[list]);
+    for (const [id, reason] of account.skipped) tally.skipped.set(keyOf(id), reason);
   }
 
-  skipTranscript(): void {
-    this.#otherTranscripts++;
+  passOver(isTranscript: boolean): void {
+    const reason = isTranscript
+      ? "transcripts of other repositories, or that name none"
+      : "files that are no transcript";
+    this.#passedOver.set(reason, (this.#passedOver.get(reason) ?? 0) + 1);
   }
 
   get summary(): ImportSummary {
-    const counts = new Map([
-      ["transcripts of other repositories, or that name none", this.#otherTranscripts],
-    ]);
-    for (const { skipped, calls } of this.#projects.values())
-      for (const [id, reason] of skipped)
-        if (!calls.has(id)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+    const counts = new Map(this.#passedOver);
+    for (const { skipped, marks } of this.#projects.values())
+      for (const [key, reason] of skipped)
+        if (!((marks.get(key) ?? 0) & MARKS.calls)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
     const transcripts = [...this.#projects].map(([project, tally]) => ({
       ...{ project, files: tally.files, new_calls: tally.newCalls, known_calls: tally.knownCalls },
-      shell_calls: tally.shellCalls.size,
-      nonzero_exits: [...tally.nonZeroExits].filter((id) => !tally.scriptedCalls.has(id)).length,
-      ...{ code_mode_calls: tally.scriptedCalls.size, hidden_failures: tally.hiddenFailures },
+      shell_calls: tally.count(MARKS.shellCalls),
+      nonzero_exits: tally.count(MARKS.nonZeroExits),
+      code_mode_calls: tally.count(MARKS.scriptedCalls),
+      hidden_failures: tally.count(MARKS.hiddenFailures),
     }));
     return {
-      transcripts: transcripts.sort((a, b) => b.files - a.files),
+      transcripts: transcripts.sort((a, b) => b.files - a.files || compareText(a.project, b.project)),
       skipped: [...counts]
-        .filter(([, count]) => count > 0)
         .map(([reason, count]) => ({ reason, count }))
         .sort((a, b) => b.count - a.count || compareText(a.reason, b.reason)),
     };

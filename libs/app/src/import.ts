@@ -2,12 +2,24 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { locate, projectAt } from "@afterloop/config";
 import { AfterloopError, groupBy } from "@afterloop/events";
-import { type Bytes, type Imported, readEvents } from "@afterloop/importers";
+import {
+  type Account,
+  type Bytes,
+  type Imported,
+  type Input,
+  type Origin,
+  type Place,
+  readEvents,
+} from "@afterloop/importers";
 import type { App } from "./app.js";
+import { ImportNotes } from "./import-notes.js";
 import { type ImportSummary, Tallies } from "./import-summary.js";
 import { type Intake, ingest } from "./ingest.js";
 import { findKnownCalls, MAX_IDS } from "./operations/known-calls.js";
 import { SOURCES } from "./sources.js";
+
+/** Calls are looked up and published this many at a time, since a file's chunk holds few. */
+const CALLS_PER_BATCH = 1000;
 
 export interface ImportOptions extends Intake {
   stdin: Bytes;
@@ -18,25 +30,62 @@ export interface ImportOptions extends Intake {
 
 /** Publishes past events from files and folders. With none, it reads this repository's sessions from each harness's usual place. */
 export async function importFiles(app: App, paths: string[], options: ImportOptions): Promise<ImportSummary> {
-  const tallies = new Tallies();
-  const { home } = locate(process.cwd());
-  const own = projectAt({ cwd: home });
+  const [tallies, notes] = [new Tallies(), new ImportNotes(app.settings.data)];
+  const { project } = app.settings;
   const searches = paths.length === 0;
+  const placeOf = placing({ searches, isProjectNamed: options.isProjectNamed });
+  const databases: { close(): void }[] = [];
   const chunks = readEvents(searches ? usualFolders() : paths, {
-    ...options,
-    sources: SOURCES,
-    project: app.settings.project,
-    placeOf(origin) {
-      const project = options.isProjectNamed && !searches ? undefined : projectAt(origin);
-      const root = origin.cwd && existsSync(origin.cwd) ? locate(origin.cwd).root : undefined;
-      const isHere = project === own || project === locate(home).project;
-      return { project: isHere ? undefined : (project ?? (searches ? "" : undefined)), root };
+    ...{ ...options, sources: SOURCES, project, placeOf },
+    async openDatabase(file) {
+      const database = (await import("@afterloop/sqlite")).openForeignDatabase(file);
+      databases.push(database);
+      return database.query;
     },
-    onOtherProject: searches ? () => tallies.skipTranscript() : undefined,
-    onTranscript: (transcript, project) => tallies.addTranscript(transcript, project),
+    async *recall(inputs) {
+      const noted = notedAmong(inputs, notes, ({ origin }) => {
+        const its = (origin && placeOf(origin).project) ?? project;
+        return searches && (!origin || its !== project) ? undefined : its;
+      });
+      for (const [its, batch] of noted) yield* alreadyLogged(app, its, batch, tallies);
+    },
+    onPassedOver: searches ? (isTranscript) => tallies.passOver(isTranscript) : undefined,
+    onTranscript({ input, account, project: its, isWhole }) {
+      tallies.addTranscript(its, account);
+      if (isWhole) notes.write(input, account);
+    },
   });
-  await ingest(app, counting(app, chunks, tallies), options);
+  try {
+    await ingest(app, counting(app, chunks, tallies), options);
+  } finally {
+    for (const database of databases) database.close();
+  }
   return tallies.summary;
+}
+
+/** In a search, a session that names no repository is nobody's. */
+function placing({
+  searches,
+  isProjectNamed,
+}: {
+  searches: boolean;
+  isProjectNamed: boolean;
+}): (origin: Origin) => Place {
+  const { home } = locate(process.cwd());
+  const own = [projectAt({ cwd: home }), locate(home).project];
+  const places = new Map<string, Place>();
+  const find = (origin: Origin): Place => {
+    const project = isProjectNamed && !searches ? undefined : projectAt(origin);
+    const root = origin.cwd && existsSync(origin.cwd) ? locate(origin.cwd).root : undefined;
+    if (project === undefined) return { project: searches ? "" : undefined, root };
+    return { project: own.includes(project) ? undefined : project, root };
+  };
+  return (origin) => {
+    const key = `${origin.cwd}\n${origin.remote}`;
+    const place = places.get(key) ?? find(origin);
+    places.set(key, place);
+    return place;
+  };
 }
 
 function usualFolders(): string[] {
@@ -49,24 +98,87 @@ function usualFolders(): string[] {
   );
 }
 
-/** Looks each call up before it is published. All are published even so: a lookup may be behind an erasure. */
+interface Noted {
+  input: Input;
+  account: Account;
+  project: string;
+}
+
+/** The unchanged transcripts that have a project, a few lookups' worth at a time. */
+function* notedAmong(
+  inputs: Input[],
+  notes: ImportNotes,
+  projectOf: (account: Account) => string | undefined,
+): Iterable<[project: string, batch: Noted[]]> {
+  const batch: Noted[] = [];
+  let calls = 0;
+  for (const [index, input] of inputs.entries()) {
+    const account = notes.read(input);
+    const project = account && projectOf(account);
+    if (account && project !== undefined) {
+      batch.push({ input, account, project });
+      calls += account.calls.length;
+    }
+    if (calls < 4 * MAX_IDS && index < inputs.length - 1) continue;
+    yield* groupBy(batch.splice(0), (noted) => noted.project);
+    calls = 0;
+  }
+}
+
+/** Those of which the log holds every call. They are counted as if they had been read. */
+async function* alreadyLogged(
+  app: App,
+  project: string,
+  batch: Noted[],
+  tallies: Tallies,
+): AsyncIterable<Input> {
+  const known = await knownAmong(
+    app,
+    project,
+    batch.flatMap(({ account }) => account.calls),
+  );
+  for (const { input, account } of batch) {
+    if (!account.calls.every((id) => known.has(id))) continue;
+    tallies.addCalls(project, account.calls, known);
+    tallies.addTranscript(project, account);
+    yield input;
+  }
+}
+
+async function knownAmong(app: App, project: string, ids: string[]): Promise<Set<string>> {
+  const known = new Set<string>();
+  try {
+    for (let from = 0; from < ids.length; from += MAX_IDS) {
+      const answer = await app.call(findKnownCalls, { project, ids: ids.slice(from, from + MAX_IDS) });
+      for (const id of answer.known) known.add(id);
+    }
+  } catch {
+    // A token may lack the right to read. What is taken for new is published, and still counts once.
+  }
+  return known;
+}
+
+/** Looks each call up before it is published. Anything but a call is passed on at once. */
 async function* counting(
   app: App,
   chunks: AsyncIterable<Imported[]>,
   tallies: Tallies,
 ): AsyncIterable<Imported[]> {
-  for await (const chunk of chunks) {
-    const calls = chunk.flatMap((one) => ("event" in one && one.isCall ? one.event : []));
+  let held: Imported[] = [];
+  const release = async (): Promise<Imported[]> => {
+    const batch = held;
+    held = [];
+    const calls = batch.flatMap((one) => ("event" in one && one.isCall ? one.event : []));
     for (const [project, events] of groupBy(calls, (event) => event.project)) {
-      while (events.length > 0) {
-        const some = events.splice(0, MAX_IDS);
-        // A token may lack the right to read.
-        const { known } = await app
-          .call(findKnownCalls, { project, ids: some.map(({ id }) => id) })
-          .catch(() => ({ known: [] }));
-        tallies.addCalls(some, new Set(known));
-      }
+      const ids = events.map(({ id }) => id);
+      tallies.addCalls(project, ids, await knownAmong(app, project, ids));
     }
-    yield chunk;
+    return batch;
+  };
+  for await (const chunk of chunks) {
+    held = held.concat(chunk);
+    if (held.length >= CALLS_PER_BATCH || !chunk.every((one) => "event" in one && one.isCall))
+      yield await release();
   }
+  yield await release();
 }

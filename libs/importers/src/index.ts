@@ -1,8 +1,18 @@
 export { bounded, readDocument } from "./document.js";
 export { type Fields, fieldsIn, fieldsOf, integerOf, listOf, stringOf, textOf } from "./fields.js";
+export type { Place } from "./formats.js";
+export type { Input } from "./inputs.js";
 export type { Bytes } from "./lines.js";
 export { type Imported, type Rejection, readEvents, readLive } from "./read.js";
-export type { Harness, HookInput, Source } from "./source.js";
+export type { Harness, HookInput, Query, Source, StoredSession } from "./source.js";
 export { inRepository, type ToolCall, toolEvent } from "./tool-calls.js";
-export { eventFor, type OpenCall, type Origin, type Outcome, SKIPPED, Transcript } from "./transcript.js";
+export {
+  type Account,
+  eventFor,
+  type OpenCall,
+  type Origin,
+  type Outcome,
+  SKIPPED,
+  Transcript,
+} from "./transcript.js";
 export { readValues } from "./values.js";

@@ -1,10 +1,10 @@
 import { type Event, messageOf, parseImported, parseLive } from "@afterloop/events";
-import { bytesOf, causeOf, findFiles } from "./files.js";
+import { causeOf } from "./files.js";
 import { FileReader, type Place } from "./formats.js";
+import { findInputs, type Input, type InputOptions } from "./inputs.js";
 import type { Bytes } from "./lines.js";
-import type { Source } from "./source.js";
-import type { Origin, Transcript } from "./transcript.js";
-import { readValues } from "./values.js";
+import type { Account, Origin } from "./transcript.js";
+import { readValues, type Value } from "./values.js";
 
 /** A file that starts with this many values of no known type, and has no event after them, is of another format. */
 const FOREIGN_VALUES = 5;
@@ -20,60 +20,85 @@ export interface Rejection {
 /** `isCall`: it comes from a transcript. */
 export type Imported = { event: Event; isCall?: boolean } | { rejected: Rejection };
 
-export interface ImportOptions {
-  sources: readonly Source[];
+export interface ImportOptions extends InputOptions {
   /** For events that name none. */
   project: string;
   /** Of a transcript, by where its session ran. */
   placeOf?(origin: Origin): Place;
-  /** With this, only the transcripts of the import's own project are read. It is called for each of another's. */
-  onOtherProject?(): void;
-  onTranscript?(transcript: Transcript, project: string): void;
-  /** What the path `-` reads. */
-  stdin?: Bytes;
+  /** With this, only the transcripts of the import's own project are read. It is told of every other input. */
+  onPassedOver?(isTranscript: boolean): void;
+  /** Gives those of the inputs that need not be read. */
+  recall?(inputs: Input[]): AsyncIterable<Input>;
+  /** `isWhole`: nothing in it was rejected. */
+  onTranscript?(read: { input: Input; account: Account; project: string; isWhole: boolean }): void;
   /** In bytes. The total leaves out stdin. */
   onProgress?(read: number, total: number): void;
 }
 
 /** Streams past events from files and folders. A bad line or file is a result, never a failure. */
 export async function* readEvents(paths: string[], options: ImportOptions): AsyncIterable<Imported[]> {
-  const { project, stdin = [], onProgress, onOtherProject } = options;
-  const files = (
-    await Promise.all(paths.map((file) => (file === "-" ? [{ file, size: 0 }] : findFiles(file))))
-  ).flat();
-  const total = files.reduce((sum, found) => sum + ("size" in found ? found.size : 0), 0);
+  const found = await findInputs(paths, options);
+  const unread = new Set(found.filter((one) => "read" in one));
+  const total = [...unread].reduce((sum, { size }) => sum + size, 0);
   let read = 0;
-  const count = (bytes: number): void => {
+  const advance = (bytes: number): void => {
     read += bytes;
-    onProgress?.(Math.min(read, total), total);
+    options.onProgress?.(Math.min(read, total), total);
   };
-
-  for (const found of files) {
-    const { file } = found;
-    if ("problem" in found) {
-      if (!(onOtherProject && found.isEmpty)) yield [{ rejected: { file, cause: found.problem } }];
-      continue;
-    }
-    const reader = new FileReader(file, options.sources, options.placeOf ?? (() => ({})));
-    const chunks = convert(
-      file === "-" ? "stdin" : file,
-      bytesOf(file === "-" ? stdin : file, count),
-      (value) =>
-        reader.read(value).map((input) => ({
-          event: parseImported(input, { project, now: Date.now() }),
-          isCall: reader.transcript !== undefined,
-        })),
-    );
-    const isOwn = (): boolean => reader.place !== undefined && (reader.place.project ?? project) === project;
-    for await (const chunk of onOtherProject ? chunks : withOneLineIfForeign(chunks)) {
-      if (!onOtherProject || isOwn()) yield chunk;
-      else if (reader.place) break;
-    }
-    if (!reader.transcript) continue;
-    if (!onOtherProject || isOwn())
-      options.onTranscript?.(reader.transcript, reader.place?.project ?? project);
-    else onOtherProject();
+  for await (const input of options.recall?.([...unread]) ?? []) {
+    unread.delete(input);
+    advance(input.size);
   }
+
+  for (const one of found) {
+    if ("problem" in one) {
+      if (!(options.onPassedOver && one.isEmpty))
+        yield [{ rejected: { file: one.file, cause: one.problem } }];
+    } else if (unread.has(one)) {
+      const end = read + one.size;
+      yield* readInput(one, options, advance);
+      advance(Math.max(0, end - read));
+    }
+  }
+}
+
+async function* readInput(
+  input: Input,
+  { project, sources, placeOf = () => ({}), onPassedOver, onTranscript }: ImportOptions,
+  onRead: (bytes: number) => void,
+): AsyncIterable<Imported[]> {
+  const reader = new FileReader(input.name, sources, placeOf);
+  const parse = (fields: unknown): Event => parseImported(fields, { project, now: Date.now() });
+  const chunks = convert(input.name, input.read(onRead), (value, reject) =>
+    reader.read(value).map((fields) => {
+      if (!reader.transcript) return { event: parse(fields) };
+      // One value may be a whole session, whose other calls are good.
+      try {
+        return { event: parse(fields), isCall: true };
+      } catch (error) {
+        return reject(error);
+      }
+    }),
+  );
+  const isWanted = (): boolean =>
+    !onPassedOver || (reader.place !== undefined && (reader.place.project ?? project) === project);
+  let isWhole = true;
+  // Until a transcript says where it ran, it is not known whether its faults matter.
+  let early: Imported[] = [];
+  for await (const chunk of onPassedOver ? chunks : withOneLineIfForeign(chunks)) {
+    isWhole &&= chunk.every((one) => "event" in one);
+    if (isWanted()) yield [...early.splice(0), ...chunk];
+    else if (reader.place) break;
+    else early = [...early, ...chunk].slice(0, MAX_HELD_REJECTIONS);
+  }
+  if (!isWanted()) onPassedOver?.(reader.transcript !== undefined);
+  else if (reader.transcript)
+    onTranscript?.({
+      input,
+      account: reader.transcript.account,
+      project: reader.place?.project ?? project,
+      isWhole,
+    });
 }
 
 /** Streams events that are happening now, from text or a stream. */
@@ -82,23 +107,28 @@ export function readLive(
   { project }: { project: string },
 ): AsyncIterable<Imported[]> {
   const [file, bytes] = typeof source === "string" ? ["argument", [Buffer.from(source)]] : ["stdin", source];
-  return convert(file, bytes, (value) => [{ event: parseLive(value, { project, now: Date.now() }) }]);
+  return convert(file, readValues(bytes), (value) => [
+    { event: parseLive(value, { project, now: Date.now() }) },
+  ]);
 }
 
 async function* convert(
   file: string,
-  bytes: Bytes,
-  toEvents: (value: unknown) => Imported[],
+  chunks: AsyncIterable<Value[]> | Iterable<Value[]>,
+  toEvents: (value: unknown, reject: (error: unknown) => Imported) => Imported[],
 ): AsyncIterable<Imported[]> {
   try {
-    for await (const values of readValues(bytes)) {
+    for await (const values of chunks) {
       yield values.flatMap((one): Imported[] => {
         if ("problem" in one) return [{ rejected: { file, line: one.line, cause: one.problem } }];
-        try {
-          return toEvents(one.value);
-        } catch (error) {
+        const reject = (error: unknown): Imported => {
           const cause = `${one.entry ? `entry ${one.entry}: ` : ""}${messageOf(error)}`;
-          return [{ rejected: { file, line: one.line, cause } }];
+          return { rejected: { file, line: one.line, cause } };
+        };
+        try {
+          return toEvents(one.value, reject);
+        } catch (error) {
+          return [reject(error)];
         }
       });
     }

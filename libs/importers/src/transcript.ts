@@ -18,6 +18,20 @@ export interface Origin {
   remote?: string;
 }
 
+/** What a transcript held, by event id, so that a call which two files hold counts once. */
+export interface Account {
+  origin?: Origin;
+  /** Those that gave an event. */
+  calls: string[];
+  shellCalls: string[];
+  /** Shell calls that only the text of a script shows. They are not among the others. */
+  scriptedCalls: string[];
+  nonZeroExits: string[];
+  hiddenFailures: string[];
+  /** Each call that gave no event, and why. */
+  skipped: [id: string, reason: string][];
+}
+
 export interface OpenCall extends ToolCall {
   startedAt?: unknown;
 }
@@ -37,10 +51,10 @@ export function eventFor(call: ToolCall, outcome: Outcome): Fields | string {
 /** What the readers of harnesses' transcripts share: calls that wait for their results, and the count of each kind. */
 export abstract class Transcript {
   origin: Origin | undefined;
-  /** These hold event ids, so that a call which two files hold counts once. */
-  readonly shellCalls = new Set<string>();
-  /** Shell calls that only the text of a script shows. They are not among the others. */
-  readonly scriptedCalls = new Set<string>();
+  protected readonly scriptedCalls = new Set<string>();
+  readonly #shellCalls = new Set<string>();
+  readonly #nonZeroExits: string[] = [];
+  readonly #hiddenFailures: string[] = [];
   readonly #skipped = new Map<string, string>();
   readonly #ended = new Set<string>();
   readonly #begun = new Set<string>();
@@ -49,14 +63,22 @@ export abstract class Transcript {
   /** The tool events that this line completes. An unknown line completes none. */
   abstract read(line: Fields): Fields[];
 
-  /** By id, why each call that was begun so far has given no event. */
-  get skipped(): Map<string, string> {
-    const unfinished = [...this.#begun].filter((id) => !this.#ended.has(id));
-    return new Map([...unfinished.map((id): [string, string] => [id, SKIPPED.unfinished]), ...this.#skipped]);
+  /** Of what has been read so far. */
+  get account(): Account {
+    const unfinished = [...this.#begun].filter((id) => !this.#ended.has(id) && !this.#skipped.has(id));
+    return {
+      origin: this.origin,
+      calls: [...this.#ended],
+      shellCalls: [...this.#shellCalls],
+      scriptedCalls: [...this.scriptedCalls],
+      nonZeroExits: this.#nonZeroExits.filter((id) => !this.scriptedCalls.has(id)),
+      hiddenFailures: [...this.#hiddenFailures],
+      skipped: [...this.#skipped, ...unfinished.map((id): [string, string] => [id, SKIPPED.unfinished])],
+    };
   }
 
   /** Notes the call, for `take` to find by its id. */
-  protected begin(call: OpenCall, shellCalls = this.shellCalls): void {
+  protected begin(call: OpenCall, shellCalls = this.#shellCalls): void {
     const id = eventIdOf(call);
     this.#begun.add(id);
     if (call.command !== undefined) shellCalls.add(id);
@@ -87,6 +109,8 @@ export abstract class Transcript {
     }
     this.#ended.add(id);
     this.#skipped.delete(id);
+    if (event.type === "tool.failed" && "output" in outcome && call.command !== undefined)
+      (outcome.exitCode ? this.#nonZeroExits : this.#hiddenFailures).push(id);
     return [{ ...event, time }];
   }
 

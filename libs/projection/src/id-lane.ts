@@ -1,6 +1,8 @@
 import { EVENT_TYPES, type EventType, type Topic } from "@afterloop/events";
+import { findOrphans } from "./anchors.js";
 import { type Recipe, recipeOf } from "./contract.js";
 import type { Decoded } from "./decode.js";
+import { countErasures, readErasures } from "./erasures.js";
 import { hashOf, type IdHash, IdSet, SPLITS_PAGE } from "./id-set.js";
 import { Fenced, Lane } from "./lane.js";
 import type { Batch } from "./log.js";
@@ -156,7 +158,10 @@ function unpack(page: number, bytes: Buffer | null): Repeats {
   return repeats;
 }
 
-/** Those of the ids that an id lane has seen in the project. It reads only the pages that would hold them. */
+/**
+ * Those of the ids that an id lane has seen in the project, and that the log still holds: a lane that is
+ * behind an erasure, or is another log's, knows none. It reads only the pages that would hold them.
+ */
 export async function foldedIds(
   { log, store }: Ports,
   topic: Topic,
@@ -164,10 +169,16 @@ export async function foldedIds(
   ids: string[],
 ): Promise<string[]> {
   const name = idLaneName(topic);
-  const partitions = (await store.lanes([name], 0))[0]?.checkpoint.partitions ?? 1;
-  const lanes = await store.lanes([name], log.partitionOf(project, partitions));
-  const lane = furthest(lanes.filter(({ checkpoint }) => checkpoint.logic === idRecipe(topic, []).logic));
-  if (!lane) return [];
+  const extents = await log.extents(topic);
+  const partition = log.partitionOf(project, extents.length);
+  const erasures = countErasures(await readErasures(log), topic, partition);
+  const lane = furthest(
+    (await store.lanes([name], partition)).filter(
+      ({ checkpoint }) => checkpoint.logic === idRecipe(topic, []).logic && checkpoint.erasures === erasures,
+    ),
+  );
+  const extent = extents[partition];
+  if (!lane || !extent || (await findOrphans(log, topic, extent, [lane])).length > 0) return [];
   const load = async (pages: string[]): Promise<(Buffer | null)[]> =>
     (await store.load(lane, identityOf(lane), [[project, pages]]))?.[0] ?? [];
   const known = new IdSet((await load([SPLITS_PAGE]))[0] ?? null);

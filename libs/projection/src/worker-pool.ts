@@ -23,6 +23,7 @@ type Hand = { helper: Helper | undefined };
 export class WorkerPool {
   readonly #idle: Helper[];
   readonly #joinsIn: boolean;
+  readonly #largestBatchBytes: number;
   readonly #isAlone: boolean;
   readonly #waiting: { weight: number; start(hand: Hand): void }[] = [];
   readonly #bornAt = performance.now();
@@ -32,7 +33,8 @@ export class WorkerPool {
   #batchBytes = SMALL_BATCH_BYTES;
 
   /** Unless this thread `joinsIn`, it takes only small batches, and only at first or if there is no helper. */
-  constructor(helpers: readonly Helper[] = [], joinsIn = false) {
+  constructor(helpers: readonly Helper[] = [], joinsIn = false, largestBatchBytes = LARGEST_BATCH_BYTES) {
+    this.#largestBatchBytes = largestBatchBytes;
     this.#idle = [...helpers];
     this.#joinsIn = joinsIn;
     this.#isAlone = helpers.length === 0;
@@ -61,7 +63,7 @@ export class WorkerPool {
       if (!mayBlock) await yieldToEventLoop();
       return await work(mayBlock ? this.#batchBytes : SMALL_BATCH_BYTES, helper);
     } finally {
-      if (mayBlock) this.#batchBytes = Math.min(LARGEST_BATCH_BYTES, 10 * this.#batchBytes);
+      if (mayBlock) this.#batchBytes = Math.min(this.#largestBatchBytes, 10 * this.#batchBytes);
       this.#weight -= weight;
       if (helper) this.#idle.unshift(helper);
       else this.#jobsHere--;

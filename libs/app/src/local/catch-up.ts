@@ -8,6 +8,7 @@ import {
   recipeOf,
   servedLanes,
   statusOf,
+  WorkerPool,
   withSettingsOf,
 } from "@afterloop/projection";
 import type { Backend } from "./backend.js";
@@ -16,6 +17,7 @@ export type OnProgress = (folded: number, total: number) => void;
 
 /** How long to watch views of another version for a sign that someone is folding them. */
 const WATCH_MS = 3000;
+const LEAN_BATCH_BYTES = 1024 * 1024;
 
 /**
  * Brings the views up to date, whether or not `afterloop serve` is also at work. Shared views are the
@@ -24,12 +26,16 @@ const WATCH_MS = 3000;
 export async function catchUp(
   backend: Backend,
   projections: Projection[],
-  { insists = false, ...options }: CatchUpOptions & { insists?: boolean } = {},
+  {
+    insists = false,
+    isLean = false,
+    ...options
+  }: CatchUpOptions & { insists?: boolean; isLean?: boolean } = {},
 ): Promise<void> {
   const ports = await backend.ports();
   const isGuest = ports.store.sharesViews;
   const chosen = isGuest ? await asServed(projections, ports, insists) : projections;
-  const pool = backend.pool({ joinsIn: true });
+  const pool = isLean ? new WorkerPool([], true, LEAN_BATCH_BYTES) : backend.pool({ joinsIn: true });
   await each(byTopic(chosen), options.onProgress, (group, onProgress) =>
     new Engine(group, ports, { pool, isGuest }).catchUp({ ...options, onProgress }),
   );

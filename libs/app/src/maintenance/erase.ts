@@ -7,6 +7,7 @@ import {
   readErasures,
   scan,
 } from "@afterloop/projection";
+import { ImportNotes } from "../import-notes.js";
 import type { Backend } from "../local/backend.js";
 import { catchUp, type OnProgress } from "../local/catch-up.js";
 import { allProjections, knownProjections } from "../projections.js";
@@ -57,6 +58,8 @@ export async function erase(
   }
   await catchUp(backend, projections, { onProgress, insists: true });
   await log.compact?.();
+  // They name the folder and the remote of each session.
+  new ImportNotes(backend.settings.data).clear();
 
   const erasures = await readErasures(log);
   const waiting: string[] = [];

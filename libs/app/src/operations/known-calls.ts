@@ -2,7 +2,7 @@ import { foldedIds } from "@afterloop/projection";
 import { z } from "zod";
 import { defineAppOperation } from "../context.js";
 
-export const MAX_IDS = 1000;
+export const MAX_IDS = 10_000;
 
 export const findKnownCalls = defineAppOperation({
   name: "calls.known",

@@ -1,8 +1,14 @@
+import { join } from "node:path";
 import { fieldsOf, type Source } from "@afterloop/importers";
+import { sessionsIn } from "./database.js";
 import { OpenCodeExport } from "./export.js";
 
 export const openCode: Source = {
   name: "OpenCode",
   recognises: ({ info, messages }) => String(fieldsOf(info).id).startsWith("ses_") && Array.isArray(messages),
   open: () => new OpenCodeExport(),
+  folders: (home, env) => [
+    join(env.XDG_DATA_HOME || join(home, ".local", "share"), "opencode", "opencode.db"),
+  ],
+  database: { fileName: /^opencode.*\.db$/, sessions: sessionsIn },
 };

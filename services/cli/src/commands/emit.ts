@@ -22,7 +22,7 @@ export async function run(options: Globals, json?: string): Promise<number> {
 }
 
 /** Gives the exit code. */
-export function reportTally(options: Globals, tally: Tally): number {
+export function reportTally<Report extends Tally>(options: Globals, tally: Report): number {
   report(options, tally, `${counted(tally.accepted, "event")} accepted, ${tally.rejected} rejected`);
   return tally.rejected > 0 ? 1 : 0;
 }

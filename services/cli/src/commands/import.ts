@@ -24,10 +24,10 @@ export function run(options: Globals, paths: string[]): Promise<number> {
       throw error;
     });
     progress.end();
-    await tryCatchUp(app);
-
     const { transcripts, skipped } = summary;
-    const code = reportTally(options, { ...tally, ...(transcripts[0] && { transcripts }), ...{ skipped } });
+    await tryCatchUp(app, { isLean: transcripts.length > 0 });
+
+    const code = reportTally(options, { ...tally, ...(transcripts[0] && { transcripts }), skipped });
     if (!options.json) printSummary(summary, app.settings.project);
     return code;
   });

@@ -1,0 +1,66 @@
+import { resolve } from "node:path";
+import { bytesOf, causeOf, findFiles } from "./files.js";
+import type { Bytes } from "./lines.js";
+import type { Query, Source } from "./source.js";
+import { readValues, type Value } from "./values.js";
+
+const DATABASE_FILE = /\.(db|sqlite3?)$/i;
+
+/** A file, stdin, or one session of a database. */
+export interface Input {
+  name: string;
+  size: number;
+  /** Where it is, and something that changes whenever it does. A pipe has neither. */
+  identity?: { path: string; version: string };
+  /** `onRead` gets the size of each piece as it is stored. */
+  read(onRead: (bytes: number) => void): AsyncIterable<Value[]> | Iterable<Value[]>;
+}
+
+export interface Unreadable {
+  file: string;
+  problem: string;
+  isEmpty?: boolean;
+}
+
+export interface InputOptions {
+  sources: readonly Source[];
+  /** What the path `-` reads. */
+  stdin?: Bytes;
+  /** Opens a SQLite file for reading. The caller closes it, once the events have been read. */
+  openDatabase?(file: string): Promise<Query>;
+}
+
+export async function findInputs(paths: string[], options: InputOptions): Promise<(Input | Unreadable)[]> {
+  const { sources, stdin = [] } = options;
+  const isDatabase = (name: string): boolean => sources.some(({ database }) => database?.fileName.test(name));
+  const inputs: (Input | Unreadable)[][] = [];
+  for (const path of paths) {
+    if (path === "-") inputs.push([{ name: "stdin", size: 0, read: (on) => readValues(bytesOf(stdin, on)) }]);
+    for (const found of path === "-" ? [] : await findFiles(path, isDatabase)) {
+      if ("problem" in found) inputs.push([found]);
+      else if (DATABASE_FILE.test(found.file)) inputs.push(await sessionsOf(found.file, options));
+      else {
+        const { file, size, version } = found;
+        const identity = version === undefined ? undefined : { path: resolve(file), version };
+        inputs.push([{ name: file, size, identity, read: (on) => readValues(bytesOf(file, on)) }]);
+      }
+    }
+  }
+  return inputs.flat();
+}
+
+async function sessionsOf(file: string, options: InputOptions): Promise<(Input | Unreadable)[]> {
+  let problem = "no source reads a database";
+  for (const { name, database } of options.sources) {
+    if (!database || !options.openDatabase) continue;
+    try {
+      return database.sessions(await options.openDatabase(file)).map(({ id, size, version, read }) => ({
+        ...{ name: `${file}#${id}`, size, read },
+        identity: { path: `${resolve(file)}#${id}`, version },
+      }));
+    } catch (error) {
+      problem = `it cannot be read as ${name}'s database: ${causeOf(error)}`;
+    }
+  }
+  return [{ file, problem }];
+}
