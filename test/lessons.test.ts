@@ -21,7 +21,7 @@ describe.each(BACKENDS)("lessons on the %s backend", (backend) => {
     const env = deployment(context, backend);
     const file = realData(context, "pipeline/runs.jsonl");
     const lessons = () => json(env, ["lessons", "--stage", "autofix", "--now", "2026-11-01T00:00:00Z"]);
-    expect(await json(env, ["import", file])).toEqual({ accepted: 55, rejected: 0 });
+    expect(await json(env, ["import", file])).toEqual({ accepted: 55, rejected: 0, skipped: [] });
     const first = await lessons();
     expect(first.lessons).toMatchObject([{ id: "rule:protected_path", count: 6 }]);
 
@@ -55,7 +55,7 @@ describe("the command line", () => {
     );
     writeFileSync(file, `${a}\n{"type":"guardrail.skiped"}\n${b}\n`);
     const { code, stdout, stderr } = await afterloop(env, ["import", file, "--json"]);
-    expect([code, JSON.parse(stdout)]).toEqual([1, { accepted: 2, rejected: 1 }]);
+    expect([code, JSON.parse(stdout)]).toEqual([1, { accepted: 2, rejected: 1, skipped: [] }]);
     expect(stderr).toContain(`${file}:2: unknown event type`);
     expect(await lessonCounts(env)).toEqual({ "rule:unsafe_path": 2 });
   });

@@ -255,15 +255,14 @@ describe.for(BACKENDS)("a store that the release wrote (%s)", (backend) => {
 });
 
 it.for(BACKENDS)(
-  "real records and transcripts give the release's lessons, findings and candidates in every project (%s)",
+  "the release's events from real records and transcripts give its lessons, findings and candidates in every project (%s)",
   SLOW,
   async (backend, context) => {
     const [pipeline, transcripts] = [realData(context, "pipeline"), realData(context, "transcripts")];
-    const adviceOf = async (binary) => {
-      // With no project set, each transcript goes to the project that its session ran in.
-      const commands = commandsOf(binary, { ...deployment(context, backend), AFTERLOOP_PROJECT: undefined });
-      await commands.ask(["import", pipeline, "--project", PROJECT]);
-      await commands.ask(["import", transcripts]);
+    // With no project set, each transcript goes to the project that its session ran in.
+    const commandsFor = (binary) =>
+      commandsOf(binary, { ...deployment(context, backend), AFTERLOOP_PROJECT: undefined });
+    const adviceOf = async (commands) => {
       const events = await commands.dump();
       const advice = {};
       for (const project of new Set(events.map((event) => event.project))) {
@@ -273,7 +272,10 @@ it.for(BACKENDS)(
       }
       return advice;
     };
-    const released = await adviceOf((await need(context, releasedBuild)).binary);
+    const release = commandsFor((await need(context, releasedBuild)).binary);
+    await release.ask(["import", pipeline, "--project", PROJECT]);
+    await release.ask(["import", transcripts]);
+    const released = await adviceOf(release);
     const { [PROJECT]: records, ...sessions } = released;
     expect(records.lessons.lessons).not.toEqual([]);
     expect(records.findings.findings).not.toEqual([]);
@@ -281,6 +283,13 @@ it.for(BACKENDS)(
     expect(Object.values(sessions).flatMap(({ sessionLessons }) => sessionLessons.lessons)).not.toEqual([]);
     expect(Object.values(sessions).flatMap(({ rules }) => rules.candidates)).not.toEqual([]);
 
-    expect(await adviceOf(BINARY)).toEqual(released);
+    // Today's readers see more in a transcript than the release's did, so its events come from the release.
+    const current = commandsFor(BINARY);
+    await current.ask(["import", pipeline, "--project", PROJECT]);
+    await current.ask(
+      ["import", "-"],
+      jsonl((await release.dump()).filter(({ project }) => project !== PROJECT)),
+    );
+    expect(await adviceOf(current)).toEqual(released);
   },
 );

@@ -113,7 +113,7 @@ it("the embedded log, written out and imported into streaming, gives identical v
   const embedded = { AFTERLOOP_DATA: join(own.AFTERLOOP_DATA, "afterloop.db-demo") };
   const [streaming, file] = [deployment(context), join(own.AFTERLOOP_DATA, "log.jsonl")];
   const { events } = await json(embedded, ["dump", file]);
-  expect(await json(streaming, ["import", file])).toEqual({ accepted: events, rejected: 0 });
+  expect(await json(streaming, ["import", file])).toEqual({ accepted: events, rejected: 0, skipped: [] });
   const views = await allViews(embedded);
   expect(Object.keys(views)).toEqual(
     expect.arrayContaining(["demo/shop rules", "demo/shop knowledge", "demo/shop routing"]),
