@@ -25,6 +25,8 @@ export interface ImportOptions extends Intake {
   stdin: Bytes;
   /** Whether the configured project takes every transcript, wherever its session ran. */
   isProjectNamed: boolean;
+  /** Called as each one has been read. */
+  onTranscript?(): void;
   onProgress(read: number, total: number): void;
 }
 
@@ -53,6 +55,7 @@ export async function importFiles(app: App, paths: string[], options: ImportOpti
     onTranscript({ input, account, project: its, isWhole }) {
       tallies.addTranscript(its, account);
       if (isWhole) notes.write(input, account);
+      options.onTranscript?.();
     },
   });
   try {

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { type ImportSummary, importFiles, type Settings } from "@afterloop/app";
 import { counted, percent, table } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
@@ -13,6 +14,8 @@ export function run(options: Globals, paths: string[]): Promise<number> {
     tell(`Importing into ${destinationOf(app.settings)}.`);
     const summary = await importFiles(app, paths, {
       ...{ tally, onRejected: tell, stdin: process.stdin, isProjectNamed: isProjectNamed(options) },
+      // Nearly all of a transcript is garbage at once, and V8 would let the heap grow to four times what is live.
+      onTranscript: () => setFlagsFromString("--heap-growing-percent=70"),
       onProgress: (read, total) =>
         progress.show(
           `Importing: ${counted(tally.accepted, "event")}${total ? `, ${percent(read / total)}` : ""}`,
