@@ -12,6 +12,7 @@ import { load, mix } from "./mix.js";
 import { rebuild } from "./rebuild.js";
 import { replay, scaling } from "./replay.js";
 import { backendOf } from "./support.js";
+import { transcripts } from "./transcripts.js";
 
 const SECTIONS = {
   rebuild,
@@ -27,6 +28,7 @@ const SECTIONS = {
   sessions,
   scoring,
   statistics,
+  transcripts,
 };
 
 const { values, positionals } = parseArgs({

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { BUILT_IN_LESSONS } from "./catalogue.js";
+import { BUILT_IN_LESSONS } from "../../features/lessons/src/catalogue.js";
 import { errorClassOf } from "./index.js";
 
 it.each([

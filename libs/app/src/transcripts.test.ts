@@ -1,0 +1,158 @@
+import { readEvents, SKIPPED } from "@afterloop/importers";
+import { describe, expect, it } from "vitest";
+import { SOURCES } from "./sources.js";
+
+const timestamp = "2026-10-01T00:00:00Z";
+
+/** Each call as `[tool, command, exit code or "ok" or "failed"]`. */
+async function read(lines) {
+  const stdin = lines.map((line) => Buffer.from(`${JSON.stringify({ timestamp, ...line })}\n`));
+  const [results, skipped] = [[], []];
+  const onTranscript = ({ account }) => skipped.push(...account.skipped.map(([, reason]) => reason));
+  for await (const chunk of readEvents(["-"], { sources: SOURCES, project: "p", stdin, onTranscript }))
+    results.push(...chunk);
+  const events = results.flatMap(({ event }) => event ?? []);
+  const outcomeOf = ({ type, exit_code }) => (type === "tool.succeeded" ? "ok" : (exit_code ?? "failed"));
+  return {
+    ...{ events, skipped, rejected: results.flatMap(({ rejected }) => rejected?.cause ?? []) },
+    calls: events.map((event) => [event.tool, event.command, outcomeOf(event)]),
+  };
+}
+
+describe("Claude Code", () => {
+  const line = (block) => ({ sessionId: "s", cwd: "/shop", message: { model: "m", content: [block] } });
+  const use = (id, name, command) => line({ type: "tool_use", id, name, input: { command } });
+  const result = (tool_use_id, content, is_error) =>
+    line({ type: "tool_result", tool_use_id, content, is_error });
+
+  it("logs PowerShell, a failure behind a pipe, and a tool whose name holds a newline", async () => {
+    const { calls, events, rejected } = await read([
+      use("a", "PowerShell", "Get-Item x"),
+      { ...result("a", "Exit code 1\nCannot find path", true), timestamp: "2026-10-01T00:00:02Z" },
+      ...[use("b", "Bash", "bun test 2>&1 | tail"), result("b", "zsh: command not found: bun")],
+      ...[use("c", "Bash\nls"), result("c", "No such tool available", true)],
+    ]);
+    expect([calls, rejected]).toEqual([
+      [
+        ["PowerShell", "Get-Item x", 1],
+        ["Bash", "bun test 2>&1 | tail", 0],
+        ["Bash ls", undefined, "failed"],
+      ],
+      [],
+    ]);
+    expect(events[0]).toMatchObject({ harness: "claude-code", model: "m", cwd: ".", duration_ms: 2000 });
+  });
+
+  it("logs what ran after a rewrite, and a subagent's nested call", async () => {
+    const stdout = JSON.stringify({ hookSpecificOutput: { updatedInput: { command: "python3 a.py" } } });
+    const attachment = { type: "hook_success", hookEvent: "PreToolUse", toolUseID: "a", stdout };
+    const nested = (message) => ({ type: "progress", sessionId: "s", data: { message } });
+    const { calls } = await read([
+      ...[
+        use("a", "Bash", "python a.py"),
+        { type: "attachment", sessionId: "s", attachment },
+        result("a", ""),
+      ],
+      ...[use("b", "Bash", "false"), result("b", "Exit code 1", true)].map(nested),
+    ]);
+    expect(calls).toEqual([
+      ["Bash", "python3 a.py", "ok"],
+      ["Bash", "false", 1],
+    ]);
+  });
+
+  it("says why a call gives no event", async () => {
+    const { calls, skipped } = await read([
+      ...[use("a", "Bash", "rm x"), result("a", "The user doesn't want to proceed", true)],
+      ...[use("b", "Bash", "make"), result("b", "Command running in background with ID: 1")],
+      use("c", "Bash", "sleep 9"),
+    ]);
+    expect([calls, skipped]).toEqual([[], [SKIPPED.stopped, SKIPPED.unknown, SKIPPED.unfinished]]);
+  });
+});
+
+describe("Codex", () => {
+  const meta = { type: "session_meta", payload: { id: "s", cwd: "/shop" } };
+  const item = (payload) => ({ type: "response_item", payload });
+  const script = (call_id, cmd, text) => [
+    item({ type: "custom_tool_call", name: "exec", call_id, input: `tools.exec_command({cmd:"${cmd}"})` }),
+    item({ type: "custom_tool_call_output", call_id, output: [{ text: "Script completed" }, { text }] }),
+  ];
+
+  it("logs a command that was never polled", async () => {
+    const ended = { type: "CommandExecution", id: "a", command: ["/bin/bash", "-lc", "make"], exit_code: 4 };
+    const { calls, skipped } = await read([
+      meta,
+      item({ type: "function_call", name: "exec_command", call_id: "a", arguments: '{"cmd":"make"}' }),
+      item({
+        type: "function_call_output",
+        call_id: "a",
+        output: "Process running with session ID 7\nOutput:\n",
+      }),
+      { type: "event_msg", payload: { type: "item_completed", item: ended } },
+    ]);
+    expect([calls, skipped]).toEqual([[["Bash", "make", 4]], []]);
+  });
+
+  it("does not guess that a script's command succeeded", async () => {
+    const { calls, skipped } = await read([
+      meta,
+      ...script("a", "ls", "a.txt"),
+      ...script("b", "python a.py", "zsh:1: command not found: python"),
+      ...script("c", "true", '{"chunk_id":"1","exit_code":0,"output":""}'),
+    ]);
+    expect(calls).toEqual([
+      ["Bash", "python a.py", "failed"],
+      ["Bash", "true", "ok"],
+    ]);
+    expect(skipped).toEqual([SKIPPED.unknown]);
+  });
+});
+
+it("Gemini CLI: a message's last form counts, which has the command that a hook rewrote", async () => {
+  const message = (id, command, output) => {
+    const result = output && [{ functionResponse: { response: { output } } }];
+    const status = output ? "success" : "scheduled";
+    return { id, toolCalls: [{ id, name: "run_shell_command", args: { command }, status, result }] };
+  };
+  const { calls } = await read([
+    { sessionId: "s", projectHash: "h" },
+    ...[message("a", "python a.py"), message("a", "python3 a.py", "Output: fine")],
+    ...Array(2).fill(message("b", "ls x", "Output: no x\nExit Code: 2")),
+  ]);
+  expect(calls).toEqual([
+    ["Bash", "python3 a.py", "ok"],
+    ["Bash", "ls x", 2],
+  ]);
+});
+
+it("OpenCode: a bad call of an export costs no other", async () => {
+  const part = (callID, end) => {
+    const state = { status: "completed", input: { command: callID }, metadata: { exit: 2 }, time: { end } };
+    return { type: "tool", tool: "bash", callID, state };
+  };
+  const parts = [part("a", "soon"), part("b", Date.parse(timestamp))];
+  const { calls, rejected } = await read([{ info: { id: "ses_1" }, messages: [{ parts }] }]);
+  expect([calls, rejected]).toEqual([[["Bash", "b", 2]], [expect.stringContaining("time")]]);
+});
+
+it("Copilot CLI: the exit code is the result's last line", async () => {
+  const { calls } = await read([
+    { type: "session.start", data: { sessionId: "s" } },
+    {
+      type: "tool.execution_start",
+      data: { toolCallId: "a", toolName: "bash", arguments: { command: "ls x" } },
+    },
+    { type: "assistant.message", data: {} },
+    {
+      type: "tool.execution_complete",
+      data: { toolCallId: "a", result: { content: "<exited with exit code 2>" } },
+    },
+  ]);
+  expect(calls).toEqual([["Bash", "ls x", 2]]);
+});
+
+it("a file of an unknown format gets one line", async () => {
+  const { rejected } = await read(Array(3000).fill({ role: "user" }));
+  expect(rejected).toEqual([expect.stringMatching(/^its format is not one .* 3000 values/)]);
+});

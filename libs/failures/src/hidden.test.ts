@@ -1,0 +1,51 @@
+import { expect, it } from "vitest";
+import { excerptOf, hiddenFailureIn, linesOf } from "./index.js";
+
+const hiddenIn = (command, output) => hiddenFailureIn(command, linesOf(output), 0);
+
+it.each([
+  ["bun test 2>&1 | tail", "zsh: command not found: bun"],
+  ["cd web; ls", "/bin/bash: line 1: cd: web: No such file or directory"],
+  ["cat -A a.txt | head", "cat: illegal option -- A"],
+  ["npx tsc | head", "src/a.ts(9,8): error TS2307: Cannot find module 'b'"],
+  ["npx markdownlint a.md | tail", "a.md:3:81 error MD013/line-length"],
+  ["go vet ./... 2>&1 | head", "a/b.go:4:2: undefined: c"],
+  ["pytest | tail -1", "=== 2 failed, 8 passed in 1.2s ==="],
+  ["turbo test | tail", "@acme/web:test:  1 fail"],
+  ["cargo test || true", "test result: FAILED. 0 passed; 1 failed"],
+])("finds the failure of `%s`", (command, line) => {
+  expect(hiddenIn(command, `starting\n\x1b[31m${line}\x1b[0m\ndone`)).toBe(line);
+});
+
+it("believes a runner's last word over the summary of another command", () => {
+  const output = '0 fail\nerror: script "lint" exited with code 1';
+  expect(hiddenIn("bun test | tail; bun lint | tail", output)).toContain("lint");
+});
+
+it.each([
+  ["exit 0 proves it", "npm test", "Error: on purpose"],
+  ["passing tests print an error", "bun test | tail", "error: no connection\n0 fail"],
+  ["a log is shown", "cat ci.log | tail", "zsh: command not found: bun\n2 failed"],
+  ["source is searched", "rg Error src | head", "TypeError: not a function"],
+  ["a fallback answers it", "ls x 2>&1 || echo none", "ls: cannot access 'x': No such file or directory"],
+  ["make ignores it", "make | tail", "make: *** [clean] Error 1 (ignored)"],
+  ["nothing was found", "biome check | tail", "Found 0 errors."],
+])("finds none where %s", (_, command, output) => {
+  expect(hiddenIn(command, output)).toBeUndefined();
+});
+
+it("keeps the telling line of a long output, wherever it is", () => {
+  const noise = (word) => Array.from({ length: 300 }, (_, index) => `${word} step ${index}`).join("\n");
+  const middle = "error[E0502]: cannot borrow `a`";
+  expect(excerptOf(`${noise("early")}\n${middle}\n${noise("late")}`, { isShell: true })).toBe(middle);
+
+  const telling = "cat: src: Is a directory";
+  const excerpt = excerptOf(`${noise("Error:")}\n${telling}\n${noise("fatal:")}`, { isShell: true, telling });
+  expect(excerpt.split("\n")).toContain(telling);
+  expect(excerpt.length).toBeLessThanOrEqual(1000);
+});
+
+it("keeps only the first line of another tool's error, since the rest quotes files", () => {
+  const error = "<tool_use_error>String to replace not found.\nString: const a = 1</tool_use_error>";
+  expect(excerptOf(error, { isShell: false })).toBe("String to replace not found.");
+});
