@@ -1,10 +1,19 @@
 export { bounded, readDocument } from "./document.js";
 export { type Fields, fieldsIn, fieldsOf, integerOf, listOf, stringOf, textOf } from "./fields.js";
-export { FileReader } from "./formats.js";
+export { FileReader, type Place } from "./formats.js";
 export { type Answer, type Harness, type HookInput, inClaudesForm, type Moment } from "./harness.js";
+export type { Input } from "./inputs.js";
 export type { Bytes } from "./lines.js";
 export { type Imported, type Rejection, readEvents, readLive } from "./read.js";
-export type { Source } from "./source.js";
+export type { Query, Source, StoredSession } from "./source.js";
 export { inRepository, type ToolCall, toolEvent } from "./tool-calls.js";
-export { eventFor, type OpenCall, type Origin, type Outcome, SKIPPED, Transcript } from "./transcript.js";
+export {
+  type Account,
+  eventFor,
+  type OpenCall,
+  type Origin,
+  type Outcome,
+  SKIPPED,
+  Transcript,
+} from "./transcript.js";
 export { readValues } from "./values.js";
