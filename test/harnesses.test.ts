@@ -89,11 +89,17 @@ describe.for([claude, codex, gemini, opencode])("$name", (program) => {
     const { candidates } = await user.afterloop(["rules", "list"]);
     expect.soft(candidates, "the rule from a failure and its fix").toMatchObject([MISTAKE]);
 
-    const paths = (await program.exportSessions?.(user, new Set(live.map(({ session }) => session)))) ?? [];
-    await user.afterloop(["import", ...paths]);
+    const { harnesses } = await user.afterloop(["doctor"]);
+    expect.soft(harnesses.find(({ id }) => id === program.id)).toMatchObject({
+      hooks: "installed",
+      trusted: true,
+      last_fired: expect.any(Number),
+    });
+
+    await user.afterloop(["import"]);
     expect.soft((await callsOf(user)).map(lineOf), "live, then imported").toEqual(live.map(lineOf));
     const env = { AFTERLOOP_DATA: join(user.root, "import-only") };
-    await user.afterloop(["import", ...paths], { env });
+    await user.afterloop(["import"], { env });
     expect.soft((await callsOf(user, env)).map(lineOf), "imported only").toEqual(logsOf(main));
   });
 

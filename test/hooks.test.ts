@@ -15,6 +15,7 @@ import {
   PROJECT,
   realData,
   rejection,
+  serve,
   start,
   temporaryFolder,
 } from "./support/harness.js";
@@ -103,6 +104,13 @@ describe("the gate", () => {
     },
   );
 
+  it("reads PowerShell as PowerShell", async (context) => {
+    const env = deployment(context, "embedded");
+    await addRule(env);
+    const denial = await hook(env, preUse("if ($x) { $out = python b.py }", { tool_name: "PowerShell" }));
+    expect(denial.permissionDecisionReason).toContain("if ($x) { $out = python3 b.py }");
+  });
+
   it("reads its rules from a Redis with a password and a database number", async (context) => {
     const { server, url } = await need(context, () => startRedis(temporaryFolder(), { password: "horse" }));
     onTestFinished(() => server.stop());
@@ -146,25 +154,43 @@ describe("the gate", () => {
 });
 
 describe("the outcome hooks", () => {
-  it("lose none of twenty at once, and none while the database is locked", async (context) => {
+  const burst = (env, length) =>
+    Promise.all(Array.from({ length }, (_, index) => hook(env, failure(`t${index}`))));
+  const waiting = async (env) => (await json(env, ["doctor"])).spool.waiting;
+  const countedCalls = async (env) =>
+    (await json(env, ["events", "--type", "tool.failed", "--limit", "1000"])).events.length;
+
+  it("lose none of a hundred at once with the database locked", async (context) => {
     const env = deployment(context, "embedded");
-    await Promise.all(Array.from({ length: 20 }, (_, index) => hook(env, failure(`t${index}`))));
+    await addRule(env);
     const holder = new Sqlite(join(env.AFTERLOOP_DATA, "afterloop.db"));
     holder.exec("BEGIN EXCLUSIVE");
+    await burst(env, 100);
     expect(await hook(env, preUse("ls"))).toBeUndefined();
-    await hook(env, failure("locked"));
     holder.exec("ROLLBACK");
-    expect(await missingPaths(env)).toBe(21);
+    await expect.poll(() => waiting(env)).toBe(0);
+    expect(await countedCalls(env)).toBe(100);
   });
 
-  it("keep events while the broker is down, and send them later", async (context) => {
+  it("lose none of a hundred at once with the broker away, and `serve` sends them later", async (context) => {
     const env = deployment(context);
-    await json(env, ["replay"]);
-    await hook({ ...env, AFTERLOOP_KAFKA_BROKERS: "127.0.0.1:1" }, failure("t1"));
-    await hook(env, failure("t2"));
-    const elsewhere = { ...env, AFTERLOOP_DATA: temporaryFolder() };
-    await json(elsewhere, ["replay"]);
-    expect(await missingPaths(elsewhere)).toBe(2);
+    const away = { ...env, AFTERLOOP_KAFKA_BROKERS: "127.0.0.1:1" };
+    await burst(away, 100);
+    await expect.poll(async () => (await json(away, ["doctor"])).next.join()).toContain("cannot be sent");
+    expect(await waiting(env)).toBe(100);
+    await serve(env);
+    await expect.poll(() => waiting(env)).toBe(0);
+    expect(await countedCalls({ ...env, AFTERLOOP_DATA: temporaryFolder() })).toBe(100);
+  });
+
+  it("send a rule's firing with no later hook or command", async (context) => {
+    const env = deployment(context, "embedded");
+    await addRule(env);
+    const { url } = await serve(env);
+    await hook(env, preUse("python b.py"));
+    await expect
+      .poll(async () => (await (await fetch(`${url}/v1/rules`)).json()).rules)
+      .toMatchObject([{ stopped: 1 }]);
   });
 
   it("count a call once that an import also sees, with Codex's late exit codes", async (context) => {
@@ -247,7 +273,7 @@ describe("--data with streaming settings", () => {
     const data = temporaryFolder();
     const event = JSON.stringify({ session_id: "s1", tool_name: "Bash", ...failure("t1") });
     await afterloop(env, ["hook", "--data", data], { input: event });
-    expect(await dumped(env)).toContain("cat x");
+    await expect.poll(() => dumped(env)).toContain("cat x");
     expect(await afterloop(env, ["rules", "list", "--data", data])).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("AFTERLOOP_DATA"),
@@ -288,4 +314,30 @@ it("init merges working hooks, is safe to repeat, undoes itself, and keeps data 
     code: 1,
     stderr: expect.stringContaining("not valid JSON"),
   });
+});
+
+it("doctor names each next step, from no hooks to hooks that fire", async () => {
+  const [cwd, HOME] = [temporaryFolder(), temporaryFolder()];
+  execFileSync("git", ["init", "-q"], { cwd });
+  const env = { HOME, CODEX_HOME: "", PATH: "/usr/bin:/bin" };
+  const next = async () => (await json(env, ["doctor"], { cwd })).next;
+  expect(await next()).toEqual([expect.stringContaining("No coding agent was found")]);
+  for (const folder of [".claude", ".codex"]) mkdirSync(join(HOME, folder));
+  expect(await next()).toEqual([
+    expect.stringMatching(/init --harness claude$/),
+    expect.stringMatching(/init --harness codex$/),
+  ]);
+  await json(env, ["init"], { cwd });
+  expect(await next()).toEqual([
+    expect.stringContaining("Start a new session"),
+    expect.stringContaining("/hooks"),
+  ]);
+  await hook(env, { ...failure("t1"), cwd });
+  expect(await next()).toEqual([expect.stringContaining("/hooks")]);
+
+  const file = join(cwd, ".claude/settings.local.json");
+  writeFileSync(file, readFileSync(file, "utf8").replaceAll(BINARY, "/gone/afterloop.cjs"));
+  expect((await next())[0]).toContain("up to date");
+  writeFileSync(file, "{ afterloop");
+  expect((await afterloop(env, ["doctor"], { cwd })).stdout).toContain("not valid JSON");
 });

@@ -79,7 +79,7 @@ async function maven(goal: string, ...options: string[]): Promise<void> {
 }
 
 /** The folder appears whole or not at all, so an interrupted download is never taken for a finished one. */
-async function cached(name: string, fill: (folder: string) => Promise<void>): Promise<string> {
+export async function cached(name: string, fill: (folder: string) => Promise<void>): Promise<string> {
   const folder = join(CACHE, name);
   if (existsSync(folder)) return folder;
   console.error(`Downloading ${name} into ${CACHE}`);

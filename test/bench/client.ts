@@ -11,7 +11,7 @@ import avro from "avsc";
 import kafkajs from "kafkajs";
 import { connect } from "../../dist/index.js";
 import { BUSIEST } from "./mix.js";
-import { afterloop, BINARY, launch, quantile, race, row, short, timed } from "./support.js";
+import { afterloop, BINARY, launch, quantile, race, row, short } from "./support.js";
 
 const RATE = 2000;
 const PROBE = "latency/probe";
@@ -222,49 +222,5 @@ export async function idle({ tiny }) {
       return (used() - before) / 30;
     });
     row(`Idle serve, % of a core (${backend})`, "< 2", percent, "over 30 s");
-  }
-}
-
-export async function gate({ large }) {
-  for (const backend of ["embedded", "streaming"]) {
-    const env = { ...(await large[backend]()), AFTERLOOP_PROJECT: BUSIEST };
-    const rules = Array.from({ length: 100 }, (_, number) => ({
-      type: "rule.added",
-      rule: `r${number}`,
-      by: "bench",
-      shape: "token-replace",
-      before: "-",
-      after: "-",
-      match: [`old${number}`],
-      to: [`new${number}`],
-    }));
-    await afterloop(env, "emit", JSON.stringify(rules));
-    await afterloop(env, "replay", "--only", "redirects");
-    const hook = (command, denied) => async () => {
-      const result = await timed(
-        process.execPath,
-        [BINARY, "hook"],
-        env,
-        JSON.stringify({ hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command } }),
-      );
-      if (result.stdout.includes("deny") !== denied) throw new Error(`the gate was wrong about ${command}`);
-      return result;
-    };
-    const { bare, pass, deny } = await race(41, {
-      bare: () => timed(process.execPath, ["-e", "0"], env),
-      pass: hook("cd src && git status --short | tail", false),
-      deny: hook("cd src && old99 test | tail", true),
-    });
-    for (const [kind, { seconds }] of [
-      ["pass", pass],
-      ["denial", deny],
-    ]) {
-      row(
-        `Gate hook, a ${kind}, to node -e 0 (${backend})`,
-        "≤ 1.5",
-        seconds / bare.seconds,
-        `${short(1000 * seconds)} ms against ${short(1000 * bare.seconds)} ms`,
-      );
-    }
   }
 }

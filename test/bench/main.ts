@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { startLocalServers } from "@afterloop/infra";
 import { Redis } from "ioredis";
-import { gate, idle, latency, publishing, reads, remote } from "./client.js";
+import { idle, latency, publishing, reads, remote } from "./client.js";
 import { scoring, statistics } from "./features.js";
 import { growth, sessions } from "./growth.js";
+import { hooks } from "./hooks.js";
 import { load, mix } from "./mix.js";
 import { rebuild } from "./rebuild.js";
 import { replay, scaling } from "./replay.js";
@@ -23,7 +24,7 @@ const SECTIONS = {
   latency,
   idle,
   scaling,
-  gate,
+  hooks,
   growth,
   sessions,
   scoring,

@@ -1,6 +1,4 @@
-import { join } from "node:path";
 import { uniqueId } from "./model.js";
-import { write } from "./workstation.js";
 
 /** OpenAI's Chat Completions API. */
 function events(call) {
@@ -38,14 +36,6 @@ export const opencode = {
         npm_config_offline: "true",
       },
     };
-  },
-  /** The files for `import`, which cannot read OpenCode's own store. */
-  async exportSessions(user, sessions) {
-    const { env } = opencode.launch(user, {});
-    const folder = join(user.root, "exports");
-    for (const id of sessions)
-      write(join(folder, `${id}.json`), await user.run([user.binary, "export", id], { env }));
-    return [folder];
   },
   shell: (command) => ({ name: "bash", input: { command, description: "Run" } }),
   edit: (filePath, oldString) => ({ name: "edit", input: { filePath, oldString, newString: "two" } }),

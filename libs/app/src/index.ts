@@ -8,6 +8,7 @@ export { livePage } from "./dashboard/pages.js";
 export { demoSettings, seedDemo } from "./demo/seed.js";
 export { FEATURES } from "./features.js";
 export { HARNESSES } from "./harnesses.js";
+export { examine } from "./hooks/doctor.js";
 export { installHooks } from "./hooks/install.js";
 export { freshen, keepUnspooling, unspool } from "./hooks/unspool.js";
 export { importFiles } from "./import.js";

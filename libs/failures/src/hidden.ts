@@ -22,8 +22,9 @@ export function hiddenFailureIn(
   command: string,
   lines: readonly string[],
   exitCode: 0 | undefined,
+  tool?: string,
 ): string | undefined {
-  const segments = segmentsOf(command)?.segments;
+  const segments = segmentsOf(command, tool)?.segments;
   const suspects = segments?.filter(({ proven }) => !proven || exitCode === undefined);
   if (suspects?.length === 0) return undefined;
   // `ls x || echo none` asks a question, and the complaint is its answer.

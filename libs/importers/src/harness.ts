@@ -6,7 +6,7 @@ export interface HookInput extends Fields {
   session_id?: string;
   cwd?: string;
   tool_name?: string;
-  tool_input?: { command?: unknown };
+  tool_input?: Fields;
 }
 
 /** When a hook runs. At a `pause`, an agent or a subagent has stopped for now. */
@@ -29,6 +29,8 @@ export interface Harness {
   moments: Record<string, Moment>;
   /** The tools that the gate is asked about. */
   shellTools: string[];
+  /** It has no event for a subagent's start, so the lessons go into the call of this tool. */
+  delegationTool?: string;
   timeoutsInMs?: boolean;
   /** It applies a rewrite only with a permission that the user might have refused, so the gate denies. */
   cannotRewrite?: boolean;
@@ -45,6 +47,8 @@ export interface Harness {
   isSenderOf?(input: HookInput): boolean;
   /** The tool events in the input after a call. Without it, they come from the transcript alone. */
   callsIn?(input: HookInput, session: string): Fields[];
+  /** The transcripts of the session that the input does not name. */
+  otherTranscripts?(input: HookInput): string[];
   /** What the hook prints. */
   reply(answer: Answer, input: HookInput): object;
 }

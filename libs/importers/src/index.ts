@@ -6,7 +6,7 @@ export type { Input } from "./inputs.js";
 export type { Bytes } from "./lines.js";
 export { type Imported, type Rejection, readEvents, readLive } from "./read.js";
 export type { Query, Source, StoredSession } from "./source.js";
-export { inRepository, type ToolCall, toolEvent } from "./tool-calls.js";
+export { inRepository, shellEvent, type ToolCall, toolEvent } from "./tool-calls.js";
 export {
   type Account,
   eventFor,

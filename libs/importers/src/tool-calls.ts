@@ -45,7 +45,12 @@ export function toolEvent(
 /** The event of a shell call that has ended. Undefined if neither an exit code nor its output says how. */
 export function shellEvent(call: ToolCall, exitCode: number | undefined, output: string): Fields | undefined {
   if (exitCode) return toolEvent(call, { exitCode, output });
-  const hidden = hiddenFailureIn(call.command ?? "", linesOf(output), exitCode === undefined ? undefined : 0);
+  const hidden = hiddenFailureIn(
+    call.command ?? "",
+    linesOf(output),
+    exitCode === undefined ? undefined : 0,
+    call.tool,
+  );
   if (hidden !== undefined) return toolEvent(call, { exitCode, output, telling: hidden });
   return exitCode === undefined ? undefined : toolEvent(call);
 }

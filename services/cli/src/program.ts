@@ -104,6 +104,13 @@ function addWaysIn(program: Command): void {
     .action(lazily(() => import("./commands/init.js")));
 
   program
+    .command("doctor")
+    .description(
+      "say whether each coding agent's hooks are installed, trusted and firing, and what to do next",
+    )
+    .action(lazily(() => import("./commands/doctor.js")));
+
+  program
     .command("hook")
     .description("what the installed hooks run; reads the event on stdin and always exits 0")
     .option(

@@ -16,9 +16,11 @@ export async function answerHook(
   const harness = senderOf(input);
   const { hook_event_name: name = "", session_id: session, cwd = process.cwd() } = input;
   if (!Object.hasOwn(harness.moments, name)) return undefined;
-  const moment = harness.moments[name] as Moment;
+  const tool = String(input.tool_name);
+  const named = harness.moments[name] as Moment;
+  const moment = named === "before" && tool === harness.delegationTool ? "subagent" : named;
   const command = input.tool_input?.command;
-  const isShell = harness.shellTools.includes(String(input.tool_name)) && typeof command === "string";
+  const isShell = harness.shellTools.includes(tool) && typeof command === "string";
   if (moment === "before" ? !isShell : !session) return undefined;
   const hook: Hook = {
     flags,
@@ -30,7 +32,7 @@ export async function answerHook(
   };
 
   let answer: Answer | undefined;
-  if (moment === "before") answer = await gate(hook, command as string);
+  if (moment === "before") answer = await gate(hook, tool, command as string);
   else if (moment === "start" || moment === "subagent") answer = await brief(hook, moment);
   else await record(hook, moment, input);
   return answer && harness.reply(answer, input);

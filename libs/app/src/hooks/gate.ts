@@ -4,12 +4,12 @@ import { Snapshot } from "../snapshot/file.js";
 import { type Hook, warn } from "./hook.js";
 import { journal } from "./record.js";
 
-export async function gate(hook: Hook, command: string): Promise<Answer | undefined> {
+export async function gate(hook: Hook, tool: string, command: string): Promise<Answer | undefined> {
   const { settings, session } = hook;
   // A server's rules hold its own rewrites.
   const rewrites = readRewrites(settings.url ? [] : settings.rewrite);
   for (const problem of [...settings.warnings, ...rewrites.problems]) process.stderr.write(`${problem}\n`);
-  const verdict = checkCommand(command, [...rewrites.rules, ...(await storedRules(hook))]);
+  const verdict = checkCommand(command, [...rewrites.rules, ...(await storedRules(hook))], tool);
   if (verdict.decision === "pass") return undefined;
   const mode = hook.harness.cannotRewrite ? "deny" : verdict.decision;
   journal(hook, { type: "gate.fired", session, rule: verdict.rule, mode });

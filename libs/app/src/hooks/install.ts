@@ -49,8 +49,8 @@ export function isInUse({ markerFolders }: Harness): boolean {
   return markerFolders.some((folder) => roots.some((root) => existsSync(join(root, folder))));
 }
 
-/** This one first, and then the repository's other worktrees: a harness reads no file of another. */
-export function checkouts(): string[] {
+/** This one first, and then the repository's other worktrees: not every harness reads the file of another. */
+function checkouts(): string[] {
   const { root } = locate(process.cwd());
   const { stdout } = spawnSync("git", ["worktree", "list", "--porcelain"], { cwd: root, encoding: "utf8" });
   const listed = [...(stdout ?? "").matchAll(/^worktree (.*)$/gm)].map(([, path = ""]) => resolve(path));
@@ -58,7 +58,7 @@ export function checkouts(): string[] {
 }
 
 /** A file that git does not track is preferred, since the command names paths of this machine. */
-export function filesOf(harness: Harness, root: string, { user, command }: Installation): string[] {
+function filesOf(harness: Harness, root: string, { user, command }: Installation): string[] {
   const files = (user ? [harness.files.user] : harness.files.repository).map((file) => join(root, file));
   if (!command) return files;
   const present = files.filter(existsSync);
@@ -76,7 +76,7 @@ function isTracked(file: string): boolean {
   );
 }
 
-export function plan(file: string, harness: Harness, command: string[] | undefined): Plan {
+function plan(file: string, harness: Harness, command: string[] | undefined): Plan {
   try {
     const old = existsSync(file) ? readFileSync(file, "utf8") : undefined;
     if (harness.plugin) {

@@ -21,7 +21,8 @@ export async function record(hook: Hook, moment: Moment, input: HookInput): Prom
     moment === "end" ? [{ type: "session.ended", session }] : calls.map((call) => inRepository(call, root));
   const file = keep(hook, events);
   const ids = calls.map(({ id }) => String(id));
-  for (const path of [input.transcript_path, input.agent_transcript_path].map(stringOf))
+  const named = [input.transcript_path, input.agent_transcript_path].map(stringOf);
+  for (const path of [...named, ...(harness.otherTranscripts?.(input) ?? [])])
     if (path) follow(settings, { path, root }, ids);
   handOn(hook);
   // The machine may go with the session, as a CI runner does.

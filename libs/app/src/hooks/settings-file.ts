@@ -16,11 +16,15 @@ const OURS = /(^|[\s/\\])afterloop(\.cjs)?['"]? hook(\s|$)/;
 const TIMEOUT_SECONDS = 10;
 const END_TIMEOUT_SECONDS = 3;
 
-export function hooksFor({ moments, shellTools, timeoutsInMs }: Harness, command: string): Hooks {
+export function hooksFor(
+  { moments, shellTools, delegationTool = "", timeoutsInMs }: Harness,
+  command: string,
+): Hooks {
   return Object.fromEntries(
     Object.entries(moments).map(([event, moment]) => {
       const timeout = (moment === "end" ? END_TIMEOUT_SECONDS : TIMEOUT_SECONDS) * (timeoutsInMs ? 1000 : 1);
-      const matcher = moment === "before" ? shellTools.join("|") : undefined;
+      const matcher =
+        moment === "before" ? [...shellTools, delegationTool].filter(Boolean).join("|") : undefined;
       return [event, [{ matcher, hooks: [{ type: "command", command, timeout }] }]];
     }),
   );

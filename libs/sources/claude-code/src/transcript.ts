@@ -26,13 +26,12 @@ export function claudeOutcome(
   { text, isError, response }: { text: string; isError: boolean; response: unknown },
 ): Outcome {
   if (!isError) {
-    const { interrupted, backgroundTaskId, returnCodeInterpretation } = fieldsOf(response);
+    const { interrupted, backgroundTaskId } = fieldsOf(response);
     if (interrupted) return { skipped: SKIPPED.stopped };
     // A subagent's result has no record beside it.
     if (backgroundTaskId || text.startsWith("Command running in background with ID"))
       return { skipped: SKIPPED.unknown };
-    // It takes exit code 1 of grep and the like for no error, and does not keep the code.
-    return { output: text, exitCode: returnCodeInterpretation ? undefined : 0 };
+    return { output: text, exitCode: 0 };
   }
   const [header, code] = /^(?:Error: )?Exit code:? (-?\d{1,10})\s*/.exec(text) ?? [];
   if (header) return { exitCode: Number(code), output: text.slice(header.length) };

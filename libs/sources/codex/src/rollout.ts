@@ -4,6 +4,7 @@ import {
   fieldsOf,
   integerOf,
   type OpenCall,
+  type Outcome,
   SKIPPED,
   stringOf,
   Transcript,
@@ -26,6 +27,11 @@ function commandOf(argv: unknown): string | undefined {
     /^-(l?c|command)$/i.test(String(argv.at(-2))) &&
     /sh(ell)?(\.exe)?$/i.test(String(argv[0]));
   return isWrapped ? String(argv.at(-1)) : argv.map((word) => shellWord(String(word))).join(" ");
+}
+
+function patchOutcome({ status, stderr }: Fields): Outcome {
+  if (status === "declined") return { skipped: SKIPPED.stopped };
+  return status === "failed" ? { error: textOf(stderr) } : { output: "" };
 }
 
 export class CodexRollout extends Transcript {
@@ -58,11 +64,21 @@ export class CodexRollout extends Transcript {
     const item = fieldsOf(payload.item);
     if (payload.type === "item_completed" && item.type === "CommandExecution")
       return this.#listed(item, make, timestamp);
+    if (payload.type === "item_completed" && item.type === "FileChange")
+      return this.end(make(String(item.id), "apply_patch"), patchOutcome(item), timestamp);
     if (type !== "response_item") return [];
     if (payload.type === "function_call" || payload.type === "custom_tool_call") this.#begin(payload, make);
     if (!String(payload.type).endsWith("_call_output")) return [];
     const call = this.take(payload.call_id);
-    return call ? this.#answered(call, textOf(payload.output), timestamp) : this.#printed(payload, timestamp);
+    const text = textOf(payload.output);
+    if (call) return this.#answered(call, text, timestamp);
+    const patchError =
+      text.startsWith("Script failed") && /apply_patch verification failed.*/.exec(text)?.[0];
+    const patch = make(`${payload.call_id}#patch`, "apply_patch");
+    return [
+      ...this.#printed(payload, timestamp),
+      ...(patchError ? this.end(patch, { error: patchError }, timestamp) : []),
+    ];
   }
 
   #begin({ call_id, name, arguments: json, input: script }: Fields, make: Maker): void {

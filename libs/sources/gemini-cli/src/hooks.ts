@@ -1,6 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, join, sep } from "node:path";
 import { fieldsIn, fieldsOf, type Harness, inClaudesForm } from "@afterloop/importers";
+
+const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
 
 /** Its hooks are not told a call's id, so calls come from the chat. */
 export const harness: Harness = {
@@ -15,6 +17,7 @@ export const harness: Harness = {
     SessionEnd: "end",
   },
   shellTools: ["run_shell_command"],
+  delegationTool: "invoke_agent",
   timeoutsInMs: true,
   trust: {
     steps: "trust this folder when Gemini CLI asks, or with /permissions",
@@ -27,7 +30,9 @@ export const harness: Harness = {
       if (fieldsOf(fieldsOf(read("settings.json").security).folderTrust).enabled === false) return true;
       const [nearest] = Object.entries(read("trustedFolders.json"))
         .filter(([path, level]) =>
-          (repository + sep).startsWith(join(level === "TRUST_PARENT" ? dirname(path) : path, sep)),
+          (real(repository) + sep).startsWith(
+            join(real(level === "TRUST_PARENT" ? dirname(path) : path), sep),
+          ),
         )
         .sort(([a], [b]) => b.length - a.length);
       return nearest !== undefined && nearest[1] !== "DO_NOT_TRUST";
@@ -35,10 +40,18 @@ export const harness: Harness = {
   },
   isSenderOf: ({ timestamp, hook_event_name }) =>
     timestamp !== undefined && Object.hasOwn(harness.moments, String(hook_event_name)),
+  otherTranscripts({ transcript_path: chat, session_id: session }) {
+    const subagents = join(dirname(String(chat)), basename(String(session)));
+    return chat && existsSync(subagents) ? readdirSync(subagents).map((name) => join(subagents, name)) : [];
+  },
   reply(answer, input) {
     if ("deny" in answer) return { decision: "deny", reason: answer.deny };
-    if ("context" in answer) return inClaudesForm(answer, input);
-    const tool_input = { ...input.tool_input, command: answer.rewrite };
+    if ("context" in answer && input.hook_event_name !== "BeforeTool") return inClaudesForm(answer, input);
+    const change =
+      "context" in answer
+        ? { prompt: `${answer.context}\n\n${input.tool_input?.prompt ?? ""}` }
+        : { command: answer.rewrite };
+    const tool_input = { ...input.tool_input, ...change };
     return { hookSpecificOutput: { hookEventName: input.hook_event_name, tool_input } };
   },
 };

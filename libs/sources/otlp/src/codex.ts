@@ -1,4 +1,4 @@
-import { type Fields, stringOf, toolEvent } from "@afterloop/importers";
+import { type Fields, shellEvent, stringOf, toolEvent } from "@afterloop/importers";
 import { shellWord } from "@afterloop/shell";
 import { type Mapped, modelEvent } from "./mapped.js";
 import type { Entry } from "./request.js";
@@ -25,6 +25,7 @@ export function codexToolResult({ attributes }: Entry): Mapped {
 
   const text = attributes.text("output") ?? "";
   const exit = isShell || name === "apply_patch" ? exitIn(text) : undefined;
+  if (exit && isShell) return shellEvent(call, exit.exitCode, exit.output) as Fields;
   if (exit) return toolEvent(call, exit.exitCode === 0 ? undefined : exit);
   // For a shell, `success` is true whatever the exit code, and also while the process still runs.
   const success = isShell ? undefined : attributes.text("success");

@@ -30,8 +30,11 @@ function hookCommand(options: Options): string[] {
     options.data && ["--data", data],
     options.config && ["--config", file],
   ];
-  const binary = realpathSync(process.argv[1] as string);
-  return [process.execPath, binary, "hook", ...flags.flatMap((flag) => flag || [])];
+  return [...thisProgram(), "hook", ...flags.flatMap((flag) => flag || [])];
+}
+
+export function thisProgram(): string[] {
+  return [process.execPath, realpathSync(process.argv[1] as string)];
 }
 
 function closingWords(options: Options, changed: number, harnesses: typeof HARNESSES): string {
@@ -44,7 +47,7 @@ function closingWords(options: Options, changed: number, harnesses: typeof HARNE
     ...harnesses.flatMap(({ name, trust }) => (trust ? `${name} skips them until you ${trust.steps}.` : [])),
     ...(options.user
       ? []
-      : ["A worktree that is added later needs `afterloop init` again; `--user` covers them all."]),
+      : ["A worktree that is added later may need `afterloop init` again; `--user` covers them all."]),
     "To see whether they fire: afterloop doctor",
     "The data folder keeps itself out of git. To take the hooks out: afterloop init --undo",
   ].join("\n");

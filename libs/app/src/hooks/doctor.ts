@@ -1,0 +1,98 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { locate } from "@afterloop/config";
+import { counted, messageOf } from "@afterloop/events";
+import { HARNESSES } from "../harnesses.js";
+import { isInUse } from "./install.js";
+import { ourHooks } from "./settings-file.js";
+import { filesIn, firedAt, type Owner, problemFile, spoolFolder } from "./spool.js";
+import { spooledFiles } from "./unspool.js";
+
+type Named = (typeof HARNESSES)[number];
+
+export interface HarnessHealth {
+  id: string;
+  name: string;
+  found: boolean;
+  /** `outdated` hooks lack an event, or name another copy of Node or of Afterloop. */
+  hooks: "installed" | "outdated" | "missing" | "unreadable";
+  file?: string;
+  /** Absent without hooks. True for a harness that asks for no trust. */
+  trusted?: boolean;
+  last_fired?: number;
+  next?: string;
+}
+
+export interface Examination {
+  harnesses: HarnessHealth[];
+  /** The counts are of files: one for each call of a hook. */
+  spool: { folder: string; waiting: number; rejected: number; problem?: string };
+  next: string[];
+}
+
+/** Only reads files, so it answers while the log is away. `program` is what `init` would have the hooks run. */
+export async function examine(owner: Owner, program: string[]): Promise<Examination> {
+  const harnesses = await Promise.all(HARNESSES.map((harness) => healthOf(harness, owner, program)));
+  const note = problemFile(owner);
+  const spool = {
+    folder: spoolFolder(owner),
+    waiting: spooledFiles(owner).length,
+    rejected: filesIn(owner, () => ".rejected").length,
+    problem: existsSync(note) ? readFileSync(note, "utf8") : undefined,
+  };
+  const next = [
+    ...harnesses.map((one) => one.next),
+    !harnesses.some(({ found }) => found) &&
+      "No coding agent was found. To install hooks all the same: afterloop init --harness <name>",
+    spool.waiting > 0 &&
+      spool.problem &&
+      "The spool cannot be sent, and is kept. To see why: afterloop status",
+    spool.rejected > 0 &&
+      `${counted(spool.rejected, "file")} in ${spool.folder} did not hold valid events. Read or delete the *.rejected files.`,
+  ];
+  return { harnesses, spool, next: next.flatMap((step) => step || []) };
+}
+
+async function healthOf(harness: Named, owner: Owner, program: string[]): Promise<HarnessHealth> {
+  const { id, name, files, trust } = harness;
+  const [{ root, home: repository }, home] = [locate(process.cwd()), homedir()];
+  const userFile = join(home, files.user);
+  const file = [...files.repository.map((one) => join(root, one)), userFile].find(
+    (path) => existsSync(path) && /afterloop/i.test(readFileSync(path, "utf8")),
+  );
+  const found = file !== undefined || isInUse(harness) || isOnPath(id);
+  const known = { id, name, found, last_fired: firedAt(owner, id) };
+  const init = `afterloop init --harness ${id}${file === userFile ? " --user" : ""}`;
+  try {
+    const hooks = file ? stateOf(readFileSync(file, "utf8"), harness, program) : "missing";
+    if (!file || hooks === "missing")
+      return {
+        ...known,
+        hooks: "missing",
+        next: found ? `Install the hooks of ${name}: ${init}` : undefined,
+      };
+    const trusted = (await trust?.isGiven({ file, repository, home, env: process.env })) ?? true;
+    const steps = [
+      hooks === "outdated" && `Bring the hooks of ${name} up to date: ${init}`,
+      !trusted && `${name} skips the hooks until you ${trust?.steps}.`,
+      !known.last_fired &&
+        `No hook of ${name} has recorded anything here yet. Start a new session, and have it run a command.`,
+    ];
+    return { ...known, hooks, file, trusted, next: steps.find(Boolean) || undefined };
+  } catch (error) {
+    return { ...known, hooks: "unreadable", file, next: `Mend the settings of ${name}: ${messageOf(error)}` };
+  }
+}
+
+function stateOf(text: string, { plugin, moments }: Named, program: string[]): HarnessHealth["hooks"] {
+  const hooks = plugin ? undefined : ourHooks(text);
+  if (hooks?.length === 0) return "missing";
+  const hasEvery = !hooks || hooks.length >= Object.keys(moments).length;
+  const isThisCopy = program.every((path) => text.includes(JSON.stringify(path).slice(1, -1)));
+  return hasEvery && isThisCopy ? "installed" : "outdated";
+}
+
+function isOnPath(program: string): boolean {
+  return (process.env.PATH ?? "").split(delimiter).some((folder) => existsSync(join(folder, program)));
+}

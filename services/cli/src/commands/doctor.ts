@@ -1,0 +1,24 @@
+import { examine } from "@afterloop/app";
+import { counted, table } from "@afterloop/events";
+import { type Globals, settingsFor } from "../context.js";
+import { report } from "../output.js";
+import { thisProgram } from "./init.js";
+
+export async function run(options: Globals): Promise<number> {
+  const settings = settingsFor(options);
+  const examination = await examine(settings, thisProgram());
+  const { harnesses, spool, next } = examination;
+  const said = (is: boolean | undefined): string => (is === undefined ? "-" : is ? "yes" : "no");
+  const rows = harnesses.map(({ name, found, hooks, trusted, last_fired }) => [
+    ...[name, said(found), found ? hooks : "-", said(trusted)],
+    last_fired ? new Date(last_fired).toISOString().replace(/\.\d+/, "") : "-",
+  ]);
+  const text = [
+    `Project: ${settings.project}`,
+    table([["HARNESS", "FOUND", "HOOKS", "TRUSTED", "LAST FIRED"], ...rows]),
+    `Spool: ${counted(spool.waiting, "file")} waiting in ${spool.folder}${spool.problem ? `\nThe last try to send: ${spool.problem}` : ""}`,
+    next[0] ? `Next:\n${next.map((step) => `  ${step}`).join("\n")}` : "Nothing needs doing.",
+  ];
+  report(options, examination, text.join("\n\n"));
+  return 0;
+}
