@@ -1,38 +1,33 @@
 import { memoized } from "@afterloop/events";
+import { type CauseKind, causeIn } from "./causes.js";
+import { untaskedLinesOf } from "./lines.js";
 
 /** Raise it when the same failure would be judged otherwise: projections that judge failures are then rebuilt. */
-export const ERROR_CLASSES_VERSION = 1;
+export const ERROR_CLASSES_VERSION = 2;
 
 interface Failure {
   exit_code?: number;
   error?: string;
 }
 
-/** Each class, and the line of output that shows it. The first that matches wins. */
-const CLASSES: [id: string, line: RegExp][] = [
-  ["edit_before_read", /File has not been read yet/],
-  ["stale_edit", /File has been (unexpectedly )?modified/],
-  [
-    "edit_no_match",
-    /String to replace not found|^apply_patch verification failed: Failed to find|Found \d+ matches of the string to replace/m,
-  ],
-  ["file_too_large", /^File content \(.{1,30}\) exceeds maximum/m],
-  ["unmatched_glob", /^\S{1,40} no matches found: /m],
-  ["unknown_field", /^Unknown JSON field/m],
-  ["command_not_found", /^(\S{1,80} ){0,5}command not found|^\S{0,40}sh: (\d+: )?\S{1,80}: not found$/m],
-  [
-    "unknown_subcommand",
-    /^(\S{1,40} ){0,3}((unrecognized|unknown|no such) (sub)?command|(missing script|script not found))|^git: '.{1,80}' is not a git command/im,
-  ],
-  [
-    "unknown_option",
-    /^(\S{1,40} ){0,3}((unknown|unrecognized|invalid|illegal|no such) (shorthand )?(option|flag|switch|argument)|unexpected argument)/im,
-  ],
-  [
-    "missing_path",
-    /^\S{1,80}: .{0,300}No such file or directory|^(<tool_use_error>)?(File|Path) does not exist/im,
-  ],
-];
+/** The class of each cause that has a lesson in the catalogue. */
+const CLASSES: Partial<Record<CauseKind, CauseKind>> = {
+  edit_before_read: "edit_before_read",
+  stale_edit: "stale_edit",
+  edit_no_match: "edit_no_match",
+  edit_ambiguous: "edit_no_match",
+  file_too_large: "file_too_large",
+  unmatched_glob: "unmatched_glob",
+  unknown_field: "unknown_field",
+  wrong_folder: "wrong_folder",
+  command_not_found: "command_not_found",
+  unknown_subcommand: "unknown_subcommand",
+  missing_script: "unknown_subcommand",
+  unknown_option: "unknown_option",
+  extra_argument: "unknown_option",
+  missing_path: "missing_path",
+  missing_program_file: "missing_path",
+};
 
 /** Killed, timed out or interrupted, by the shell's convention. */
 const INTERRUPT_CODES = [124, 130, 137, 143];
@@ -45,7 +40,7 @@ const VERDICT =
 const readError = memoized((error) => ({
   isStopped: STOPPED.test(error),
   isVerdict: isVerdict(error),
-  kind: CLASSES.find(([, line]) => line.test(error))?.[0],
+  kind: causeIn(untaskedLinesOf(error), false)?.kind,
 }));
 
 /** A refusal, a cancellation or an interrupt: the call never had its say. */
@@ -63,10 +58,5 @@ export function errorClassOf(failure: Failure): string | undefined {
   const { exit_code, error = "" } = failure;
   const { isVerdict, kind } = readError(error);
   if (isVerdict || isInterrupt(failure)) return undefined;
-  return kind ?? (exit_code === 127 ? "command_not_found" : undefined);
-}
-
-/** Whether a line of output would decide a class, and so belongs in an excerpt. */
-export function decidesClass(line: string): boolean {
-  return isVerdict(line) || CLASSES.some(([, pattern]) => pattern.test(line));
+  return (kind && CLASSES[kind]) ?? (exit_code === 127 ? "command_not_found" : undefined);
 }

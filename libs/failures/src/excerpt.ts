@@ -1,35 +1,12 @@
 import { scrub } from "@afterloop/events";
-import { decidesClass } from "./classes.js";
-import { ERROR_LINE, FAILING_SUMMARY, TASK_PREFIX } from "./phrases.js";
+import { showsCause } from "./causes.js";
+import { isVerdict } from "./classes.js";
+import { scanned, splitLines } from "./lines.js";
+import { ERROR_LINE, FAILING_SUMMARY, TASK_PREFIX, UNFORMATTED } from "./phrases.js";
 
 const EXCERPT_LENGTH = 1000;
-const LINE_LENGTH = 300;
-/** Of the start of an output, and of its end. */
-const SCANNED_LENGTH = 100_000;
-const COLOUR = new RegExp(`${String.fromCharCode(27)}\\[[\\d;?]*[a-zA-Z]`, "g");
 const COMPLAINT =
   /\b(errors?|fatal|fail|failed|failure|panicked|cannot|can't|could not|unable to|invalid|missing|not found|denied|refused|expected)\b|^[×✖✗]/i;
-
-/** The lines of a program's output, without colours or blank ones. They are not scrubbed. */
-export function linesOf(output: string): string[] {
-  return splitLines(scanned(output));
-}
-
-function scanned(output: string): string {
-  const isLong = output.length > 2 * SCANNED_LENGTH;
-  // The line that is cut at the join could be the second half of a secret.
-  const text = isLong
-    ? `${output.slice(0, SCANNED_LENGTH)}\n${output.slice(-SCANNED_LENGTH).replace(/^.*/, "")}`
-    : output;
-  return text.replace(COLOUR, "").replace(/<\/?tool_use_error>/g, "");
-}
-
-function splitLines(text: string): string[] {
-  return text
-    .split(/[\r\n\b]+/)
-    .map((line) => line.trim().slice(0, LINE_LENGTH))
-    .filter(Boolean);
-}
 
 /**
  * The lines that say what went wrong, wherever they are, scrubbed and in their order. Past its first line,
@@ -49,7 +26,8 @@ export function excerptOf(
     lines.filter((line) => pattern.test(line.replace(TASK_PREFIX, "")));
   const plain = [
     ...(telling !== undefined && lines.includes(scrub(telling)) ? [scrub(telling)] : []),
-    ...atBothEnds(lines.filter(decidesClass), 2),
+    ...atBothEnds(lines.filter((line) => isVerdict(line) || showsCause(line.replace(TASK_PREFIX, ""))), 2),
+    ...like(UNFORMATTED).slice(0, 1),
     ...atBothEnds(like(ERROR_LINE), 3),
     ...atBothEnds(like(FAILING_SUMMARY), 1),
   ];

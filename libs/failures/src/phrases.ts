@@ -61,3 +61,23 @@ export const TASK_PREFIX = /^@?[\w./-]+:[a-z][\w:-]*: +/;
 /** Unless they read a pipe, these show text that something else wrote: a file, a history, a log or a page. */
 export const SHOWS_TEXT =
   /^(?:cat|bat|head|tail|sed|awk|nl|less|strings|diff|jq|yq|[ef]?grep|rg|ag|curl|wget|journalctl|Get-Content|Select-String|git (?:\S+ ){0,3}?(?:log|show|diff|grep|blame)|gh (?:api|(?:run|pr|issue) (?:view|diff|watch|checks))|(?:docker|kubectl) (?:\S+ )?logs)(?: |$)/;
+
+/** A check's word that a formatter would have mended what it found. */
+export const UNFORMATTED = anyOf(
+  /Formatter would have|File content differs from formatting|imports and exports are not sorted/,
+  /^Diff in \S+|[Ww]ould reformat|Code style issues found|\bprettier\/prettier\b/,
+  /not (?:properly |correctly )?formatted|not `go\w+`-ed|Imports are incorrectly sorted|format violations/,
+  /fixable with the `--fix` option|files were modified by this hook/,
+);
+
+/** The network or a service failed, through no fault of the command's. */
+export const OUTAGE =
+  /\btimed out\b|ETIMEDOUT|ENOTFOUND|ECONNRESET|EAI_AGAIN|HTTP 5\d\d|Service Unavailable|temporarily unavailable|rate limit|Could not resolve host|Could not read from remote/i;
+
+/** A compiler, an interpreter or a merge has found fault with the work itself. */
+export const FAULT_IN_CODE = anyOf(
+  /^(?:\S+: )?\S+(?:\(\d+,\d+\):|:\d+(?::\d+)?(?::| -)?) (?:error|warning|\S+ \S+)/,
+  /\berror(?:\[E\d+\]| TS\d+)|could not compile|panicked at|^panic: |^Traceback \(/,
+  /^(?:Syntax|Type|Reference|Name|Value|Key|Index|Attribute|Indentation|Assertion|Range)Error\b/,
+  /assertion failed|^CONFLICT \(|^× /,
+);

@@ -3,7 +3,7 @@ import type { CommandLine } from "./command-line.js";
 import { isPowerShell, readPowerShell } from "./powershell.js";
 
 /** Raise it when the same line would give other segments, layers or programs: projections that read commands are then rebuilt. */
-export const SHELL_VERSION = 2;
+export const SHELL_VERSION = 3;
 
 const MAX_LENGTH = 100_000;
 

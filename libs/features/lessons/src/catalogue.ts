@@ -1,3 +1,5 @@
+import { CAUSES } from "@afterloop/failures";
+
 /** Signal id to sentence, in the order that breaks ties. Each restates a rule and loosens none. */
 export const BUILT_IN_LESSONS: Readonly<Record<string, string>> = {
   "rule:module_system": "Keep each file in the module system it already uses; never mix ESM and CommonJS.",
@@ -21,21 +23,18 @@ export const BUILT_IN_LESSONS: Readonly<Record<string, string>> = {
   "axis:types": "Keep types exact; do not silence the type checker with casts or looser types.",
   "axis:issue_fit":
     "Check your change against every requirement in the issue, and add nothing it does not ask for.",
-  "tool:missing_path":
-    "Do not guess paths: list a folder or search from the root before you name a file in a command.",
-  "tool:unmatched_glob":
-    "Quote any argument that holds *, ? or [ ]; this shell stops the whole command when a glob matches nothing.",
-  "tool:unknown_field":
-    "Check which JSON fields a command offers before you ask for them; gh lists them on a bare --json.",
+  "tool:missing_path": CAUSES.missing_path.advice,
+  "tool:unmatched_glob": CAUSES.unmatched_glob.advice,
+  "tool:unknown_field": CAUSES.unknown_field.advice,
   "tool:unknown_option":
     "Check a command's --help before you use a flag or argument that you have not seen it accept.",
   "tool:unknown_subcommand":
     "Check that a subcommand or script exists, in --help or the project's manifest, before you run it.",
   "tool:command_not_found":
     "Check that a program is installed before you call it, and prefer the project's own scripts.",
-  "tool:edit_before_read": "Read a file before you edit or overwrite it.",
-  "tool:edit_no_match": "Copy the text to replace from a fresh read of the file, with its exact indentation.",
-  "tool:stale_edit":
-    "Read a file again after a formatter or another command has changed it, before you edit it.",
-  "tool:file_too_large": "Read a large file in ranges, or search it, instead of reading it whole.",
+  "tool:edit_before_read": CAUSES.edit_before_read.advice,
+  "tool:edit_no_match": CAUSES.edit_no_match.advice,
+  "tool:stale_edit": CAUSES.stale_edit.advice,
+  "tool:file_too_large": CAUSES.file_too_large.advice,
+  "tool:wrong_folder": CAUSES.wrong_folder.advice,
 };

@@ -2,7 +2,7 @@ import { CUT_MARK, type Event } from "@afterloop/events";
 import { isInterrupt } from "@afterloop/failures";
 import { isPowerShell } from "@afterloop/shell";
 import { explains } from "./blame.js";
-import { type Command, commandsOf } from "./commands.js";
+import { type Command, commandsOf } from "@afterloop/shell";
 import { type Edit, editBetween, idOf, same, unwrapped } from "./edits.js";
 import { respelled } from "./spellings.js";
 

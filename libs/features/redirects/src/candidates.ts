@@ -3,7 +3,8 @@ import { key, type ReadableState, type State } from "@afterloop/projection";
 import type { Arc } from "./arcs.js";
 import { type Edit, idOf } from "./edits.js";
 import { type Backtest, backtest, hasSucceeded, MAX_MATCH } from "./history.js";
-import { isPlain, spliceFor } from "./pattern.js";
+import { isPlain } from "@afterloop/shell";
+import { spliceFor } from "./pattern.js";
 import type { RedirectsSettings } from "./settings.js";
 
 const MAX_EDITS = 300;

@@ -1,7 +1,7 @@
 import { compareText, type Event } from "@afterloop/events";
 import { errorClassOf, isInterrupt } from "@afterloop/failures";
 import { key, type ReadableState, type State } from "@afterloop/projection";
-import { commandsOf } from "./commands.js";
+import { commandsOf } from "@afterloop/shell";
 
 const MAX_KINDS = 200;
 const KINDS_SHOWN = 20;

@@ -1,5 +1,6 @@
 import { isPowerShell, layersOf, segmentsOf, type Word } from "@afterloop/shell";
-import { isPlain, matchIn, type Pattern } from "./pattern.js";
+import { isPlain } from "@afterloop/shell";
+import { matchIn, type Pattern } from "./pattern.js";
 
 /** A corrected line is checked again, since it may hold a second mistake. */
 const MAX_PASSES = 4;

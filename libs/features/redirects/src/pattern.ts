@@ -21,11 +21,6 @@ export interface Splice {
 /** Longer ones are more likely a long option with one dash, or a flag joined to its value. */
 export const BUNDLE = /^-[a-zA-Z]{2,4}$/;
 
-/** A word that means the same to a shell wherever it is put. Rules consist of these alone. */
-export function isPlain(word: string): boolean {
-  return /^[\w@%+=:,./-]{1,200}$/.test(word);
-}
-
 /** The outermost of a command's layers that the pattern matches, unless a wrapper there is its fix. */
 export function matchIn(pattern: Pattern, layers: string[][]): { layer: number; splice: Splice } | undefined {
   for (const [layer, words] of layers.entries()) {

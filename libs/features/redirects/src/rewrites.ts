@@ -1,6 +1,6 @@
 // The gate reads these too, and has no time to load a schema.
 import type { GateRule } from "./gate.js";
-import { isPlain } from "./pattern.js";
+import { isPlain } from "@afterloop/shell";
 
 const FIELDS = ["id", "match", "flag", "in_bundle", "to"];
 const PLAIN = "use plain words, with no quotes or shell operators";

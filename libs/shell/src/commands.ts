@@ -1,5 +1,6 @@
 import { memoized } from "@afterloop/events";
-import { isPowerShell, segmentsOf } from "@afterloop/shell";
+import { isPowerShell } from "./powershell.js";
+import { segmentsOf } from "./segments.js";
 import { FILTER, SCENERY } from "./vocabulary.js";
 
 /** One simple command of a line. */

@@ -1,0 +1,52 @@
+import { type Command, commandsOf, layersOf, memoizedByShell, programOf, TAKES_OPERANDS, textsOf } from "@afterloop/shell";
+
+/** By what the output says, the commands that could have said it. */
+const VOICES: [output: RegExp, command: RegExp][] = [
+  [/^Diff in |[Ww]ould reformat|Code style issues/m, /fmt|format|prettier|black|ruff/],
+  [/^(fatal|hint): |^error: (cannot pull|failed to push|Your local)/m, /^git /],
+  [/\b(tests?|suites?|files) .{0,20}fail|^(--- )?FAIL|^\d+ fail/im, /test|spec|e2e/],
+  [/error TS\d/, /tsc|type|build|compile/],
+  [/^× |\bproblems?\b|\bissues?\b|^Found \d+ errors?/m, /lint|check|fmt|format|clippy/],
+];
+/** These seldom fail, and stand around the command that does the work. */
+const BYSTANDER = /^(git (status|diff|log|show|add|branch|rev-parse)|gh auth status)\b/;
+
+/** Each command of the line, without the wrappers that only run it. */
+const unwrappedOf = memoizedByShell((line, tool) =>
+  commandsOf(line, tool).map((command) => ({
+    ...command,
+    words: textsOf({ words: layersOf(command.words.map((text) => ({ text }))).at(-1) ?? [] }),
+  })),
+);
+
+/** Those of them that do some work. */
+export const workOf = memoizedByShell((line, tool): Command[] =>
+  unwrappedOf(line, tool).filter(({ isDecoration }) => !isDecoration),
+);
+
+/** The words of the command in the line that most likely failed. `subject` is the word that the error is about. */
+export function culpritOf(
+  { command = "", tool, error = "" }: { command?: string; tool: string; error?: string },
+  subject?: string,
+): string[] | undefined {
+  const work = workOf(command, tool).map(({ words }) => words);
+  let suspects = unwrappedOf(command, tool).map(({ words }) => words);
+  const narrow = (fits: (words: string[]) => unknown): void => {
+    const left = suspects.length > 1 ? suspects.filter(fits) : suspects;
+    if (left.length > 0) suspects = left;
+  };
+  const nameOf = (words: string[]): string => programOf(words[0] ?? "").name;
+  const script = /\bscript "([^"]+)" exited/.exec(error)?.[1];
+  narrow((words) => words[0] === subject);
+  narrow((words) => `\n${error}`.includes(`\n${nameOf(words)}: `));
+  const isNamed = (words: string[]): boolean =>
+    words.some((word) => word === script || (subject !== undefined && word.split("=")[0] === subject));
+  narrow(isNamed);
+  narrow((words) => work.includes(words));
+  narrow((words) => !TAKES_OPERANDS.test(nameOf(words)));
+  for (const [output, voice] of VOICES)
+    if (suspects.length > 1 && output.test(error)) narrow((words) => voice.test(words.slice(0, 4).join(" ")));
+  narrow((words) => !BYSTANDER.test(words.join(" ")));
+  // A line stops at the first that the error names. Otherwise the last is the one that it was written for.
+  return suspects.find(isNamed) ?? suspects.at(-1);
+}

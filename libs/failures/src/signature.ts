@@ -1,0 +1,144 @@
+import { digest, memoized } from "@afterloop/events";
+import { headOf, isPlain, REPORTS_STATE, TAKES_OPERANDS } from "@afterloop/shell";
+import { CAUSES, type Cause, type CauseKind, causeIn } from "./causes.js";
+import { isInterrupt, isVerdict } from "./classes.js";
+import { culpritOf } from "./culprit.js";
+import { untaskedLinesOf } from "./lines.js";
+import { ERROR_LINE, FAILING_SUMMARY, FAULT_IN_CODE, OUTAGE, UNFORMATTED } from "./phrases.js";
+
+/** Raise it when a failure would get another signature. Advice that was accepted for the old one no longer follows that failure. */
+export const SIGNATURE_VERSION = 1;
+
+const TEMPLATE_LENGTH = 120;
+/** A line this short, such as "command failed", says nothing without its command. */
+const VAGUE_WORDS = 3;
+const MAX_TELLING_LINES = 3;
+
+export interface Failure {
+  tool: string;
+  command?: string;
+  error?: string;
+  exit_code?: number;
+}
+
+/**
+ * Beside the known causes: `error` has a telling line of its own. `check` is a test, linter or build that found
+ * fault, which is work unless a remedy mends it. `work` is never a mistake.
+ */
+export type Kind = CauseKind | "error" | "check" | "work";
+
+export interface Signature {
+  id: string;
+  kind: Kind;
+  /** What was run, such as `npm run lint`; or the tool, if it is no shell. */
+  head: string[];
+  /** The whole of the command that is to blame. */
+  words?: string[];
+  /** The word that a known cause is about, the template of an `error`'s line, or what sort of `work` it is. */
+  subject?: string;
+  /** The line that tells why. */
+  line?: string;
+  /** Of a `check`: a formatter would have mended some of it. */
+  isUnformatted?: boolean;
+}
+
+type Reading = Pick<Signature, "kind" | "subject" | "line" | "isUnformatted">;
+
+/** One cause has one id, whatever the harness, the shell, the operands and the rest of the line. */
+export function signatureOf(failure: Failure): Signature {
+  const read = readError(failure.error ?? "");
+  const flag = read.kind === "unknown_option" ? flagOf(read.subject ?? "") : undefined;
+  const words = culpritOf(failure, read.kind === "error" ? undefined : (flag ?? read.subject));
+  const named = words ? headOf(words) : [failure.tool];
+  const head = named.every(isPlain) ? named : [failure.tool];
+  const reading = inContext(flag ? ofFlag(read, flag, words) : read, failure, head);
+  const { kind, subject } = reading;
+  const parts = {
+    subject,
+    program: head[0],
+    subcommand: head.slice(0, 2).join(" "),
+    // `npm test` is `npm run test`.
+    head: head.filter((word, index) => index !== 1 || word !== "run").join(" "),
+  };
+  const by = kind in CAUSES ? ((CAUSES[kind as CauseKind] as Cause).by ?? []) : partsOf(reading);
+  return { ...reading, id: idOf([kind, ...by.map((part) => parts[part])].join("\n")), head, words };
+}
+
+const idOf = memoized((text) => digest(text, 8));
+
+function partsOf({ kind, subject = "" }: Reading): NonNullable<Cause["by"]> {
+  const isTelling = kind === "error" && subject.split(" ").filter((word) => /\w\w/.test(word)).length > VAGUE_WORDS;
+  return [isTelling ? "program" : "head", "subject"];
+}
+
+/** Some programs name an option without its dashes. */
+function flagOf(name: string): string {
+  return name.startsWith("-") ? name : `${name.length === 1 ? "-" : "--"}${name}`;
+}
+
+/** An option that the command does not have was passed by a script or an alias, so the agent cannot leave it out. */
+function ofFlag(read: Reading, flag: string, words: string[] | undefined): Reading {
+  const isIn = (word: string): boolean =>
+    word.split("=")[0] === flag || (flag.length === 2 && /^-[a-zA-Z]{2,3}$/.test(word) && word.includes(flag.slice(1)));
+  return !words || words.some(isIn) ? { ...read, subject: flag } : asError(read.line ?? "");
+}
+
+function inContext(read: Reading, failure: Failure, head: string[]): Reading {
+  const work = (subject: string): Reading => ({ kind: "work", subject, line: read.line });
+  const [program = ""] = head;
+  if (isInterrupt(failure)) return work("was stopped");
+  if (read.kind in CAUSES) return read;
+  if (read.kind === "work" && read.subject) return read;
+  if (failure.command === undefined) return read.line ? asError(read.line) : work("fails");
+  const isSpoken = read.line !== undefined && /^(\S+\/)?(fatal|error|\w+): /.test(read.line);
+  if (REPORTS_STATE.test(head.join(" ")) && !isSpoken) return work("reports on other work");
+  if (TAKES_OPERANDS.test(program) && !(isSpoken && read.kind === "error")) return work("finds nothing");
+  if (failure.exit_code === 127 && read.kind === "work") return { kind: "command_not_found", subject: program };
+  return read.kind === "work" ? { kind: "check" } : read;
+}
+
+/** What the error says by itself. `work` with no subject means that it says nothing. */
+const readError = memoized((error): Reading => {
+  const lines = untaskedLinesOf(error);
+  const first = (pattern: RegExp): string | undefined => lines.find((line) => pattern.test(line));
+  const isJudged = isVerdict(error);
+  const cause = causeIn(lines, isJudged);
+  const lacksSubject = cause && !cause.subject && (CAUSES[cause.kind] as Cause).by?.includes("subject");
+  if (cause) return lacksSubject ? asError(cause.line) : cause;
+  const unformatted = first(UNFORMATTED);
+  if (unformatted) return { kind: "check", line: unformatted, isUnformatted: true };
+  const fault = first(FAULT_IN_CODE);
+  if (isJudged || fault) return { kind: "check", line: fault };
+  if (first(OUTAGE)) return { kind: "work", subject: "meets an outage", line: first(OUTAGE) };
+  const said = lines.filter((line) => !FAILING_SUMMARY.test(line));
+  const line =
+    said.find((one) => ERROR_LINE.test(one)) ?? (lines.length <= MAX_TELLING_LINES ? said[0] : undefined);
+  return line === undefined ? { kind: "work" } : asError(line);
+});
+
+function asError(line: string): Reading {
+  return { kind: "error", subject: templateOf(line), line };
+}
+
+/** The line without what varies: quoted names, paths, addresses, hashes and numbers. */
+function templateOf(line: string): string {
+  return line
+    .replace(/^((npm )?(error|fatal|ERR!)(\[\w+\])?:? )+/i, "")
+    .replace(/(?<!\w)(['"`])(?:(?!\1).){0,200}(\1|$)/g, "…")
+    .replace(/\S*[\d/\\@]\S*|\b[\w-]+\.\w+\b/g, "…")
+    .replace(/…(\W*…)+/g, "…")
+    .replace(/\s+/g, " ")
+    .slice(0, TEMPLATE_LENGTH)
+    .trim();
+}
+
+const LESSON_PREFIX = "mistake:";
+
+/** What a mistake's advice is called among lessons. */
+export function lessonIdOf(mistake: string): string {
+  return LESSON_PREFIX + mistake;
+}
+
+export function mistakeIdIn(lesson: string): string | undefined {
+  return lesson.startsWith(LESSON_PREFIX) ? lesson.slice(LESSON_PREFIX.length) : undefined;
+}

@@ -1,0 +1,99 @@
+// What a set of sessions shows of a group: whether it is a mistake, and what mends it.
+import { CAUSES, type Cause } from "@afterloop/failures";
+import type { Fix } from "./fixes.js";
+import type { Group, Visit } from "./groups.js";
+
+/** An error that says what is needed, or what is not possible. */
+const NAMES_ITS_CAUSE =
+  /\b(must|requires?|required|needs?|not (supported|allowed|permitted|installed|available|enabled|logged in)|unsupported|deprecated|no longer|instead|first)\b/i;
+
+export interface Plan {
+  fix?: Fix;
+  /** The sessions in which that fix worked. */
+  sessions: number;
+  /** Whether a visit was this mistake, and not work that only looks like it. */
+  covers(visit: Visit): boolean;
+}
+
+export class Evidence {
+  readonly #group: Group;
+  readonly #votes = new Map<string, number>();
+  #sessions = 0;
+  #unformatted = 0;
+
+  constructor(group: Group, visits: readonly Visit[] = []) {
+    this.#group = group;
+    for (const visit of visits) this.add(visit);
+  }
+
+  add({ fixes = [], isUnformatted }: Visit): void {
+    this.#sessions++;
+    if (isUnformatted) this.#unformatted++;
+    for (const [key] of fixes) this.#votes.set(key, (this.#votes.get(key) ?? 0) + 1);
+  }
+
+  /** Undefined while there is nothing to advise. The fix is the one that most sessions used. */
+  plan(minSessions: number): Plan | undefined {
+    const { kind, subject = "", fixes } = this.#group;
+    if (kind === "work" || this.#sessions < minSessions) return undefined;
+    const votes = (fix: Fix | undefined): number => (fix && this.#votes.get(fix.key)) ?? 0;
+    const best = (some: Fix[]): Fix | undefined =>
+      some.reduce<Fix | undefined>((top, fix) => (votes(fix) > votes(top) ? fix : top), undefined);
+    const fix = best(fixes);
+    const isCommon = votes(fix) >= minSessions;
+    const used = (visit: Visit, wanted: (one: Fix) => boolean): boolean =>
+      fixes.some((one) => wanted(one) && visit.fixes?.some(([key]) => key === one.key));
+
+    if (kind === "check") {
+      const isFormatter = ({ how }: Fix): boolean => how === "format";
+      if (isCommon && fix && !isFormatter(fix) && votes(fix) > this.#unformatted)
+        return { fix, sessions: votes(fix), covers: (visit) => used(visit, (one) => one === fix) };
+      const formatter = best(fixes.filter(isFormatter));
+      if (Math.max(this.#unformatted, votes(formatter)) < minSessions) return undefined;
+      const covers = (visit: Visit): boolean => visit.isUnformatted ?? used(visit, isFormatter);
+      return { fix: formatter, sessions: votes(formatter), covers };
+    }
+    // Once the error has said what is wrong, one session is enough to show a way round it.
+    const isShown = isCommon || (kind !== "error" && fix !== undefined && fix.how !== "flags");
+    if (isShown) return { fix, sessions: votes(fix), covers: () => true };
+    const hasWords = kind === "error" ? NAMES_ITS_CAUSE.test(subject) : (CAUSES[kind] as Cause).advice;
+    return hasWords ? { sessions: 0, covers: () => true } : undefined;
+  }
+}
+
+export interface Backtest {
+  /** In sessions that began after enough others had shown the mistake. */
+  failures: number;
+  sessions: number;
+  /** Of those sessions: where the advice named a fix, where the agent found any, and where it was that one. */
+  with_fix: number;
+  recovered: number;
+  followed: number;
+  calls: number;
+  seconds: number;
+}
+
+export function noBacktest(): Backtest {
+  return { failures: 0, sessions: 0, with_fix: 0, recovered: 0, followed: 0, calls: 0, seconds: 0 };
+}
+
+/** Adds what advice would have met, had each session been told only what ended before its own first failure. */
+export function addBacktest(total: Backtest, group: Group, visits: readonly Visit[], minSessions: number): void {
+  if (visits.length <= minSessions) return;
+  const endOf = ({ last, fixes = [] }: Visit): number => Math.max(last, ...fixes.map(([, time]) => time));
+  const ended = visits.toSorted((a, b) => endOf(b) - endOf(a));
+  const known = new Evidence(group);
+  for (const visit of visits.toSorted((a, b) => a.first - b.first)) {
+    while (ended[0] && endOf(ended.at(-1) as Visit) < visit.first) known.add(ended.pop() as Visit);
+    const plan = known.plan(minSessions);
+    if (!plan?.covers(visit)) continue;
+    total.failures += visit.count;
+    total.sessions++;
+    total.calls += visit.calls;
+    total.seconds += Math.round(visit.ms / 1000);
+    if (!plan.fix) continue;
+    total.with_fix++;
+    if (visit.fixes) total.recovered++;
+    if (visit.fixes?.some(([key]) => key === plan.fix?.key)) total.followed++;
+  }
+}

@@ -1,0 +1,151 @@
+// What an agent did after a failure that made it go away.
+import type { Signature } from "@afterloop/failures";
+import {
+  FAMILIES,
+  headOf,
+  isPlain,
+  lowersSafety,
+  NO_REMEDY_VARIABLE,
+  ONLY_CHECKS,
+  REMEDIES,
+  REMEDY,
+  type RemedyKind,
+  TAKES_OPERANDS,
+  UNSAFE_WORD,
+} from "@afterloop/shell";
+
+const MAX_PREFIX = 5;
+const MAX_WORDS = 8;
+const STEM_LENGTH = 4;
+
+export interface Fix {
+  /** The same for one fix, whatever its operands. */
+  key: string;
+  how: "replace" | "flags" | "variable" | RemedyKind;
+  /** What to run. It holds only plain words, and no operand that varies. */
+  command: string;
+  /** The words that `replace` gives up, or the flag that `flags` does; and what takes their place. */
+  from?: string;
+  to?: string;
+}
+
+export type Failed = Pick<Signature, "kind" | "subject" | "head"> & { words: string[] };
+
+const isFlag = (word: string): boolean => /^--?[a-z]/i.test(word);
+const flagName = (word: string): string => word.split("=")[0] as string;
+const startsWith = (words: string[], start: string[], at = 0): boolean =>
+  start.every((word, index) => words[at + index] === word);
+
+/** Not a path that varies or that is one machine's, nor anything that lowers safety. */
+function isQuotable(word: string): boolean {
+  return isPlain(word) && !UNSAFE_WORD.test(word) && !/^(\/|\w:)|\.\.\/|=\//.test(word);
+}
+
+/** Whether this is the command that failed, run again. `cargo fmt` is not `cargo fmt --check`. */
+export function isSameJob(failed: Failed, words: string[]): boolean {
+  const job = (head: string[]): string => head.filter((word) => word !== "run").join(" ");
+  return job(headOf(words)) === job(failed.head) && remedyOf(words)?.key === remedyOf(failed.words)?.key;
+}
+
+export function remedyOf(words: string[]): Fix | undefined {
+  const [program = ""] = words;
+  if (TAKES_OPERANDS.test(program) || /^(git(?! submodule)|gh) /.test(words.join(" "))) return undefined;
+  const text = words.slice(0, MAX_WORDS).join(" ");
+  for (const [how, pattern] of REMEDIES) {
+    const key = pattern.exec(text)?.[0];
+    if (!key) continue;
+    if (how === "format" && words.some((word) => ONLY_CHECKS.test(word)) && !words.includes("-w")) return undefined;
+    if (words.some((word) => UNSAFE_WORD.test(word) || word === "-f") && how !== "start") return undefined;
+    const named = key.split(" ").filter((word, index) => index === 0 || how !== "format" || !/^[^@]*[/.]/.test(word));
+    return named.every(isQuotable) ? { key: named.join(" "), how, command: named.join(" ") } : undefined;
+  }
+  return undefined;
+}
+
+/** The variables that a line sets. A value is kept only if it is a switch. */
+export function variablesIn(line: string): Fix[] {
+  const settings = line.includes("=") ? line.matchAll(/(?:^|[\s;&(])([A-Z][A-Z\d]*(?:_[A-Z\d]+)+)=(\S*)/g) : [];
+  return [...settings]
+    .filter(([, name = ""]) => !NO_REMEDY_VARIABLE.test(name))
+    .slice(0, MAX_WORDS)
+    .map(([, name = "", value = ""]) => ({
+      key: name,
+      how: "variable",
+      command: `${name}=${/^([01]|true|false)$/.test(value) ? value : "…"}`,
+    }));
+}
+
+/** How these words do the job of the command that failed, if they do. */
+export function replacementOf(failed: Failed, words: string[]): Fix | undefined {
+  const change = wrapped(failed, words) ?? unwrapped(failed, words) ?? renamed(failed, words);
+  if (!change) return reflagged(failed, words);
+  const [from, to] = change.map((part) => part.join(" "));
+  const head = [...change[1], ...failed.head.slice(change[0].length)];
+  const command = failed.head.length > change[0].length && failed.kind !== "command_not_found" ? head : change[1];
+  return change.flat().every(isQuotable)
+    ? { key: `${from} → ${to}`, how: "replace", command: command.join(" "), from, to }
+    : undefined;
+}
+
+type Change = [from: string[], to: string[]];
+
+function isRunner(prefix: string[]): boolean {
+  const [program = ""] = prefix;
+  return !/^(git|gh)$/.test(program) && !TAKES_OPERANDS.test(program) && !prefix.some((word) => REMEDY.test(word));
+}
+
+/** `pytest` became `uv run pytest`. */
+function wrapped({ kind, head, words: old }: Failed, words: string[]): Change | undefined {
+  const isMissing = kind === "command_not_found" || kind === "missing_python_module";
+  const kept = isMissing ? old.slice(0, Math.max(1, Math.min(2, head.length))) : old;
+  const at = words.findLastIndex((_, index) => index <= MAX_PREFIX && startsWith(words, kept, index));
+  if (at < 1 || !isRunner(words.slice(0, at))) return undefined;
+  const from = isMissing ? old.slice(0, 1) : head;
+  return [from, [...words.slice(0, at), ...from]];
+}
+
+/** `timeout 60 make` became `make`. */
+function unwrapped({ kind, words: old }: Failed, words: string[]): Change | undefined {
+  const head = headOf(words);
+  const at = old.findIndex((_, index) => index > 0 && index <= MAX_PREFIX && startsWith(old, head, index));
+  const isWhole = kind === "unknown_subcommand" || old.length - at === words.length;
+  return at > 0 && isWhole && isRunner(old.slice(0, at)) ? [old.slice(0, at + 1), words.slice(0, 1)] : undefined;
+}
+
+/** `python` became `python3`, or `npm build` became `npm run build`. */
+function renamed({ kind, subject = "", head: oldHead, words: old }: Failed, words: string[]): Change | undefined {
+  const [[was = "", first], [program = ""]] = [old, words];
+  const stem = (name: string): string => name.replace(/^.*\/|[\d.]+$/g, "");
+  if (was !== program) {
+    const isKin = stem(was) === stem(program) || FAMILIES.some((one) => one.test(was) && one.test(program));
+    const hasSameArguments = old.length === words.length && startsWith(words, old.slice(1), 1);
+    const isAlike = hasSameArguments && old.length > 1 && TAKES_OPERANDS.test(was) === TAKES_OPERANDS.test(program);
+    const isMissing = kind === "command_not_found" && subject === was;
+    const fits = isMissing ? (isKin && (first === words[1] || !FAMILIES.some((one) => one.test(was)))) || isAlike : isKin && hasSameArguments;
+    return fits ? [[was], [program]] : undefined;
+  }
+  if (kind !== "unknown_subcommand" && kind !== "missing_script") return undefined;
+  const head = headOf(words);
+  const stems = subject.split(/\W/).map((part) => part.slice(0, STEM_LENGTH)).filter(Boolean);
+  const isKin = stems.some((part) => head.at(-1)?.includes(part));
+  return isKin && head.join(" ") !== oldHead.join(" ") && oldHead.includes(subject) ? [oldHead, head] : undefined;
+}
+
+/** The same job, with one flag dropped, replaced or added. */
+function reflagged(failed: Failed, words: string[]): Fix | undefined {
+  const { kind, subject, head, words: old } = failed;
+  if (kind === "check" || kind === "command_not_found" || !isSameJob(failed, words)) return undefined;
+  const missingFrom = (some: string[], others: string[]): string[] =>
+    some.filter((word) => isFlag(word) && !others.some((other) => flagName(other) === flagName(word))).map(flagName);
+  const [dropped, added] = [missingFrom(old, words), missingFrom(words, old)];
+  const isBlamed = kind === "unknown_option";
+  if (isBlamed ? !dropped.includes(subject ?? "") : dropped.length > 1) return undefined;
+  const from = isBlamed ? subject : dropped[0];
+  const isOnlyChange = dropped.length <= 1 && added.length === 1 && old.length - dropped.length === words.length - 1;
+  const to = isOnlyChange ? added[0] : undefined;
+  const keepsOperands = old.filter((word) => !isFlag(word) && !words.includes(word)).length <= (from ? 1 : 0);
+  if ((!from && !to) || (!isBlamed && !keepsOperands) || (isBlamed && !to)) return undefined;
+  const changed = [from, to].flatMap((word) => word ?? []);
+  if (!changed.every(isQuotable) || lowersSafety(head[0] ?? "", from ? [from] : [], to ? [to] : [])) return undefined;
+  return { key: `${from ?? ""} → ${to ?? ""}`, how: "flags", command: [...head, ...(to ? [to] : [])].join(" "), from, to };
+}

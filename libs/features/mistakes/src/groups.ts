@@ -1,0 +1,170 @@
+// What is stored of each signature.
+import { DAY_MS, type Event } from "@afterloop/events";
+import type { Kind, Signature } from "@afterloop/failures";
+import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
+import type { Fix } from "./fixes.js";
+
+const MAX_GROUPS = 500;
+const EVICTED_AT_ONCE = 50;
+const MAX_VISITS = 200;
+const MAX_EXAMPLES = 3;
+const MAX_FIXES = 12;
+const MAX_HEADS = 8;
+const EXAMPLE_LENGTH = 300;
+/** A longer call has mostly waited for a person to allow it. */
+const MAX_CALL_MS = 120_000;
+
+export interface Totals {
+  first: number;
+  last: number;
+  count: number;
+  calls: number;
+  ms: number;
+}
+
+/** One session's failures of one signature. */
+export interface Visit extends Totals {
+  session: string;
+  /** By key, each with the time at which it worked. */
+  fixes?: [key: string, time: number][];
+  isUnformatted?: true;
+}
+
+export interface Example {
+  session: string;
+  tool: string;
+  command?: string;
+  error: string;
+  time: number;
+}
+
+export interface Group {
+  id: string;
+  kind: Kind;
+  subject?: string;
+  /** The commands that met it, the most frequent first. */
+  heads: [head: string, count: number][];
+  /** The latest to begin. */
+  visits: Visit[];
+  /** What the other sessions add up to. */
+  earlier?: Totals & { sessions: number };
+  /** Each of another session: those that show the cause, and then the newest. */
+  examples: (Example & { isTelling: boolean })[];
+  fixes: Fix[];
+  /** How often the form that fails has succeeded, and the latest time in each of a few sessions. */
+  worked?: { count: number; latest: [session: string, time: number][] };
+  /** The sessions that began with its advice, and those of them in which it occurred all the same. */
+  advised?: { sessions: number; recurred: number };
+}
+
+const GROUPS = key<string[]>("groups");
+export const groupKey = (id: string): Key<Group> => key("group", id);
+
+export function groupsOf(state: ReadableState): Group[] {
+  return (state.get(GROUPS) ?? []).flatMap((id) => state.get(groupKey(id)) ?? []);
+}
+
+/** Gives the group, which the caller must set, and whether the session is new to it. */
+export function addFailure(
+  state: State,
+  signature: Signature,
+  event: Event<"tool.failed">,
+  windowDays: number,
+): { group: Group; isNewSession: boolean } {
+  const { session, time } = event;
+  const group = state.get(groupKey(signature.id)) ?? newGroup(state, signature, windowDays);
+  let visit = visitOf(group, session);
+  const isNewSession = !visit;
+  if (!visit) {
+    visit = { session, first: time, last: time, count: 0, calls: 0, ms: 0 };
+    group.visits.push(visit);
+  }
+  add(visit, { first: time, last: time, count: 1, calls: 1, ms: durationOf(event) });
+  if (signature.isUnformatted) visit.isUnformatted = true;
+  if (isNewSession) trimVisits(group, state.clock - windowDays * DAY_MS);
+  countHead(group, signature.head.join(" "));
+  addExample(group, signature, event);
+  return { group, isNewSession };
+}
+
+export function durationOf({ duration_ms = 0 }: { duration_ms?: number }): number {
+  return Math.min(duration_ms, MAX_CALL_MS);
+}
+
+export function visitOf({ visits }: Group, session: string): Visit | undefined {
+  return visits.findLast((visit) => visit.session === session);
+}
+
+export function add(totals: Totals, more: Totals): void {
+  totals.first = Math.min(totals.first, more.first);
+  totals.last = Math.max(totals.last, more.last);
+  totals.count += more.count;
+  totals.calls += more.calls;
+  totals.ms += more.ms;
+}
+
+export function addFix(group: Group, visit: Visit, fix: Fix, time: number): void {
+  if (!group.fixes.some((one) => one.key === fix.key)) {
+    const uses = ({ key }: Fix): number => group.visits.filter(({ fixes }) => fixes?.some(([one]) => one === key)).length;
+    if (group.fixes.length === MAX_FIXES) group.fixes.sort((a, b) => uses(b) - uses(a)).pop();
+    group.fixes.push(fix);
+  }
+  visit.fixes ??= [];
+  if (visit.fixes.length < MAX_FIXES && !visit.fixes.some(([key]) => key === fix.key)) visit.fixes.push([fix.key, time]);
+}
+
+function newGroup(state: State, { id, kind, subject }: Signature, windowDays: number): Group {
+  let ids = state.get(GROUPS) ?? [];
+  if (ids.length === MAX_GROUPS) {
+    const since = state.clock - windowDays * DAY_MS;
+    const standing = ({ visits }: Group): number[] => {
+      const last = Math.max(...visits.map((visit) => visit.last));
+      return [last < since ? 0 : visits.length, last];
+    };
+    const ranked = groupsOf(state)
+      .map((group) => ({ id: group.id, standing: standing(group) as [number, number] }))
+      .sort((a, b) => b.standing[0] - a.standing[0] || b.standing[1] - a.standing[1]);
+    for (const one of ranked.splice(-EVICTED_AT_ONCE)) state.delete(groupKey(one.id));
+    ids = ranked.map((one) => one.id);
+  }
+  state.set(GROUPS, [...ids, id]);
+  return { id, kind, subject, heads: [], visits: [], examples: [], fixes: [] };
+}
+
+function trimVisits(group: Group, since: number): void {
+  if (group.earlier && group.earlier.last < since) group.earlier = undefined;
+  if (group.visits.length <= MAX_VISITS) return;
+  const { first, last, count, calls, ms } = group.visits.sort((a, b) => a.first - b.first).shift() as Visit;
+  // Totals cannot shed one session, so they start again before they would reach past the window.
+  if (group.earlier && group.earlier.first >= since) {
+    add(group.earlier, { first, last, count, calls, ms });
+    group.earlier.sessions++;
+  } else if (first >= since) {
+    group.earlier = { first, last, count, calls, ms, sessions: 1 };
+  }
+}
+
+function countHead({ heads }: Group, head: string): void {
+  const known = heads.find(([one]) => one === head);
+  if (known) known[1]++;
+  else heads[Math.min(heads.length, MAX_HEADS - 1)] = [head, 1];
+  if (heads.length > 1) heads.sort((a, b) => b[1] - a[1]);
+}
+
+function addExample(group: Group, { line, kind, isUnformatted }: Signature, event: Event<"tool.failed">): void {
+  const { session, tool, command, error = "", time } = event;
+  const isTelling = kind === "check" ? Boolean(isUnformatted) : line !== undefined;
+  const beats = (other: Group["examples"][number]): boolean =>
+    isTelling === other.isTelling ? time > other.time : isTelling;
+  const rival = group.examples.find((one) => one.session === session) ?? group.examples[MAX_EXAMPLES - 1];
+  if (rival && !beats(rival)) return;
+  const from = error.length > EXAMPLE_LENGTH && line ? Math.max(0, error.indexOf(line)) : 0;
+  const example = {
+    ...{ session, tool, time, isTelling },
+    command: command?.slice(0, EXAMPLE_LENGTH),
+    error: error.slice(from, from + EXAMPLE_LENGTH),
+  };
+  group.examples = [...group.examples.filter((one) => one !== rival), example].sort(
+    (a, b) => Number(b.isTelling) - Number(a.isTelling) || b.time - a.time,
+  );
+}

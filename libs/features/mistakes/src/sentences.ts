@@ -1,0 +1,93 @@
+import { REDACTED, scrub } from "@afterloop/events";
+import { CAUSES, type Cause } from "@afterloop/failures";
+import { isPlain, UNSAFE_WORD, USUAL_NAMES } from "@afterloop/shell";
+import type { Fix } from "./fixes.js";
+import type { Group } from "./groups.js";
+
+export const MAX_SENTENCE_LENGTH = 300;
+const HOME_FOLDER = /(?:\b[a-z]:|\/mnt\/[a-z]|\/[a-z](?=\/Users))?[/\\](?:Users|home)[/\\][^/\\\s'"]+/gi;
+/** A path from the root or from a home folder, or an address. */
+const OF_ONE_MACHINE = /(^|[\s`=])(~|\/\w|[a-z]:[/\\])|\w@\w+\.\w|\w:\/\//i;
+
+export function withoutHomes(text: string): string {
+  return text.replace(HOME_FOLDER, "~");
+}
+
+function filled(template: string, { subject = "", heads }: Group): string {
+  const head = heads[0]?.[0] ?? "";
+  const words = head.split(" ");
+  const parts: Record<string, string | undefined> = {
+    ...{ subject, head },
+    program: words[0],
+    heads: heads.filter(([, count]) => count * 4 >= (heads[0]?.[1] ?? 0)).slice(0, 3).map(([one]) => `\`${one}\``).join(" or "),
+  };
+  return template.replace(/\{(\w+)\}/g, (_, part: string) => parts[part] ?? "");
+}
+
+export function titleOf(group: Group, fix: Fix | undefined, isMistake: boolean): string {
+  const checkTitle = !isMistake
+    ? "finds faults"
+    : fix && fix.how !== "format"
+      ? "fails until the checkout is set up"
+      : "fails on what a formatter mends";
+  const titles = { check: `\`{head}\` ${checkTitle}`, work: "`{head}` {subject}", error: "`{head}`: {subject}" };
+  const { kind } = group;
+  return withoutHomes(filled(kind === "check" || kind === "work" || kind === "error" ? titles[kind] : CAUSES[kind].title, group));
+}
+
+/**
+ * The sentence for a group that has a plan, unless it would be unsafe or name one machine. All but one kind are
+ * made of templates and plain words. That one `quotesError`. `formatter` is what the project's other checks use.
+ */
+export function sentenceOf(
+  group: Group,
+  fix: Fix | undefined,
+  formatter: Fix | undefined,
+): { text: string; quotesError?: true } | undefined {
+  const { kind, subject = "" } = group;
+  const quotesError = kind === "error" && !fix;
+  if (quotesError ? !/^[\w ,.:;()…'-]+$/.test(subject) : kind !== "error" && subject && !isPlain(subject))
+    return undefined;
+  const template = fix ? ofFix(group, fix) : kind === "check" ? ofFormatting(formatter) : ofCause(group);
+  const text = template && filled(template, group);
+  if (!text || text.length > MAX_SENTENCE_LENGTH || OF_ONE_MACHINE.test(text)) return undefined;
+  if (text.includes(REDACTED) || scrub(text) !== text) return undefined;
+  if (!quotesError) return { text };
+  return subject.split(/[^\w-]+/).some((word) => UNSAFE_WORD.test(word)) ? undefined : { text, quotesError };
+}
+
+function ofCause({ kind, subject = "" }: Group): string | undefined {
+  if (kind === "error") return '`{head}` fails here with "{subject}": see to that before you run it.';
+  if (kind === "command_not_found" && Object.hasOwn(USUAL_NAMES, subject))
+    return `Run \`${USUAL_NAMES[subject]}\` instead of \`{subject}\`, which is not on the PATH here.`;
+  return kind in CAUSES ? (CAUSES[kind as keyof typeof CAUSES] as Cause).advice : undefined;
+}
+
+function ofFormatting(formatter: Fix | undefined): string {
+  const what = formatter ? `\`${formatter.command}\`` : "the project's formatter";
+  return `Run ${what} after your edits and before \`{head}\`, which fails on unformatted code.`;
+}
+
+function ofFix(group: Group, fix: Fix): string {
+  const { how, command, from, to } = fix;
+  const { kind, heads } = group;
+  const lack: Partial<Record<Group["kind"], string>> = {
+    command_not_found: "`{subject}` is not found",
+    missing_package: "a package cannot be resolved",
+    missing_python_module: "the module `{subject}` is missing",
+    missing_program_file: "`{subject}` is not there",
+  };
+  if (how === "replace" && from?.endsWith(` ${to}`))
+    return `Run \`${to}\` directly: \`${from}\` fails here.`;
+  if (how === "replace")
+    return `Run \`${to}\` instead of \`${from}\`, which ${kind === "command_not_found" ? "is not on the PATH" : "fails"} here.`;
+  if (how === "flags" && !from) return `Pass \`${to}\` to \`{head}\`, which fails here without it.`;
+  if (how === "flags") return to ? `Pass \`${to}\` to \`{head}\` instead of \`${from}\`, which fails here.` : `Leave \`${from}\` out of \`{head}\`: it fails here with that option.`;
+  if (how === "variable") return `Set \`${command.replace("=…", "")}\` when you run \`{head}\`, which fails here without it.`;
+  if (how === "format")
+    return heads[0]?.[0] === command
+      ? `Run \`${command}\` itself after your edits, before you check the formatting.`
+      : `Run \`${command}\` after your edits and before \`{head}\`, which fails on formatting that it mends.`;
+  const reason = lack[kind] ?? "it fails";
+  return `Run \`${command}\` before \`{head}\`${how === "install" ? " in a fresh checkout or worktree" : ""}: without that, ${reason}.`;
+}

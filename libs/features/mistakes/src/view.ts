@@ -1,0 +1,139 @@
+import { compareText, DAY_MS } from "@afterloop/events";
+import { CAUSES, type Cause } from "@afterloop/failures";
+import { addBacktest, type Backtest, Evidence, noBacktest, type Plan } from "./evidence.js";
+import type { Fix } from "./fixes.js";
+import { add, type Example, type Group, type Totals, type Visit } from "./groups.js";
+import { sentenceOf, titleOf, withoutHomes } from "./sentences.js";
+import { isStale } from "./staleness.js";
+
+export const MISTAKES_VIEW = "mistakes";
+
+const MISTAKES_SHOWN = 100;
+const WORK_SHOWN = 30;
+const TREND_WEEKS = 8;
+/** The time that weighs as much as one wasted call. */
+const SECONDS_PER_CALL = 20;
+/** The share of its cost that is likely to be saved: by a sentence of the project's own, a general one, or none yet. */
+const PREVENTABLE = { particular: 1, general: 0.25, recurring: 0.05, single: 0.01 };
+
+/** A group as people see it, before any decision. */
+export interface Summary {
+  id: string;
+  title: string;
+  /** Tests, checks and searches that did their job, and calls that were stopped. */
+  is_work: boolean;
+  count: number;
+  sessions: number;
+  first_seen: number;
+  last_seen: number;
+  cost: { calls: number; seconds: number };
+  /** What preventing it would save, in calls. The list is in this order. */
+  worth: number;
+  /** Its failures in each of the weeks up to the project's newest event. */
+  trend: number[];
+  examples: Example[];
+  fix?: { kind: "instead" | "first"; command: string; sessions: number };
+  advice?: string;
+  /** The advice repeats words of the error, so a person must give them to accept it. */
+  quotes_error?: true;
+  /** The form that failed has since worked. */
+  stale?: true;
+  advised?: Group["advised"];
+}
+
+export interface MistakesView {
+  schema_version: 1;
+  mistakes: Summary[];
+  backtest: Backtest;
+  /** Of any kind, in the window. */
+  failures: number;
+}
+
+export interface Window {
+  window_days: number;
+  min_sessions: number;
+}
+
+interface Standing {
+  group: Group;
+  plan: Plan | undefined;
+  visits: Visit[];
+  totals: Totals & { sessions: number };
+}
+
+export function renderMistakes(groups: Group[], newest: number, window: Window): MistakesView | undefined {
+  const since = newest - window.window_days * DAY_MS;
+  const backtest = noBacktest();
+  let failures = 0;
+  const standings = groups.flatMap((group): Standing[] => {
+    const all = group.visits.filter(({ last }) => last >= since);
+    if (all.length === 0) return [];
+    addBacktest(backtest, group, all, window.min_sessions);
+    failures += totalsOf(group, all, since).count;
+    const plan = new Evidence(group, all).plan(window.min_sessions);
+    const visits = plan ? all.filter(plan.covers) : all;
+    return [{ group, plan, visits, totals: totalsOf(group, visits, since) }];
+  });
+  if (standings.length === 0) return undefined;
+
+  const formatter = standings
+    .flatMap(({ plan }) => (plan?.fix?.how === "format" ? plan : []))
+    .sort((a, b) => b.sessions - a.sessions)[0]?.fix;
+  const ranked = standings
+    .map((one) => summaryOf(one, newest, formatter, window))
+    .sort((a, b) => b.worth - a.worth || b.last_seen - a.last_seen || compareText(a.id, b.id));
+  const mistakes = [
+    ...ranked.filter(({ is_work }) => !is_work).slice(0, MISTAKES_SHOWN),
+    ...ranked.filter(({ is_work }) => is_work).slice(0, WORK_SHOWN),
+  ];
+  return { schema_version: 1, mistakes, backtest, failures };
+}
+
+function totalsOf({ earlier, visits: all }: Group, visits: Visit[], since: number): Standing["totals"] {
+  const totals = { first: Number.POSITIVE_INFINITY, last: 0, count: 0, calls: 0, ms: 0, sessions: visits.length };
+  for (const visit of visits) add(totals, visit);
+  // Which of the earlier sessions were only work is no longer known.
+  if (earlier && earlier.first >= since && visits.length === all.length) {
+    add(totals, earlier);
+    totals.sessions += earlier.sessions;
+  }
+  return totals;
+}
+
+function summaryOf({ group, plan, visits, totals }: Standing, newest: number, formatter: Fix | undefined, window: Window): Summary {
+  const { id, kind, worked, advised } = group;
+  const is_work = kind === "work" || (kind === "check" && !plan);
+  const stale = isStale(group, totals.last);
+  // A form that works more often than it fails depends on something else, such as the folder.
+  const isRefuted = kind !== "missing_script" && !isFirst(plan?.fix) && (worked?.count ?? 0) > totals.count;
+  const sentence = plan && !isRefuted ? sentenceOf(group, plan.fix, formatter) : undefined;
+  const cost = { calls: totals.calls, seconds: Math.round(totals.ms / 1000) };
+  const isParticular = !(kind in CAUSES) || plan?.fix || (CAUSES[kind as keyof typeof CAUSES] as Cause).by;
+  const share = sentence && !stale ? (isParticular ? "particular" : "general") : totals.sessions >= window.min_sessions ? "recurring" : "single";
+  const trend = Array<number>(TREND_WEEKS).fill(0);
+  for (const { last, count } of visits) {
+    const week = TREND_WEEKS - 1 - Math.floor(Math.max(0, newest - last) / (7 * DAY_MS));
+    if (week >= 0) (trend[week] as number) += count;
+  }
+  const examples = group.examples.slice(0, share === "single" || is_work ? 1 : undefined);
+  return {
+    ...{ id, title: titleOf(group, plan?.fix, !is_work), is_work },
+    ...{ count: totals.count, sessions: totals.sessions, first_seen: totals.first, last_seen: totals.last, cost },
+    worth: Math.round((cost.calls + cost.seconds / SECONDS_PER_CALL) * PREVENTABLE[share] * 100) / 100,
+    trend,
+    examples: examples.map(({ session, tool, command, error, time }) => ({
+      ...{ session, tool, time },
+      command: command && withoutHomes(command),
+      error: withoutHomes(error),
+    })),
+    fix: sentence && plan?.fix && { kind: isFirst(plan.fix) ? "first" : "instead", command: plan.fix.command, sessions: plan.sessions },
+    advice: sentence?.text,
+    quotes_error: sentence?.quotesError,
+    stale: (stale && !isFirst(plan?.fix)) || undefined,
+    advised,
+  };
+}
+
+function isFirst(fix: Fix | undefined): boolean {
+  return fix !== undefined && fix.how !== "replace" && fix.how !== "flags";
+}

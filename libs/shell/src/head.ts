@@ -1,0 +1,39 @@
+import { programOf, subcommandIndex } from "./programs.js";
+import { HANDS_ON, RUNS_FILES, SUBCOMMAND, TAKES_OPERANDS } from "./vocabulary.js";
+
+const MAX_HEAD = 4;
+
+/** A word that means the same to a shell wherever it is put. */
+export function isPlain(word: string): boolean {
+  return /^[\w@%+=:,./-]{1,200}$/.test(word);
+}
+
+/** The words that say what a command does, without its options and operands: `git log`, `npm run lint`, `cat`. */
+export function headOf(words: readonly string[]): string[] {
+  const { path, name } = programOf(words[0] ?? "");
+  const program = /^\.\/[\w./-]+$/.test(path) ? path : name;
+  if (TAKES_OPERANDS.test(name)) return [program];
+  if (RUNS_FILES.test(name)) {
+    const [, first = "", second = ""] = words;
+    if (first === "-m" && isPlain(second)) return [program, first, second];
+    return name !== "pytest" && /^(\w[\w-]*\/){0,3}[\w-]+\.\w+$/.test(first) ? [program, first] : [program];
+  }
+  const head = [program];
+  let at = subcommandIndex(words) ?? (/^(np|bun|pnp|uv)x$/.test(name) ? firstOperand(words) : 1);
+  for (; head.length < MAX_HEAD && SUBCOMMAND.test((words[at] ?? "").replace(/^@[\w-]+\//, "")); at++) {
+    const word = words[at] as string;
+    const isSettled = head.length > 1 && !HANDS_ON.test(head.at(-1) as string) && !isRunnable(word, at);
+    if (isSettled) break;
+    head.push(word);
+  }
+  return head;
+}
+
+function firstOperand(words: readonly string[]): number {
+  return words.findIndex((word, index) => index > 0 && !word.startsWith("-"));
+}
+
+/** As in `wrapper bun run test`, where the wrapper is not known. */
+function isRunnable(word: string, at: number): boolean {
+  return at === 2 && word === "run";
+}

@@ -1,0 +1,94 @@
+// What is known of common programs. This is general knowledge, and names no project.
+const anyOf = (words: string): RegExp => new RegExp(`^(${words.trim().split(/\s+/).join("|")})$`);
+
+/** These take what follows as data: they have no subcommands, and run no other command. */
+export const TAKES_OPERANDS =
+  anyOf(`ls cat head tail less more wc rg e?grep ag find fd sed awk jq yq sort uniq cut tr tee diff
+  echo printf which whereis type command man help whatis file stat test touch mkdir rmdir rm mv cp ln chmod chown cd pwd
+  tree du df tar zip unzip curl wget kill pkill pgrep open code vim? nano true false : realpath readlink shellcheck
+  nl od xxd base64 strings date mktemp basename dirname ps lsof comm paste column`);
+
+/** These have no subcommands either, but may run another command. */
+export const RUNS_FILES = anyOf(
+  "python[\\d.]* node ruby perl php (ba|z)?sh pytest tsc eslint mypy jest mocha prettier black",
+);
+
+/** After one of these, the next word still says what runs: `npm run lint`, `uv run pytest`, `docker compose up`. */
+export const HANDS_ON = anyOf("run run-script exec x dlx task tool compose mod -m pr issue release repo search");
+
+/** Their exit code or output is an answer about other work: a check that is pending or has failed, a difference. */
+export const REPORTS_STATE =
+  /^(gh (pr checks|run watch)|git (diff|grep|merge-base|check-ignore)|diff|cmp|test|\[|which|command|type|pgrep|lsof)( |$)/;
+
+export const SUBCOMMAND = /^[a-z][\w:-]*$/;
+
+/** A subcommand that changes or inspects the setup. Following a failure, it is a remedy, not another spelling. */
+export const REMEDY = anyOf(
+  "install i add uninstall remove rm update upgrade init info show search why which help list view get",
+);
+
+/** Programs that stand in for each other. */
+export const FAMILIES = [
+  "npm pnpm yarn bun",
+  "npx pnpx bunx",
+  "docker podman",
+  "mvn ./mvnw",
+  "gradle ./gradlew",
+].map(anyOf);
+
+/** They set the scene for a command, or trim its output. */
+export const SCENERY = anyOf(
+  "cd pushd popd export set true : echo sleep Set-Location Push-Location Pop-Location Write-Host Write-Output",
+);
+export const FILTER = anyOf(
+  "tail head cat tee less wc sort uniq cut Select-Object Select-String Sort-Object Tee-Object Out-String Out-Null",
+);
+
+const RISKY_PROGRAM = anyOf("sudo doas su pkexec rm dd shred kill yes");
+const RISKY_FLAG =
+  /^-(-?(force|no-(verify|.*check|gpg-sign|sandbox|audit|frozen|strict)|hard|yes|insecure|unsafe|skip|ignore|allow|break-|legacy-peer|danger|privileged|admin|fix|write|delete|overwrite|update|exit-zero|pass-?with|help|version|abort|quit|mirror|prune|discard|theirs|ours).*|[a-zA-Z]{0,3}f[a-zA-Z]{0,2}|[BCDykuwhV])$/i;
+const PROTECTIVE_FLAG =
+  /^--?(dry-?run|.*check|verify|frozen|locked|immutable|strict|(d|w|deny-?|max-)warnings|race$|validate|atomic|werror|error|exit-code|fail|ff-only|force-with-lease|no-?(emit|clobber)|interactive|simulate|require|audit|cov|sign|gpg-sign|ignore-scripts|bail)/i;
+/** By program, the one-letter flags for a dry run, a prompt or a verification. */
+const PROTECTIVE_LETTERS: [program: RegExp, letters: RegExp][] = [
+  [/^(git|rsync|make|(ba|z)?sh)$/, /[nS]/],
+  [/^(rm|mv|cp)$/, /[iIn]/],
+  [/^curl$/, /f/],
+];
+
+export function lowersSafety(program: string, removed: string[], added: string[]): boolean {
+  const letters = PROTECTIVE_LETTERS.find(([name]) => name.test(program))?.[1];
+  return (
+    added.some((word) => RISKY_PROGRAM.test(word) || RISKY_FLAG.test(word)) ||
+    removed.some((word) => PROTECTIVE_FLAG.test(word) || (/^-\w{1,4}$/.test(word) && letters?.test(word)))
+  );
+}
+
+/** What many systems have in place of a program that they lack. */
+export const USUAL_NAMES: Record<string, string> = { python: "python3", pip: "python3 -m pip" };
+
+export type RemedyKind = "format" | "install" | "build" | "start";
+
+/** Commands that put a checkout in order, by their words. Each match is the same remedy, whatever follows. */
+export const REMEDIES: [kind: RemedyKind, words: RegExp][] = [
+  ["format", /^(\S+ ){1,3}?([\w-]+[:-])?(fix|fmt|format)([:-](fix|write|all))?(?= |$)/],
+  ["format", /^(\S+ ){1,5}?--(fix|write)(?= |$)|^(\S+ ){0,2}?((gofmt|gofumpt|goimports|shfmt|prettier) -w|black|isort|rustfmt)(?= |$)/],
+  ["install", /^((npm|pnpm|yarn|bun|bundle|composer|poetry|pdm|mise) (install|i|ci)|yarn|uv sync)(?=( -\S+)*$)/],
+  ["install", /^((\S+ ){0,2}pip3? install (-q )?-[re] \S+|go mod (tidy|download)|git submodule update|dotnet restore)/],
+  ["build", /^(\S+ ){1,5}?([\w-]+:)?(build|compile|generate|codegen|gen)(:[\w-]+)?(?= |$)/],
+  ["start", /^docker(-| )compose (\S+ ){0,2}?up(?= |$)/],
+];
+
+/** With one of these, a formatter only reports. */
+export const ONLY_CHECKS = /^(--(check|dry-run|diff|verify-no-changes|list-different)|-l|-d)$/;
+
+/** No advice holds one of these words: they force, skip a safeguard, delete, or reach beyond the checkout. */
+export const UNSAFE_WORD =
+  /^(sudo|doas|su|pkexec|rm|rmdir|dd|shred|p?kill(all)?|chmod|chown|reset|clean|prune|drop|delete|-g|--global|--system|--?(force|no-(verify|.*check|gpg-sign|sandbox|audit|frozen|strict|errors)|hard|insecure|unsafe|skip|ignore|allow|break-|legacy-peer|danger|privileged|admin|delete|overwrite|update-?snap|exit-zero|pass-?with|yolo).*)$/i;
+
+/** Variables that switch a safeguard off, or only make a program say more. */
+export const NO_REMEDY_VARIABLE =
+  /SKIP|HUSKY|LEFTHOOK|VERIFY|INSECURE|UNSAFE|UNAUTHORIZED|FORCE|ALLOW|DISABLE|IGNORE|BYPASS|BREAK|SANDBOX|SSL|UPDATE|DEBUG|TRACE|VERBOSE|LOG|COLOR|^(CI|PATH|HOME)$/;
+
+/** These build what they need by themselves, so a build beforehand changes nothing for them. */
+export const BUILDS_BY_ITSELF = anyOf("go cargo dotnet mvn ./mvnw gradle ./gradlew swift");
