@@ -40,7 +40,11 @@ export function realData({ skip }, path) {
 
 /** The variables of a deployment that no other test uses. */
 export function deployment({ skip }, backend = "streaming") {
-  const own = { AFTERLOOP_PROJECT: PROJECT, AFTERLOOP_DATA: temporaryFolder() };
+  const own = {
+    AFTERLOOP_PROJECT: PROJECT,
+    AFTERLOOP_DATA: temporaryFolder(),
+    AFTERLOOP_SIGNING_KEY: join(temporaryFolder(), "key.pem"),
+  };
   if (backend === "embedded") return own;
   const { env, unavailable } = inject("servers");
   skip(Boolean(unavailable), unavailable);

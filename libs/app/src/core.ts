@@ -3,13 +3,17 @@ import { defineFeature } from "@afterloop/descriptors";
 import { defineProjection } from "@afterloop/projection";
 import { ITEM_EVENTS } from "@afterloop/retro";
 import { leversPage } from "./dashboard/levers.js";
+import { mistakesPage } from "./dashboard/mistakes.js";
 import { overviewPage } from "./dashboard/overview.js";
 import { renderPages } from "./dashboard/pages.js";
+import { advise } from "./operations/advise.js";
 import { getBriefing } from "./operations/briefing.js";
 import { dumpPage } from "./operations/dump.js";
 import { emit } from "./operations/emit.js";
 import { queryEvents } from "./operations/events.js";
+import { getFleetEffect } from "./operations/fleet.js";
 import { findKnownCalls } from "./operations/known-calls.js";
+import { getMistakes } from "./operations/mistakes.js";
 import { findProject, listProjects } from "./operations/projects.js";
 import { route } from "./operations/route.js";
 import { getSettings } from "./operations/settings.js";
@@ -33,9 +37,10 @@ export const coreFeature = defineFeature<OwnSections>({
   ],
   operations: [
     ...[emit, queryEvents, dumpPage, findKnownCalls, listProjects, findProject],
+    ...[getMistakes, advise, getFleetEffect],
     ...[route, getBriefing, getSettings, getStatus, getDeadLetters, renderPages],
   ],
-  pages: [overviewPage],
+  pages: [overviewPage, mistakesPage],
 });
 
 /** Apart from diagnostics, which is pure, since it looks whether each lever's file exists. */

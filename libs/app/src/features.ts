@@ -1,6 +1,7 @@
 import type { Feature } from "@afterloop/descriptors";
 import { diagnosticsFeature } from "@afterloop/diagnostics";
 import { lessonsFeature } from "@afterloop/lessons";
+import { mistakesFeature } from "@afterloop/mistakes";
 import { redirectsFeature } from "@afterloop/redirects";
 import { retroFeature } from "@afterloop/retro";
 import { tiersFeature } from "@afterloop/tiers";
@@ -9,6 +10,7 @@ import { coreFeature, leversFeature } from "./core.js";
 /** A new feature is one more line here. Pages and commands appear in this order. */
 export const FEATURES: readonly Feature[] = [
   coreFeature,
+  mistakesFeature,
   diagnosticsFeature,
   leversFeature,
   lessonsFeature,

@@ -1,5 +1,5 @@
 import type { EventInput } from "@afterloop/events";
-import type { Served } from "@afterloop/lessons";
+import type { Advised, Served } from "@afterloop/lessons";
 import type { GateVerdict } from "@afterloop/redirects";
 import type { Fact } from "@afterloop/retro";
 import type { Turn, TurnContext } from "@afterloop/tiers";
@@ -19,6 +19,17 @@ export interface LessonsRequest {
   now?: Date | number;
 }
 
+export interface FailedCall {
+  /** It gets each mistake's advice once. */
+  session: string | number;
+  /** `Bash` for any POSIX shell. */
+  tool: string;
+  command?: string;
+  /** What the call printed. */
+  error: string;
+  exitCode?: number;
+}
+
 export interface RouteOptions extends Pick<TurnContext, "origin" | "pin"> {
   session: string | number;
   now?: Date | number;
@@ -34,6 +45,8 @@ export interface Loop {
   emit(events: EventInput | readonly EventInput[]): Promise<void>;
   /** Never rejects. Past the read deadline, it gives the last good answer or no lessons. */
   lessons(request: LessonsRequest): Promise<Served>;
+  /** Never rejects. The accepted advice for this failure; the text is empty if there is none. */
+  advise(call: FailedCall): Promise<Advised>;
   /** Never rejects: without the rules, the command passes. With a session, a firing is journaled. */
   checkCommand(command: string, options?: { session?: string | number }): Promise<GateVerdict>;
   /** Never rejects: without the session's history, the tier comes from the text and this client's own turns. */

@@ -6,7 +6,7 @@ export {
   type Page,
 } from "@afterloop/descriptors";
 export { AfterloopError, type ErrorCode, type EventInput } from "@afterloop/events";
-export type { Lesson, Served as LessonsBlock } from "@afterloop/lessons";
+export type { Advised, Lesson, Served as LessonsBlock } from "@afterloop/lessons";
 export { defineProjection } from "@afterloop/projection";
 export type { GateVerdict } from "@afterloop/redirects";
 export type { Fact } from "@afterloop/retro";
@@ -20,6 +20,6 @@ export {
   type TurnContext,
 } from "@afterloop/tiers";
 export { z } from "zod";
-export type { LessonsRequest, Loop, RouteOptions } from "./api.js";
+export type { FailedCall, LessonsRequest, Loop, RouteOptions } from "./api.js";
 export { type ConnectOptions, connect } from "./connect.js";
 export { ui } from "./ui.js";

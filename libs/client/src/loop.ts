@@ -1,4 +1,4 @@
-import { type App, route } from "@afterloop/app";
+import { type App, advise, route } from "@afterloop/app";
 import type { EventInput } from "@afterloop/events";
 import { getLessons } from "@afterloop/lessons";
 import { check } from "@afterloop/redirects";
@@ -28,6 +28,14 @@ export function loopOf(app: App): Loop {
       });
       return held_out ? { lessons, text, heldOut: held_out } : { lessons, text };
     },
+    advise: async (call) =>
+      app.call(advise, {
+        session: textOf(call?.session),
+        tool: String(call?.tool ?? "Bash"),
+        command: textOf(call?.command),
+        error: String(call?.error ?? ""),
+        exit_code: Number.isInteger(call?.exitCode) ? call.exitCode : undefined,
+      }),
     checkCommand: (command, { session } = {}) =>
       app.call(check, { command: String(command), session: textOf(session) }),
     async route(text, { origin, pin, ...options }) {

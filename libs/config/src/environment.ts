@@ -21,6 +21,7 @@ export const VARIABLES: Record<string, [path: string, read?: (text: string) => u
   AFTERLOOP_PORT: ["port", asNumber],
   AFTERLOOP_URL: ["url"],
   AFTERLOOP_TOKEN: ["token"],
+  AFTERLOOP_SIGNING_KEY: ["signing_key"],
   AFTERLOOP_ALLOWED_HOSTS: ["allowed_hosts"],
   AFTERLOOP_NAMESPACE: ["namespace"],
   AFTERLOOP_KAFKA_BROKERS: ["kafka.brokers"],

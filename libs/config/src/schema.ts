@@ -96,6 +96,7 @@ export const settingsFile = z.object({
   token: word
     .pipe(z.string().regex(/^[\x21-\x7e]+$/, "expected printable characters and no spaces"))
     .optional(),
+  signing_key: z.string().min(1).optional(),
   allowed_hosts: z
     .union([z.array(z.string()), z.string().transform((list) => list.split(","))])
     .pipe(z.array(z.string().trim().toLowerCase()))

@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { combine } from "./combine.js";
 import type { Layer } from "./layers.js";
 import { type SettingsFile, settingsFile } from "./schema.js";
 import { type Gathered, gather, type Sources, untrustedWarnings } from "./sources.js";
 import { type StreamingSettings, streamingSettings } from "./streaming.js";
+import { userFolder } from "./trust.js";
 
 /** All but the features' sections. It is plain data, so another thread can be given it. */
 export interface CoreSettings
@@ -13,6 +15,8 @@ export interface CoreSettings
   data: string;
   /** Where the settings file is, or would be. */
   file: string;
+  /** The file of the private key that signs decisions. It need not exist yet. */
+  signingKey: string;
   logLevel: string;
   readDeadlineMs: number;
   publishTimeoutMs: number;
@@ -40,6 +44,9 @@ export function readSettings(sources: Sources = {}): CoreSettings {
     ...{ untrusted, hasTrustLapsed, isUrlWithheld },
     ...place(values),
     url: isEmbedded ? undefined : url,
+    signingKey: values.signing_key
+      ? pathOf("signing_key", values.signing_key)
+      : join(userFolder(sources.env ?? process.env), "signing-key.pem"),
     logLevel: values.log_level,
     readDeadlineMs: values.read_deadline_ms,
     publishTimeoutMs: values.publish_timeout_ms,

@@ -12,8 +12,8 @@ import { basename, dirname, join } from "node:path";
 import { AfterloopError, messageOf } from "@afterloop/events";
 import type { Environment } from "./environment.js";
 
-/** These run code, or say where a token goes. */
-export const NEED_TRUST = ["plugins", "url", "projects.*.retro.analyst.url"];
+/** These run code, say where a token goes, or name a file to write. */
+export const NEED_TRUST = ["plugins", "url", "signing_key", "projects.*.retro.analyst.url"];
 
 /** Hooks in the home folder run in every repository, so they take no server or rewrite from one either. */
 export const USER_HOOKS_NEED_TRUST = [
@@ -25,8 +25,13 @@ export const USER_HOOKS_NEED_TRUST = [
 const homeFolder = (): string => process.getBuiltinModule("node:os").homedir();
 const sha256 = (text: string): string => process.getBuiltinModule("node:crypto").hash("sha256", text);
 
-function trustFolder({ XDG_CONFIG_HOME, HOME }: Environment): string {
-  return join(XDG_CONFIG_HOME || join(HOME || homeFolder(), ".config"), "afterloop", "trusted");
+/** Outside any repository. */
+export function userFolder({ XDG_CONFIG_HOME, HOME }: Environment): string {
+  return join(XDG_CONFIG_HOME || join(HOME || homeFolder(), ".config"), "afterloop");
+}
+
+function trustFolder(env: Environment): string {
+  return join(userFolder(env), "trusted");
 }
 
 /** The file itself may be a link to a trusted one, which must not lend its trust. */

@@ -16,10 +16,11 @@ export interface GateSettings {
   isUrlWithheld: boolean;
   token?: string;
   redis?: StreamingSettings["redis"];
-  /** These are as they were written: `kafka.brokers`, `redirects.rewrite` and `lessons`. */
+  /** These are as they were written: `kafka.brokers`, `redirects.rewrite`, `lessons` and `mistakes`. */
   brokers: unknown;
   rewrite: unknown;
   lessons: unknown;
+  mistakes: unknown;
   warnings: string[];
 }
 
@@ -34,6 +35,7 @@ interface Values {
   kafka?: { brokers?: unknown };
   redirects?: { rewrite?: unknown };
   lessons?: unknown;
+  mistakes?: unknown;
 }
 
 /** For valid settings, these are what `readSettings` gives. A file that cannot be read costs only what it held. */
@@ -42,7 +44,7 @@ export function gateSettings(sources: Sources): GateSettings {
   const gathered = gather(sources, (error) => warnings.push(messageOf(error)));
   const values: Values = mergeLayers(gathered.layers);
   const place = gathered.place(values);
-  const { redirects, lessons }: Values = mergeLayers(layersFor(gathered.layers, place.project));
+  const { redirects, lessons, mistakes }: Values = mergeLayers(layersFor(gathered.layers, place.project));
   return {
     ...place,
     namespace: values.namespace ?? DEFAULTS.namespace,
@@ -54,6 +56,7 @@ export function gateSettings(sources: Sources): GateSettings {
     brokers: values.kafka?.brokers,
     rewrite: redirects?.rewrite,
     lessons,
+    mistakes,
     warnings: [...warnings, ...untrustedWarnings(gathered)],
   };
 }

@@ -4,6 +4,23 @@ import type { FindingsFile } from "./findings.js";
 /** The features' sections of afterloop.yaml by name, each as its schema left it. */
 export type Sections = Record<string, unknown>;
 
+/** A sentence that a person has accepted for a mistake. */
+export interface Advice {
+  /** As a lesson: `mistake:<id>`. */
+  id: string;
+  /** How often the mistake had been seen by then. */
+  count: number;
+  text: string;
+}
+
+/** This installation's key for decisions. */
+export interface Signer {
+  /** Undefined until something has been signed. */
+  publicKey(): string | undefined;
+  /** Throws unless the operation's scope is `decide`. */
+  sign(payload: string): { key: string; signature: string };
+}
+
 /** All that an operation or a page can reach: one project, with the caller's rights. */
 export interface Context<Settings = Sections> {
   readonly project: string;
@@ -20,6 +37,9 @@ export interface Context<Settings = Sections> {
   view<View>(name: string, parse?: (json: string) => View): Promise<View | undefined>;
   /** The project's findings.json, with what every feature adds to it. */
   findings(): Promise<FindingsFile>;
+  /** The accepted advice whose signatures hold, the most valuable first. */
+  advice(): Promise<Advice[]>;
+  readonly signer: Signer;
   /** Resolves once the event is durable. Rejects unless the operation's scope is `publish` or `decide`. */
   publish(event: EventInput): Promise<void>;
   /** Publishes after the caller has its answer, if the caller may publish. A failure is one warning. */

@@ -47,6 +47,17 @@ const decision = {
   to: words,
 };
 
+const signed = {
+  mistake: code,
+  by: name,
+  title: text(500),
+  text: text(500).optional(),
+  count,
+  worth: amount,
+  key: code,
+  signature: code,
+};
+
 function on<Fields extends z.ZodRawShape>(topic: Topic, doc: string, fields: Fields): Definition<Fields> {
   return { topic, doc, fields };
 }
@@ -199,6 +210,17 @@ export const catalogue = {
   "rule.rejected": on("tools", "A person rejected a candidate.", decision),
   "rule.revoked": on("tools", "A person withdrew a rule.", decision),
   "rule.added": on("tools", "A person wrote a rule.", decision),
+  "mistake.accepted": on(
+    "tools",
+    "A person [signed](mistakes.md#trust) a sentence for agents to get.",
+    signed,
+  ),
+  "mistake.dismissed": on("tools", "A person dismissed a mistake.", signed),
+  "mistake.retired": on("tools", "A person retired a mistake's sentence.", signed),
+  "advice.given": on("tools", "A session got a mistake's sentence after a failure.", {
+    session: name,
+    mistake: code,
+  }),
 
   "turn.routed": on("turns", "A turn was given a model tier.", {
     session: name,
@@ -230,7 +252,7 @@ export const EVENT_TYPES = Object.keys(catalogue) as EventType[];
 
 /** Decisions and analyses come from Afterloop's own operations and services, never from a producer on the network. */
 export function isInternal(type: EventType): boolean {
-  return type.startsWith("rule.") || type === "retro.analyzed";
+  return /^(rule|mistake)\./.test(type) || type === "retro.analyzed";
 }
 
 type FieldsOf<Type extends EventType> = z.output<z.ZodObject<(typeof catalogue)[Type]["fields"]>>;

@@ -27,7 +27,9 @@ export const CAUSES = {
     advice: "Read a file before you edit or overwrite it.",
   },
   stale_edit: {
-    lines: [/^(?:Error: )?File .{0,300}has been (?:unexpectedly )?modified|^File has been (?:unexpectedly )?modified/],
+    lines: [
+      /^(?:Error: )?File .{0,300}has been (?:unexpectedly )?modified|^File has been (?:unexpectedly )?modified/,
+    ],
     title: "Editing a file that has changed since it was read",
     advice: "Read a file again after a formatter or another command has changed it, before you edit it.",
   },
@@ -40,9 +42,12 @@ export const CAUSES = {
     advice: "Copy the text to replace from a fresh read of the file, with its exact indentation.",
   },
   edit_ambiguous: {
-    lines: [/Found (?:\d+|multiple) matches (?:of the string|for oldString)|expected \d+ occurrences? but found/i],
+    lines: [
+      /Found (?:\d+|multiple) matches (?:of the string|for oldString)|expected \d+ occurrences? but found/i,
+    ],
     title: "An edit's text is in the file several times",
-    advice: "Include enough of the surrounding lines in the text to replace that it occurs only once in the file.",
+    advice:
+      "Include enough of the surrounding lines in the text to replace that it occurs only once in the file.",
   },
   file_too_large: {
     lines: [/^File content \(.{1,30}\) exceeds maximum/],
@@ -50,7 +55,9 @@ export const CAUSES = {
     advice: "Read a large file in ranges, or search it, instead of reading it whole.",
   },
   read_folder: {
-    lines: [/^(?:Error: )?EISDIR\b|^(?:cat|sed|head|tail|nl|wc): .{1,300}Is a directory|^Path is a directory/],
+    lines: [
+      /^(?:Error: )?EISDIR\b|^(?:cat|sed|head|tail|nl|wc): .{1,300}Is a directory|^Path is a directory/,
+    ],
     title: "Reading a folder as a file",
     advice: "List a directory to see what is in it, and give the read tool only the path of a file.",
   },
@@ -58,7 +65,8 @@ export const CAUSES = {
     lines: [pattern(`^(?:Error: )?Unknown skill: ${NAME}${END}`), pattern(`^Skill ${NAME} not found`)],
     by: ["subject"],
     title: "The skill `{subject}` is not installed",
-    advice: "There is no skill `{subject}` here: do that work directly, and call only the skills that are listed.",
+    advice:
+      "There is no skill `{subject}` here: do that work directly, and call only the skills that are listed.",
   },
   unknown_tool: {
     lines: [
@@ -70,21 +78,25 @@ export const CAUSES = {
     advice: "There is no tool or agent `{subject}` here: call only those that are listed.",
   },
   invalid_input: {
-    lines: [/^InputValidationError|tool was called with invalid arguments|Input validation error|^failed to parse function arg/],
+    lines: [
+      /^InputValidationError|tool was called with invalid arguments|Input validation error|^failed to parse function arg/,
+    ],
     by: ["program"],
     title: "`{program}` is called with invalid input",
   },
   unmatched_glob: {
     lines: [/^\S{1,40} no matches found: /],
     title: "A glob that matches nothing stops the command",
-    advice: "Quote any argument that holds *, ? or [ ]; this shell stops the whole command when a glob matches nothing.",
+    advice:
+      "Quote any argument that holds *, ? or [ ]; this shell stops the whole command when a glob matches nothing.",
   },
   bad_quoting: {
     lines: [
       /^(?:\S*sh|\(eval\)):.{0,30}(?:unmatched ['"`]|unexpected EOF while looking for matching|Unterminated quoted|parse error near|syntax error near unexpected token)/,
     ],
     title: "The shell cannot parse the command",
-    advice: "Put a long script, or text with nested quotes, in a file or a quoted heredoc instead of on the command line.",
+    advice:
+      "Put a long script, or text with nested quotes, in a file or a quoted heredoc instead of on the command line.",
   },
   reserved_variable: {
     lines: [/^\S{1,40} read-only variable: (\w+)/],
@@ -95,7 +107,8 @@ export const CAUSES = {
   unknown_field: {
     lines: [/^Unknown JSON field: "(\w+)"/, /^Unknown JSON field/],
     title: "`gh --json` is asked for a field that it does not have",
-    advice: "Check which JSON fields a command offers before you ask for them; gh lists them on a bare --json.",
+    advice:
+      "Check which JSON fields a command offers before you ask for them; gh lists them on a bare --json.",
   },
   wrong_folder: {
     lines: [
@@ -106,7 +119,8 @@ export const CAUSES = {
       /^error: could not find `Cargo\.toml`|enoent Could not read package\.json|ERR_PNPM_NO_IMPORTER_MANIFEST_FOUND/,
     ],
     title: "A command is run from the wrong folder",
-    advice: "The shell keeps its working directory between calls: `cd` by absolute path, or check `pwd` first.",
+    advice:
+      "The shell keeps its working directory between calls: `cd` by absolute path, or check `pwd` first.",
   },
   command_not_found: {
     lines: [
@@ -124,10 +138,16 @@ export const CAUSES = {
     evenInVerdicts: true,
   },
   missing_script: {
-    lines: [pattern(`^(?:\\S{1,40} ){0,3}(?:Missing script:|Script not found|No rule to make target|no task(?: named)?) ${NAME}${END}`, "i")],
+    lines: [
+      pattern(
+        `^(?:\\S{1,40} ){0,3}(?:Missing script:|Script not found|No rule to make target|no task(?: named)?) ${NAME}${END}`,
+        "i",
+      ),
+    ],
     by: ["subject"],
     title: "The script `{subject}` is not found",
-    advice: "Check that a folder's manifest defines `{subject}` before you run it there; the shell keeps its folder between calls.",
+    advice:
+      "Check that a folder's manifest defines `{subject}` before you run it there; the shell keeps its folder between calls.",
   },
   unknown_subcommand: {
     lines: [
@@ -141,7 +161,10 @@ export const CAUSES = {
   },
   unknown_option: {
     lines: [
-      pattern(`^(?:\\S{1,40} ){0,3}(?:unknown|unrecognized|invalid|illegal|no such|bad) (?:shorthand )?(?:option|flag|switch|arguments?):? (?:-- )?${FLAG}`, "i"),
+      pattern(
+        `^(?:\\S{1,40} ){0,3}(?:unknown|unrecognized|invalid|illegal|no such|bad) (?:shorthand )?(?:option|flag|switch|arguments?):? (?:-- )?${FLAG}`,
+        "i",
+      ),
       /^(?:\S{1,40} ){0,3}(?:unexpected|Found) argument '(--?\w[\w-]{0,40})/,
       /^(?:\S{1,40} )?flag provided but not defined: (-[\w-]{1,40})/,
       /^Error: `(--[\w-]{1,40})` is not expected/,
@@ -160,7 +183,9 @@ export const CAUSES = {
   missing_variable: {
     lines: [
       pattern(`\\b[Mm]issing (?:required )?(?:env(?:ironment)? var(?:iable)?s?:? )?${VARIABLE}`),
-      pattern(`(?<![\\w.])${VARIABLE} (?:env(?:ironment)? var(?:iable)? )?(?:is not set|not set|must be set|is required|is missing)`),
+      pattern(
+        `(?<![\\w.])${VARIABLE} (?:env(?:ironment)? var(?:iable)? )?(?:is not set|not set|must be set|is required|is missing)`,
+      ),
       pattern(`[Ee]nvironment variable not (?:found|set): ${VARIABLE}`),
     ],
     by: ["subject"],
@@ -172,7 +197,8 @@ export const CAUSES = {
     lines: [/^(?:\w*Error|\S*python[\d.]*|E +\w*Error): No module named '?(\w+)/],
     by: ["subject"],
     title: "Python has no module `{subject}`",
-    advice: "The default Python here has no `{subject}`: use the project's own environment, or do without it.",
+    advice:
+      "The default Python here has no `{subject}`: use the project's own environment, or do without it.",
     evenInVerdicts: true,
   },
   missing_package: {
@@ -191,22 +217,27 @@ export const CAUSES = {
   port_in_use: {
     lines: [/EADDRINUSE|[Aa]ddress already in use/],
     title: "A server's port is already in use",
-    advice: "Check whether the server is already running before you start it, and use that one or another port.",
+    advice:
+      "Check whether the server is already running before you start it, and use that one or another port.",
   },
   dirty_tree: {
-    lines: [/^error: (?:cannot (?:pull with rebase|rebase): You|Your local changes to the following files would be)/],
+    lines: [
+      /^error: (?:cannot (?:pull with rebase|rebase): You|Your local changes to the following files would be)/,
+    ],
     title: "git refuses to work over uncommitted changes",
     advice: "Commit or stash your changes before you pull, rebase or switch branches.",
   },
   ignored_path: {
     lines: [/^The following paths are ignored by one of your \.gitignore/],
     title: "`git add` is given an ignored path",
-    advice: "Stage only the paths that `git status` lists; `git add` refuses ignored ones such as build output.",
+    advice:
+      "Stage only the paths that `git status` lists; `git add` refuses ignored ones such as build output.",
   },
   no_upstream: {
     lines: [/^fatal: The current branch \S+ has no upstream|^There is no tracking information/],
     title: "The branch has no upstream",
-    advice: "Name the remote and the branch when you push or pull a new branch, as in `git push -u origin HEAD`.",
+    advice:
+      "Name the remote and the branch when you push or pull a new branch, as in `git push -u origin HEAD`.",
   },
   branch_in_worktree: {
     lines: [/^fatal: '\S+' is already (?:used by worktree|checked out) at/],
@@ -216,11 +247,14 @@ export const CAUSES = {
   log_not_ready: {
     lines: [/is still in progress; logs will be available/],
     title: "Asking for the log of a run that has not ended",
-    advice: "`gh run view` has no log until the whole run has ended: check its status before you ask for one.",
+    advice:
+      "`gh run view` has no log until the whole run has ended: check its status before you ask for one.",
   },
   missing_program_file: {
-    lines: [/^(?:zsh|\(eval\))(?::\d+)?: no such file or directory: ((?:\.\/)?(?:target|build|dist|bin|out|\.?venv|node_modules)\/[\w./-]{1,80})$/,
-      /^\S{0,40}sh: (?:line \d+: )?((?:\.\/)?(?:target|build|dist|bin|out|\.?venv|node_modules)\/[\w./-]{1,80}): No such file or directory$/],
+    lines: [
+      /^(?:zsh|\(eval\))(?::\d+)?: no such file or directory: ((?:\.\/)?(?:target|build|dist|bin|out|\.?venv|node_modules)\/[\w./-]{1,80})$/,
+      /^\S{0,40}sh: (?:line \d+: )?((?:\.\/)?(?:target|build|dist|bin|out|\.?venv|node_modules)\/[\w./-]{1,80}): No such file or directory$/,
+    ],
     by: ["subject"],
     title: "`{subject}` is run before it exists",
     advice: "`{subject}` is not there in a fresh checkout: build or install it before you run it.",
@@ -242,7 +276,10 @@ const ENTRIES = Object.entries(CAUSES) as [CauseKind, Cause][];
 let anyCause: RegExp | undefined;
 
 export function showsCause(line: string): boolean {
-  anyCause ??= pattern(ENTRIES.flatMap(([, { lines }]) => lines.map(({ source }) => `(?:${source})`)).join("|"), "i");
+  anyCause ??= pattern(
+    ENTRIES.flatMap(([, { lines }]) => lines.map(({ source }) => `(?:${source})`)).join("|"),
+    "i",
+  );
   return anyCause.test(line);
 }
 

@@ -1,4 +1,12 @@
-import { type Command, commandsOf, layersOf, memoizedByShell, programOf, TAKES_OPERANDS, textsOf } from "@afterloop/shell";
+import {
+  type Command,
+  commandsOf,
+  layersOf,
+  memoizedByShell,
+  programOf,
+  TAKES_OPERANDS,
+  textsOf,
+} from "@afterloop/shell";
 
 /** By what the output says, the commands that could have said it. */
 const VOICES: [output: RegExp, command: RegExp][] = [

@@ -26,7 +26,10 @@ export function excerptOf(
     lines.filter((line) => pattern.test(line.replace(TASK_PREFIX, "")));
   const plain = [
     ...(telling !== undefined && lines.includes(scrub(telling)) ? [scrub(telling)] : []),
-    ...atBothEnds(lines.filter((line) => isVerdict(line) || showsCause(line.replace(TASK_PREFIX, ""))), 2),
+    ...atBothEnds(
+      lines.filter((line) => isVerdict(line) || showsCause(line.replace(TASK_PREFIX, ""))),
+      2,
+    ),
     ...like(UNFORMATTED).slice(0, 1),
     ...atBothEnds(like(ERROR_LINE), 3),
     ...atBothEnds(like(FAILING_SUMMARY), 1),

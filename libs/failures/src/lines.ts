@@ -30,4 +30,3 @@ export function splitLines(text: string): string[] {
     .map((line) => line.trim().slice(0, LINE_LENGTH))
     .filter(Boolean);
 }
-

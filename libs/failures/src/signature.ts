@@ -67,7 +67,8 @@ export function signatureOf(failure: Failure): Signature {
 const idOf = memoized((text) => digest(text, 8));
 
 function partsOf({ kind, subject = "" }: Reading): NonNullable<Cause["by"]> {
-  const isTelling = kind === "error" && subject.split(" ").filter((word) => /\w\w/.test(word)).length > VAGUE_WORDS;
+  const isTelling =
+    kind === "error" && subject.split(" ").filter((word) => /\w\w/.test(word)).length > VAGUE_WORDS;
   return [isTelling ? "program" : "head", "subject"];
 }
 
@@ -79,7 +80,8 @@ function flagOf(name: string): string {
 /** An option that the command does not have was passed by a script or an alias, so the agent cannot leave it out. */
 function ofFlag(read: Reading, flag: string, words: string[] | undefined): Reading {
   const isIn = (word: string): boolean =>
-    word.split("=")[0] === flag || (flag.length === 2 && /^-[a-zA-Z]{2,3}$/.test(word) && word.includes(flag.slice(1)));
+    word.split("=")[0] === flag ||
+    (flag.length === 2 && /^-[a-zA-Z]{2,3}$/.test(word) && word.includes(flag.slice(1)));
   return !words || words.some(isIn) ? { ...read, subject: flag } : asError(read.line ?? "");
 }
 
@@ -93,7 +95,8 @@ function inContext(read: Reading, failure: Failure, head: string[]): Reading {
   const isSpoken = read.line !== undefined && /^(\S+\/)?(fatal|error|\w+): /.test(read.line);
   if (REPORTS_STATE.test(head.join(" ")) && !isSpoken) return work("reports on other work");
   if (TAKES_OPERANDS.test(program) && !(isSpoken && read.kind === "error")) return work("finds nothing");
-  if (failure.exit_code === 127 && read.kind === "work") return { kind: "command_not_found", subject: program };
+  if (failure.exit_code === 127 && read.kind === "work")
+    return { kind: "command_not_found", subject: program };
   return read.kind === "work" ? { kind: "check" } : read;
 }
 

@@ -47,6 +47,8 @@ export interface Harness {
   isSenderOf?(input: HookInput): boolean;
   /** The tool events in the input after a call. Without it, they come from the transcript alone. */
   callsIn?(input: HookInput, session: string): Fields[];
+  /** Without `callsIn`: the call's event as far as the input shows it. It is only advised on, and never logged. */
+  glimpseOf?(input: HookInput, session: string): Fields[];
   /** The transcripts of the session that the input does not name. */
   otherTranscripts?(input: HookInput): string[];
   /** What the hook prints. */

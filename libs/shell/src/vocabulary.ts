@@ -14,7 +14,9 @@ export const RUNS_FILES = anyOf(
 );
 
 /** After one of these, the next word still says what runs: `npm run lint`, `uv run pytest`, `docker compose up`. */
-export const HANDS_ON = anyOf("run run-script exec x dlx task tool compose mod -m pr issue release repo search");
+export const HANDS_ON = anyOf(
+  "run run-script exec x dlx task tool compose mod -m pr issue release repo search",
+);
 
 /** Their exit code or output is an answer about other work: a check that is pending or has failed, a difference. */
 export const REPORTS_STATE =
@@ -72,9 +74,18 @@ export type RemedyKind = "format" | "install" | "build" | "start";
 /** Commands that put a checkout in order, by their words. Each match is the same remedy, whatever follows. */
 export const REMEDIES: [kind: RemedyKind, words: RegExp][] = [
   ["format", /^(\S+ ){1,3}?([\w-]+[:-])?(fix|fmt|format)([:-](fix|write|all))?(?= |$)/],
-  ["format", /^(\S+ ){1,5}?--(fix|write)(?= |$)|^(\S+ ){0,2}?((gofmt|gofumpt|goimports|shfmt|prettier) -w|black|isort|rustfmt)(?= |$)/],
-  ["install", /^((npm|pnpm|yarn|bun|bundle|composer|poetry|pdm|mise) (install|i|ci)|yarn|uv sync)(?=( -\S+)*$)/],
-  ["install", /^((\S+ ){0,2}pip3? install (-q )?-[re] \S+|go mod (tidy|download)|git submodule update|dotnet restore)/],
+  [
+    "format",
+    /^(\S+ ){1,5}?--(fix|write)(?= |$)|^(\S+ ){0,2}?((gofmt|gofumpt|goimports|shfmt|prettier) -w|black|isort|rustfmt)(?= |$)/,
+  ],
+  [
+    "install",
+    /^((npm|pnpm|yarn|bun|bundle|composer|poetry|pdm|mise) (install|i|ci)|yarn|uv sync)(?=( -\S+)*$)/,
+  ],
+  [
+    "install",
+    /^((\S+ ){0,2}pip3? install (-q )?-[re] \S+|go mod (tidy|download)|git submodule update|dotnet restore)/,
+  ],
   ["build", /^(\S+ ){1,5}?([\w-]+:)?(build|compile|generate|codegen|gen)(:[\w-]+)?(?= |$)/],
   ["start", /^docker(-| )compose (\S+ ){0,2}?up(?= |$)/],
 ];

@@ -1,12 +1,13 @@
 """Afterloop's client over HTTP. A read never raises, and a publish is durable or raises."""
 
-from ._answers import Lesson, Lessons, Tier, Turn, Verdict
+from ._answers import Advice, Lesson, Lessons, Tier, Turn, Verdict
 from ._async_client import AsyncAfterloop
 from ._client import Afterloop
 from ._errors import AfterloopError
 from ._events import Event
 
 __all__ = [
+    "Advice",
     "Afterloop",
     "AfterloopError",
     "AsyncAfterloop",

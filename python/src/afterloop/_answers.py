@@ -32,6 +32,13 @@ class Lessons:
 
 
 @dataclass(frozen=True)
+class Advice:
+    text: str = ""
+    """Ready for a prompt; empty when the project has no advice for this failure."""
+    mistakes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Verdict:
     """The other fields are None when the decision is `pass`."""
 
@@ -69,6 +76,12 @@ def _parse_lesson(answer: object) -> Lesson:
     return Lesson(
         _typed(fields.get("id"), str), _typed(fields.get("count"), int), _typed(fields.get("text"), str)
     )
+
+
+def parse_advice(answer: object) -> Advice:
+    fields = _typed(answer, dict)
+    mistakes = _typed(fields.get("mistakes"), list)
+    return Advice(_typed(fields.get("text"), str), tuple(_typed(name, str) for name in mistakes))
 
 
 def parse_verdict(answer: object) -> Verdict:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from . import _reads
-from ._answers import Lessons, Tier, Turn, Verdict
+from ._answers import Advice, Lessons, Tier, Turn, Verdict
 from ._base_client import BaseClient
 from ._events import Event
 from ._reads import Name, Read, Time
@@ -37,6 +37,20 @@ class AsyncAfterloop(BaseClient):
         """Never raises: without an answer, gives the stage's last good one or no lessons."""
         return await self._read(
             _reads.lessons(stage=stage, run=run, item=item, session=session, max_tokens=max_tokens, now=now)
+        )
+
+    async def advise(
+        self,
+        *,
+        session: Name,
+        error: str,
+        tool: str = "Bash",
+        command: str | None = None,
+        exit_code: int | None = None,
+    ) -> Advice:
+        """Never raises. The accepted advice for a call that has failed, once for each session and mistake."""
+        return await self._read(
+            _reads.advise(session=session, tool=tool, command=command, error=error, exit_code=exit_code)
         )
 
     async def check_command(self, command: str, *, session: Name | None = None) -> Verdict:

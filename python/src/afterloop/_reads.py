@@ -8,7 +8,18 @@ from datetime import datetime
 from typing import Generic, Literal, TypeVar
 from uuid import UUID
 
-from ._answers import TIERS, Lessons, Tier, Turn, Verdict, parse_lessons, parse_turn, parse_verdict
+from ._answers import (
+    TIERS,
+    Advice,
+    Lessons,
+    Tier,
+    Turn,
+    Verdict,
+    parse_advice,
+    parse_lessons,
+    parse_turn,
+    parse_verdict,
+)
 
 T = TypeVar("T")
 
@@ -32,6 +43,10 @@ class Read(Generic[T]):
 
 def lessons(**fields: object) -> Read[Lessons]:
     return Read("lessons", "GET", "v1/lessons", fields, ("stage", "max_tokens"), parse_lessons, Lessons())
+
+
+def advise(**fields: object) -> Read[Advice]:
+    return Read("advise", "POST", "v1/advise", fields, ("session", "command", "error"), parse_advice, Advice())
 
 
 def check_command(**fields: object) -> Read[Verdict]:

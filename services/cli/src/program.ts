@@ -138,6 +138,11 @@ function refineOperations(program: Command): void {
 
   const lessons = named("lessons")
     .option("--catalogue", "print every sentence instead; with --json, the selection settings too")
+    .addOption(
+      new Option("--format <format>", "print the accepted advice and the session lessons, to paste").choices([
+        "agents-md",
+      ]),
+    )
     .action(lazily(() => import("./commands/lessons.js")));
   for (const option of lessons.options) option.makeOptionMandatory(false);
 
@@ -153,6 +158,10 @@ function refineOperations(program: Command): void {
     .option("--source <path-or-url>", "read a findings.json from this file or https URL")
     .action(lazily(loadFindings, "insights"));
 
+  named("mistakes")
+    .command("review")
+    .description("decide on each proposal in turn")
+    .action(lazily(() => import("./commands/review.js")));
   for (const name of ["list", "graduate", "check"] as const)
     named("rules", name).action(lazily(() => import("./commands/rules.js"), name));
   named("retro")

@@ -5,7 +5,7 @@ const SESSIONS = 48;
 const APPROVED_ON_DAY = 14;
 const APPROVED = ruleFromExample("python scripts/seed.py", "python3 scripts/seed.py");
 
-/** A developer's coding agent, with three habits. Halfway through the month a rule ends one of them. */
+/** A developer's coding agent, with some habits. Halfway through the month a rule ends one of them. */
 export function tellSessions(story: Story): void {
   story.moveTo(APPROVED_ON_DAY);
   story.add(decisionEvent("rule.approved", APPROVED, "demo"));
@@ -28,6 +28,11 @@ export function tellSessions(story: Story): void {
     }
     if (story.day > 20 && story.chance(0.4)) fails("npm build", 1, 'Unknown command: "build"');
     works("npm run build");
+    if (number % 3 === 0) {
+      fails("npm run lint", 1, "Code style issues found in 2 files.");
+      works("npm run format");
+    }
+    works("npm run lint");
     if (story.chance(0.2)) fails("npm test", 1, "Tests: 2 failed, 118 passed");
     works("npm test");
   }

@@ -2,6 +2,7 @@
 import { gateSettings } from "@afterloop/config";
 import type { Answer, HookInput, Moment } from "@afterloop/importers";
 import { senderOf } from "../harnesses.js";
+import { advise } from "./advise.js";
 import { brief } from "./brief.js";
 import { gate } from "./gate.js";
 import type { Beyond, Hook, HookFlags } from "./hook.js";
@@ -34,6 +35,9 @@ export async function answerHook(
   let answer: Answer | undefined;
   if (moment === "before") answer = await gate(hook, tool, command as string);
   else if (moment === "start" || moment === "subagent") answer = await brief(hook, moment);
-  else await record(hook, moment, input);
+  else {
+    const calls = await record(hook, moment, input);
+    if (moment === "after") answer = await advise(hook, harness.glimpseOf?.(input, hook.session) ?? calls);
+  }
   return answer && harness.reply(answer, input);
 }

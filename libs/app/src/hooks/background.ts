@@ -9,7 +9,7 @@ import type { App } from "../app.js";
 import { HARNESSES } from "../harnesses.js";
 import { Snapshot } from "../snapshot/file.js";
 import { openForHook, sendAndRefresh } from "./sender.js";
-import { firedAt, problemFile } from "./spool.js";
+import { firedAt, forgetOldAdvice, problemFile } from "./spool.js";
 import { spoolTranscripts } from "./transcripts.js";
 import { spooledFiles } from "./unspool.js";
 import { CLAIM_MS, type Errand, wake } from "./wake.js";
@@ -35,6 +35,7 @@ const logger: Logger = { debug() {}, info() {}, warn: note, error: note };
 
 /** Gives whether a successor has work to do: it starts with the settings and the database as they are now. */
 async function work(): Promise<boolean> {
+  forgetOldAdvice(settings);
   let app: App | undefined;
   let last = { hookAt: -1, sentAt: 0, files: new Set<string>(), origin: snapshot.origin() };
   let quietSince = Date.now();

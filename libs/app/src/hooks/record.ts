@@ -12,8 +12,8 @@ const MAX_TEXT_LENGTH = 10_000;
 /** Under the timeout that `init` gives a session's end. */
 const FAREWELL_MS = 2000;
 
-/** Spools the calls that the hook is told of, and names the transcripts that may hold more. */
-export async function record(hook: Hook, moment: Moment, input: HookInput): Promise<void> {
+/** Spools the calls that the hook is told of, and names the transcripts that may hold more. Gives those calls. */
+export async function record(hook: Hook, moment: Moment, input: HookInput): Promise<Fields[]> {
   const { settings, session, harness } = hook;
   const { root } = locate(hook.cwd);
   const calls = (moment === "after" && harness.callsIn?.(input, session)) || [];
@@ -27,6 +27,7 @@ export async function record(hook: Hook, moment: Moment, input: HookInput): Prom
   handOn(hook);
   // The machine may go with the session, as a CI runner does.
   if (moment === "end" && file && (settings.url || settings.brokers)) await untilSent(file);
+  return calls;
 }
 
 /** For what Afterloop itself did. Its answer stands even if this fails. */

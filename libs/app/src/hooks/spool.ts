@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DAY_MS } from "@afterloop/events";
 import { hash } from "../snapshot/file.js";
 
 export interface Destination {
@@ -70,4 +71,19 @@ export function noteFired(owner: Owner, harness: string): void {
 /** When a hook of the harness last had something for the project's spool. */
 export function firedAt(owner: Owner, harness: string): number | undefined {
   return statSync(firedFile(owner, harness), { throwIfNoEntry: false })?.mtimeMs;
+}
+
+const ADVISED = ".advised";
+const ADVISED_MS = 7 * DAY_MS;
+
+/** Exists once the session has had the mistake's advice. */
+export function advisedFile(owner: Owner, session: string, mistake: string): string {
+  return join(makeSpool(owner), hash(JSON.stringify([owner.project, session, mistake])) + ADVISED);
+}
+
+export function forgetOldAdvice(destination: Destination): void {
+  for (const file of filesIn(destination, () => ADVISED)) {
+    const since = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (Date.now() - since > ADVISED_MS) rmSync(file, { force: true });
+  }
 }

@@ -29,7 +29,7 @@ export function wake({ flags, cwd, program }: Errand, settings: GateSettings): v
 }
 
 /** Two processes can both take over a lapsed claim. They then do the same work, which counts once. */
-function take(claim: string): boolean {
+export function take(claim: string): boolean {
   const held = statSync(claim, { throwIfNoEntry: false });
   if (held && Math.abs(Date.now() - held.mtimeMs) < CLAIM_MS) return false;
   try {

@@ -1,6 +1,8 @@
 import type { Operation } from "@afterloop/descriptors";
 import { catalogue, type Event, isInternal } from "@afterloop/events";
+import { acceptedAdvice } from "@afterloop/mistakes";
 import { type Logger, publish } from "@afterloop/projection";
+import { LRUCache } from "lru-cache";
 import { type Caller, demand, owner, userName } from "../access.js";
 import type { App, AppOptions, CatchUp, Target } from "../app.js";
 import type { AppContext, AppOperation } from "../context.js";
@@ -8,6 +10,7 @@ import { allProjections } from "../projections.js";
 import { Publisher } from "../publisher.js";
 import { Router } from "../router.js";
 import { type OwnSections, type Settings, sectionsOf } from "../settings/settings.js";
+import { signerOf } from "../signer.js";
 import type { Backend } from "./backend.js";
 import { catchUp } from "./catch-up.js";
 import { readerOf } from "./reader.js";
@@ -28,6 +31,8 @@ export class LocalApp implements App {
   readonly publisher: Publisher;
   readonly router: Router;
   readonly snapshots: Backend["snapshots"];
+  /** Which sessions this process has lately advised on which mistakes. */
+  readonly advised = new LRUCache<string, true>({ max: 10_000 });
   readonly #views: Views;
   readonly #user = owner(userName());
   #closing: Promise<void> | undefined;
@@ -79,11 +84,13 @@ export class LocalApp implements App {
     demand(caller, scope, spansProjects && !isProjectNamed ? undefined : project);
     const reader = readerOf({ settings, store }, project, now);
     // Spreading `reader` would add a tenth to an agent's read.
-    return {
+    const context: AppContext = {
       project,
       now: reader.now,
       settings: reader.settings,
       findings: reader.findings,
+      advice: () => acceptedAdvice(context),
+      signer: scope === "decide" ? signerOf(settings.signingKey, { maySign: true }) : reader.signer,
       app: this,
       rights: caller,
       caller: caller.name,
@@ -102,6 +109,7 @@ export class LocalApp implements App {
           void this.publisher.journal(input, project);
       },
     };
+    return context;
   }
 
   async append(events: readonly Event[]): Promise<void> {

@@ -1,8 +1,10 @@
 import type { Context } from "@afterloop/descriptors";
 import { AfterloopError } from "@afterloop/events";
+import { acceptedAdvice } from "@afterloop/mistakes";
 import type { Store } from "@afterloop/projection";
 import { findingsOf } from "../findings.js";
 import { type OwnSections, type Settings, sectionsOf } from "../settings/settings.js";
+import { signerOf } from "../signer.js";
 
 /** A context that only reads, from any store. */
 export function readerOf(
@@ -20,6 +22,8 @@ export function readerOf(
       return json === undefined ? undefined : parse(json);
     },
     findings: () => findingsOf(store, settings.features, context),
+    advice: () => acceptedAdvice(context),
+    signer: signerOf(settings.signingKey),
     publish: () => Promise.reject(new AfterloopError("FORBIDDEN", "a read cannot publish")),
     journal() {},
   };

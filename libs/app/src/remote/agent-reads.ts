@@ -1,19 +1,23 @@
 import type { Context, Operation } from "@afterloop/descriptors";
-import { AfterloopError, type EventInput } from "@afterloop/events";
+import { AfterloopError, type EventInput, scrub } from "@afterloop/events";
+import { excerptOf } from "@afterloop/failures";
 import { deliver, getLessons, viewForStage } from "@afterloop/lessons";
 import { withDeadline } from "@afterloop/projection";
 import { check, getGateRules, judge, plainRules } from "@afterloop/redirects";
 import { LRUCache } from "lru-cache";
 import type { z } from "zod";
 import type { App, Target } from "../app.js";
+import { advise } from "../operations/advise.js";
 import { route } from "../operations/route.js";
 import { Outages } from "../outages.js";
 import type { Message, Routed } from "../router.js";
 import { sectionsOf } from "../settings/settings.js";
+import { signerOf } from "../signer.js";
 import { ask } from "./ask.js";
 import type { Answer, Server } from "./server.js";
 
 const REMEMBERED_ANSWERS = 1000;
+const SENT_LENGTH = 4000;
 
 type Aimed<Input> = Input & Target & { project: string };
 type InputOf<Of extends { input: z.ZodType }> = Aimed<z.output<Of["input"]>>;
@@ -38,6 +42,7 @@ export class AgentReads {
     if (operation === getLessons) return this.#lessons(input as InputOf<typeof getLessons>);
     if (operation === check) return this.#check(input as InputOf<typeof check>);
     if (operation === route) return this.#route(input as Aimed<Message>);
+    if (operation === advise) return this.#advise(input as InputOf<typeof advise>);
     return this.#read(operation, input).then(
       (output) => output ?? operation.run(input, this.#withoutViews(input)),
     );
@@ -75,6 +80,24 @@ export class AgentReads {
       call,
       plainRules(answer?.rules ?? this.#app.snapshots.held(project)),
       this.#journalOf(project),
+    );
+  }
+
+  /** Only what the log would hold of the call is sent. An answer is for one call, so none is remembered. */
+  async #advise({ command, error, ...rest }: InputOf<typeof advise>): Promise<unknown> {
+    const none = { text: "", mistakes: [] };
+    if (isSwitchedOff(this.#app, rest.project)) return none;
+    const asking = this.ask(advise, {
+      ...rest,
+      command: command && scrub(command.slice(0, SENT_LENGTH)),
+      error: error.length > SENT_LENGTH ? excerptOf(error, { isShell: command !== undefined }) : scrub(error),
+    });
+    return (
+      (await this.#inTime(
+        "advise",
+        rest.project,
+        asking.then(({ body }) => checked(advise, body)),
+      )) ?? none
     );
   }
 
@@ -144,6 +167,8 @@ export class AgentReads {
       caller: "",
       view: async () => undefined,
       findings: away,
+      advice: async () => [],
+      signer: signerOf(this.#app.settings.signingKey),
       publish: away,
       journal() {},
     };

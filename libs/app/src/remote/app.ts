@@ -57,7 +57,8 @@ export class RemoteApp implements App {
   }
 
   append(events: readonly Event[], { once = false } = {}): Promise<void> {
-    if (events.some(({ type }) => type === "tool.failed")) this.snapshots.dropBriefing(this.settings.project);
+    if (events.some(({ type }) => type === "tool.failed"))
+      this.snapshots.doubtBriefing(this.settings.project);
     return appendTo(this.#server, events, { timeoutMs: this.settings.publishTimeoutMs, once });
   }
 

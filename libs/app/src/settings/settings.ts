@@ -2,6 +2,7 @@ import type { CoreSettings, ProjectSections, SectionSchemas } from "@afterloop/c
 import type { Feature, Sections } from "@afterloop/descriptors";
 import type { DiagnosticsSettings, LeverOverrides } from "@afterloop/diagnostics";
 import type { LessonsSettings } from "@afterloop/lessons";
+import type { MistakesSettings } from "@afterloop/mistakes";
 import type { RedirectsSettings } from "@afterloop/redirects";
 import type { RetroSettings } from "@afterloop/retro";
 import type { TiersSettings } from "@afterloop/tiers";
@@ -19,6 +20,7 @@ export interface Settings extends CoreSettings {
 /** The sections that the application itself reads. */
 export interface OwnSections extends Sections {
   lessons: LessonsSettings;
+  mistakes: MistakesSettings;
   diagnostics: DiagnosticsSettings;
   levers: LeverOverrides;
   redirects: RedirectsSettings;

@@ -1,21 +1,22 @@
-import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { GateSettings } from "@afterloop/config";
 import type { Lesson } from "@afterloop/lessons";
 import { type Deployment, hash, makeSnapshotFolder, Snapshot, snapshotFolder } from "./file.js";
 
-/** How long a session may start without what another machine has learned. A fold on this one removes the file. */
+/** How long a session may start without what another machine has learned. A fold on this one ends the trust at once. */
 const TRUSTED_MS = 3_600_000;
 
 export interface Briefing {
   lessons: Lesson[];
   text: string;
+  advice: Lesson[];
   holdout: number;
   /** How many proposals wait for a decision. */
-  waiting: number;
+  waiting: { mistakes: number; rules: number };
 }
 
-type Chooser = Pick<GateSettings, "lessons">;
+type Chooser = Pick<GateSettings, "lessons" | "mistakes">;
 
 /** One project's briefing, for a session's start to read in place of the store. */
 export class BriefingFile {
@@ -32,11 +33,13 @@ export class BriefingFile {
   /** Undefined if the file is absent or damaged, came with a clone, or was chosen by other settings. */
   read(settings: Chooser): { briefing: Briefing; trusted: boolean } | undefined {
     try {
-      const { stamp, origin, time, briefing } = JSON.parse(readFileSync(this.#path, "utf8"));
+      const { stamp, origin, briefing } = JSON.parse(readFileSync(this.#path, "utf8"));
       if (stamp !== this.#stampOf(settings, briefing)) return undefined;
       return {
         briefing,
-        trusted: origin === this.#snapshot.origin() && Math.abs(Date.now() - time) < TRUSTED_MS,
+        trusted:
+          origin === this.#snapshot.origin() &&
+          Math.abs(Date.now() - statSync(this.#path).mtimeMs) < TRUSTED_MS,
       };
     } catch {
       return undefined;
@@ -49,16 +52,21 @@ export class BriefingFile {
       makeSnapshotFolder(this.#data);
       const [stamp, origin] = [this.#stampOf(settings, briefing), this.#snapshot.origin()];
       const partial = `${this.#path}.${process.pid}`;
-      writeFileSync(partial, JSON.stringify({ stamp, origin, time: Date.now(), briefing }));
+      writeFileSync(partial, JSON.stringify({ stamp, origin, briefing }));
       renameSync(partial, this.#path);
     } catch {}
+  }
+
+  /** Has the next session's start ask the store. Its advice still serves after a failure. */
+  doubt(): void {
+    utimesSync(this.#path, 0, 0);
   }
 
   remove(): void {
     rmSync(this.#path, { force: true });
   }
 
-  #stampOf({ lessons }: Chooser, briefing: Briefing): string {
-    return hash(JSON.stringify([statSync(snapshotFolder(this.#data)).ino, lessons, briefing]));
+  #stampOf({ lessons, mistakes }: Chooser, briefing: Briefing): string {
+    return hash(JSON.stringify([statSync(snapshotFolder(this.#data)).ino, lessons, mistakes, briefing]));
   }
 }

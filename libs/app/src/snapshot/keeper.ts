@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { ADVICE_VIEW } from "@afterloop/mistakes";
 import { type Ports, type Store, withDeadline } from "@afterloop/projection";
 import { type GateRule, parseDenyRules, RULES_VIEW } from "@afterloop/redirects";
 import { BriefingFile } from "./briefing.js";
@@ -57,7 +58,8 @@ export class SnapshotKeeper {
     const folder = snapshotFolder(this.#deployment.data);
     const files = (views.length > 0 && existsSync(folder) && attempt(() => readdirSync(folder))) || [];
     if (files.length === 0) return;
-    for (const project of new Set(views.map((one) => one.project))) this.dropBriefing(project);
+    for (const project of new Set(views.map((one) => one.project))) this.doubtBriefing(project);
+    for (const { project } of views.filter(({ view }) => view === ADVICE_VIEW)) this.#dropBriefing(project);
     for (const { project, json } of views.filter(({ view }) => view === RULES_VIEW)) {
       const snapshot = new Snapshot(this.#deployment, project);
       try {
@@ -71,14 +73,18 @@ export class SnapshotKeeper {
   };
 
   /** Has the next session's start ask the store. */
-  dropBriefing(project: string): void {
+  doubtBriefing(project: string): void {
+    attempt(() => new BriefingFile(this.#deployment, project).doubt());
+  }
+
+  #dropBriefing(project: string): void {
     attempt(() => new BriefingFile(this.#deployment, project).remove());
   }
 
   /** For a process that may have published a decision, which another one folded or has yet to. Never rejects. */
   async handOver(project: string, deadlineMs: number): Promise<void> {
     const snapshot = new Snapshot(this.#deployment, project);
-    if (this.#deployment.url || this.#deployment.redis) this.dropBriefing(project);
+    if (this.#deployment.url || this.#deployment.redis) this.#dropBriefing(project);
     if (!existsSync(join(snapshotFolder(this.#deployment.data), snapshot.name))) return;
     try {
       snapshot.doubt();

@@ -2,6 +2,7 @@ import { percent } from "@afterloop/events";
 import { Badge, Card, Empty, Table } from "@afterloop/site/parts";
 import type { JSX } from "preact";
 import { describeInterval } from "./interval.js";
+import { describePooled, pool } from "./pooling.js";
 import type { Effect } from "./trials.js";
 
 const TONES = { helps: "good", harms: "critical", no_effect: "warning", undecided: "neutral" };
@@ -34,6 +35,7 @@ export function Effects({ effects }: { effects: Effect[] }): JSX.Element {
       </Empty>
     );
   }
+  const together = pool([effects]);
   const reach = Math.max(0.1, ...effects.flatMap(({ interval }) => interval.map(Math.abs)));
   return (
     <Card
@@ -51,6 +53,7 @@ export function Effects({ effects }: { effects: Effect[] }): JSX.Element {
           Interval: (effect) => <IntervalPlot effect={effect} reach={reach} />,
         }}
       />
+      {together && <p>{describePooled(together)}</p>}
     </Card>
   );
 }

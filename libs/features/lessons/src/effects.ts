@@ -1,7 +1,9 @@
 import type { Context } from "@afterloop/descriptors";
-import { ERROR_CLASSES_VERSION } from "@afterloop/failures";
+import { ERROR_CLASSES_VERSION, lessonIdOf, SIGNATURE_VERSION, signatureOf } from "@afterloop/failures";
 import { defineProjection, type Projection } from "@afterloop/projection";
+import { SHELL_VERSION } from "@afterloop/shell";
 import { inherit, itemAt, noteRead, noteUnnamed } from "./attribution.js";
+import { isMeasuredInPipelines } from "./holdout.js";
 import { pipelineSignals, sessionSignals } from "./projection.js";
 import {
   type Effect,
@@ -20,7 +22,7 @@ const EFFECTS_VIEWS = ["effects:pipeline", "effects:session"] as const;
 export function effectsProjection(): Projection {
   return defineProjection({
     name: "effects",
-    version: [4],
+    version: [5],
     settings: null,
     topic: "pipeline",
     handles: ["lessons.loaded", "guardrail.skipped", "review.signal", "run.finished", "item.closed"],
@@ -37,7 +39,8 @@ export function effectsProjection(): Projection {
       } else if (event.type === "item.closed") {
         change("item", event.item, (item) => end(item, event.time));
       } else if (event.type === "lessons.loaded") {
-        const { ids, held_out, item, time } = event;
+        const { held_out, item, time } = event;
+        const ids = event.ids.filter(isMeasuredInPipelines);
         if (!held_out) return;
         let moved: string[] = [];
         const run = change("run", event.run, (unit) => {
@@ -65,7 +68,7 @@ export function effectsProjection(): Projection {
 export function sessionEffectsProjection(): Projection {
   return defineProjection({
     name: "session-effects",
-    version: [2, ERROR_CLASSES_VERSION],
+    version: [3, ERROR_CLASSES_VERSION, SIGNATURE_VERSION, SHELL_VERSION],
     settings: null,
     topic: "tools",
     handles: ["session.started", "tool.failed", "session.ended"],
@@ -79,7 +82,15 @@ export function sessionEffectsProjection(): Projection {
         const { lessons = [], held_out, time } = event;
         if (held_out) change((unit) => serve(unit, lessons, held_out, time));
       } else {
-        for (const id of sessionSignals(event)) change((unit) => signal(unit, [[id, event.time]]));
+        const { id, kind } = signatureOf(event);
+        const ids = [...sessionSignals(event), ...(kind === "work" ? [] : [lessonIdOf(id)])];
+        if (ids[0])
+          change((unit) =>
+            signal(
+              unit,
+              ids.map((one) => [one, event.time]),
+            ),
+          );
       }
     },
     render: renderEffects,

@@ -1,5 +1,6 @@
 import type { Context, Finding, Gap } from "@afterloop/descriptors";
 import { counted } from "@afterloop/events";
+import { mistakeIdIn } from "@afterloop/failures";
 import { effectsOf } from "./effects.js";
 import { describeInterval } from "./interval.js";
 import type { OwnSettings } from "./settings.js";
@@ -9,9 +10,10 @@ import { PIPELINE_VIEW, SESSION_VIEW, windowOf } from "./view.js";
 const SIGNALS_NAMED = 10;
 
 export async function lessonFindings(
-  context: Pick<Context<OwnSettings>, "view" | "settings">,
+  context: Pick<Context<OwnSettings>, "view" | "settings" | "advice">,
 ): Promise<{ findings: Finding[]; gaps: Gap[] }> {
-  const [effects, ...windows] = await Promise.all([
+  const [advice, effects, ...windows] = await Promise.all([
+    context.advice(),
     effectsOf(context),
     windowOf(context, PIPELINE_VIEW),
     windowOf(context, SESSION_VIEW),
@@ -22,7 +24,10 @@ export async function lessonFindings(
     .map(({ id, count }) => `${id} (${counted(count, "time")})`);
   const detail = `Give them a sentence under lessons.catalogue in afterloop.yaml: ${withoutLesson.join(", ")}.`;
   return {
-    findings: effectFindings(effects, (id) => context.settings.lessons.catalogue.has(id)),
+    findings: effectFindings(
+      effects,
+      (id) => context.settings.lessons.catalogue.has(id) || advice.some((one) => one.id === id),
+    ),
     gaps: withoutLesson[0]
       ? [{ id: "signals-without-lesson", title: "Some signals have no lesson", detail }]
       : [],
@@ -35,6 +40,7 @@ function effectFindings(effects: Effect[], isInUse: (lesson: string) => boolean)
     if (verdict !== "harms" && verdict !== "no_effect") return [];
     const [harms, active] = [verdict === "harms", isInUse(id)];
     const rule = harms ? "lesson-harms" : "lesson-no-effect";
+    const mistake = mistakeIdIn(id);
     const population = deliver.units + holdout.units;
     return [
       {
@@ -51,7 +57,7 @@ function effectFindings(effects: Effect[], isInUse: (lesson: string) => boolean)
         hypothesis: harms
           ? "The sentence draws the model towards what it forbids."
           : "The model does not act on the sentence.",
-        impact: "It takes a place in every prompt. To remove it, set it to null under lessons.catalogue.",
+        impact: `It takes a place in every prompt. To remove it, ${mistake ? `run \`afterloop mistakes retire ${mistake}\`` : "set it to null under lessons.catalogue"}.`,
         frequency: `over ${counted(population, "unit")}`,
         evidence: [],
         lever: null,

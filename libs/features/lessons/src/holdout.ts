@@ -1,5 +1,6 @@
 import type { Context } from "@afterloop/descriptors";
 import { digest } from "@afterloop/events";
+import { mistakeIdIn } from "@afterloop/failures";
 import { blockOf, type LessonsBlock } from "./select.js";
 import type { LessonsSettings } from "./settings.js";
 
@@ -8,19 +9,30 @@ export interface Served extends LessonsBlock {
   heldOut?: string[];
 }
 
+export function isHeldOut(lesson: string, share: number, project: string, unit: string): boolean {
+  return (
+    share > 0 && Number.parseInt(digest(JSON.stringify([project, unit, lesson]), 8), 16) < share * 2 ** 32
+  );
+}
+
+/** A mistake is seen in sessions, so a run or an item cannot tell whether its advice helped. */
+export function isMeasuredInPipelines(lesson: string): boolean {
+  return mistakeIdIn(lesson) === undefined;
+}
+
 /** A withheld lesson's place stays empty, so that the two arms differ in that lesson alone. */
 export function withhold(
   block: LessonsBlock,
   share: number,
   project: string,
   unit: string | undefined,
+  isMeasured: (lesson: string) => boolean = () => true,
 ): Served {
   if (share === 0 || unit === undefined) return block;
-  const isHeldOut = (id: string): boolean =>
-    Number.parseInt(digest(JSON.stringify([project, unit, id]), 8), 16) < share * 2 ** 32;
+  const isWithheld = (id: string): boolean => isHeldOut(id, share, project, unit) && isMeasured(id);
   return {
-    ...blockOf(block.lessons.filter(({ id }) => !isHeldOut(id))),
-    heldOut: block.lessons.map(({ id }) => id).filter(isHeldOut),
+    ...blockOf(block.lessons.filter(({ id }) => !isWithheld(id))),
+    heldOut: block.lessons.map(({ id }) => id).filter(isWithheld),
   };
 }
 
@@ -47,7 +59,13 @@ export function deliver(
     lessons,
     text,
     heldOut: held_out,
-  } = withhold(block, settings.lessons.holdout, project, unit?.trim());
+  } = withhold(
+    block,
+    settings.lessons.holdout,
+    project,
+    unit?.trim(),
+    isSession ? undefined : isMeasuredInPipelines,
+  );
   const ids = lessons.map(({ id }) => id);
   if (isSession && session !== undefined)
     journal({ type: "session.started", session, lessons: ids, held_out });

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { effectsOf } from "./effects.js";
 import { deliver } from "./holdout.js";
 import { describeInterval } from "./interval.js";
+import { describePooled, pool, unitsToVerdict } from "./pooling.js";
 import { type Lesson, selectLessons } from "./select.js";
 import type { OwnSettings } from "./settings.js";
 import type { Effect } from "./trials.js";
@@ -34,14 +35,26 @@ export const getLessons = defineOperation({
     const { now, settings } = context;
     const view = viewForStage(reader.stage, settings.lessons);
     if (!view) return { lessons: [], text: "" };
-    const signals = await context.view(view, parseSignals);
-    const block = selectLessons(signals ?? [], settings.lessons, { now, maxTokens: reader.max_tokens });
+    const [signals, advice] = await Promise.all([context.view(view, parseSignals), context.advice()]);
+    const block = selectLessons(signals ?? [], settings.lessons, {
+      now,
+      advice,
+      maxTokens: reader.max_tokens,
+    });
     return deliver(block, reader, context);
   },
   describe: ({ text }) => text,
 });
 
 const arm = z.object({ units: z.int(), hits: z.int() });
+export const verdict = z.enum(["helps", "harms", "no_effect", "undecided"]);
+export const pooled = z.object({
+  verdict,
+  deliver: arm,
+  holdout: arm,
+  interval: z.tuple([z.number(), z.number()]),
+  more_units: z.int().optional().describe("that a verdict would take, if the rates stay as they are"),
+});
 
 export const getEffects = defineOperation({
   name: "effects",
@@ -49,21 +62,18 @@ export const getEffects = defineOperation({
   scope: "read",
   input: z.object({}),
   output: z.object({
-    effects: z.array(
-      z.object({
-        id: z.string(),
-        verdict: z.enum(["helps", "harms", "no_effect", "undecided"]),
-        deliver: arm,
-        holdout: arm,
-        interval: z.tuple([z.number(), z.number()]),
-        first_seen: z.number(),
-        last_seen: z.number(),
-      }),
-    ),
+    effects: z.array(pooled.extend({ id: z.string(), first_seen: z.number(), last_seen: z.number() })),
+    pooled: pooled.optional().describe("all of them together"),
   }),
-  run: async (_, context: Context<OwnSettings>) => ({ effects: await effectsOf(context) }),
-  describe({ effects }, { settings }) {
-    if (effects.length > 0) return effectsTable(effects);
+  async run(_, context: Context<OwnSettings>) {
+    const effects = await effectsOf(context);
+    return {
+      effects: effects.map((one) => ({ ...one, more_units: unitsToVerdict(one) })),
+      pooled: pool([effects]),
+    };
+  },
+  describe({ effects, pooled }, { settings }) {
+    if (pooled) return `${effectsTable(effects)}\n\n${describePooled(pooled)}`;
     return settings.lessons.holdout > 0
       ? "No unit that was served a lesson has ended yet."
       : "Nothing is measured. Set lessons.holdout in afterloop.yaml, to 0.5 for the quickest answer.";

@@ -1,4 +1,4 @@
-import type { Context, Page } from "@afterloop/descriptors";
+import type { Advice, Context, Page } from "@afterloop/descriptors";
 import { counted, DAY_MS } from "@afterloop/events";
 import { Badge, Card, Empty, Table, Time } from "@afterloop/site/parts";
 import type { JSX } from "preact";
@@ -12,13 +12,15 @@ function Window({
   title,
   view,
   context,
+  advice,
 }: {
+  advice: Advice[];
   title: string;
   view: LessonsView;
   context: Context<OwnSettings>;
 }): JSX.Element {
   const settings = context.settings.lessons;
-  const block = selectLessons(view.signals, settings, context);
+  const block = selectLessons(view.signals, settings, { now: context.now, advice });
   const young = view.signals.filter(({ time }) => time >= context.now - settings.maxAgeDays * DAY_MS);
   const signals = [...new Set(view.signals.map(({ id }) => id))].map((id) => ({
     id,
@@ -62,6 +64,7 @@ export const lessonsPage: Page<OwnSettings> = {
   async render(context) {
     const pipeline = await windowOf(context, PIPELINE_VIEW);
     const session = await windowOf(context, SESSION_VIEW);
+    const advice = await context.advice();
     const isEmpty = ({ signals, unlisted }: LessonsView): boolean => signals.length + unlisted.length === 0;
     return (
       <>
@@ -81,14 +84,15 @@ export const lessonsPage: Page<OwnSettings> = {
             title={`For ${context.settings.lessons.stages.join(", ")}`}
             view={pipeline}
             context={context}
+            advice={advice}
           />
         )}
-        {isEmpty(session) ? (
+        {isEmpty(session) && advice.length === 0 ? (
           <Empty title="No session signals yet" command="afterloop init">
             Install the hooks, or import your agent's transcripts, so that failed tool calls are seen.
           </Empty>
         ) : (
-          <Window title="For agent sessions" view={session} context={context} />
+          <Window title="For agent sessions" view={session} context={context} advice={advice} />
         )}
         <Effects effects={await effectsOf(context)} />
       </>

@@ -24,6 +24,8 @@ export interface LessonsBlock {
 interface Reading {
   now: number;
   maxTokens?: number;
+  /** It comes first, within the same limits. */
+  advice?: readonly Lesson[];
 }
 
 export function selectLessons(
@@ -32,7 +34,11 @@ export function selectLessons(
   reading: Reading,
 ): LessonsBlock {
   const lessons: Lesson[] = [];
-  for (const lesson of recurring(signals, settings, reading.now).slice(0, settings.maxLessons)) {
+  const { advice = [], now } = reading;
+  const general = recurring(signals, settings, now).filter(
+    ({ text }) => !advice.some((one) => one.text === text),
+  );
+  for (const lesson of [...advice, ...general].slice(0, settings.maxLessons)) {
     if (blockOf([...lessons, lesson]).text.length <= settings.maxChars) lessons.push(lesson);
   }
   const block = blockOf(lessons);

@@ -2,8 +2,8 @@
 import type { Event } from "@afterloop/events";
 import { type Kind, type Signature, workOf } from "@afterloop/failures";
 import { BUILDS_BY_ITSELF, segmentsOf } from "@afterloop/shell";
-import { durationOf } from "./groups.js";
 import { type Failed, type Fix, isSameJob, remedyOf, replacementOf, variablesIn } from "./fixes.js";
+import { durationOf } from "./groups.js";
 
 /** A session that has not recovered by then has given up, or gone on to something else. */
 const MAX_CALLS = 20;
@@ -16,14 +16,21 @@ const EDITS_IN_PLACE = /\b(sed|perl) (-\w+ )*-\w*i|\bgit (apply|checkout|restore
 
 /** These end when their command works. Any other ends with the next call that succeeds, or the next edit. */
 const ABOUT_A_COMMAND: ReadonlySet<Kind> = new Set([
-  ...(["command_not_found", "missing_script", "unknown_subcommand", "unknown_option", "extra_argument"] as const),
+  ...([
+    "command_not_found",
+    "missing_script",
+    "unknown_subcommand",
+    "unknown_option",
+    "extra_argument",
+  ] as const),
   ...(["missing_variable", "missing_python_module", "missing_package", "missing_program_file"] as const),
   ...(["managed_python", "dirty_tree", "error", "check"] as const),
 ]);
 
 export type ToolEvent = Event<"tool.failed" | "tool.succeeded">;
 
-export interface Episode extends Pick<Signature, "id" | "kind" | "subject" | "head" | "words" | "isUnformatted"> {
+export interface Episode
+  extends Pick<Signature, "id" | "kind" | "subject" | "head" | "words" | "isUnformatted"> {
   /** Of its latest call. */
   time: number;
   /** Since the failure, without its repeats. */
@@ -36,14 +43,25 @@ export interface Episode extends Pick<Signature, "id" | "kind" | "subject" | "he
   tried: string[];
 }
 
-export function openEpisode({ id, kind, subject, head, words, isUnformatted }: Signature, event: ToolEvent): Episode {
+export function openEpisode(
+  { id, kind, subject, head, words, isUnformatted }: Signature,
+  event: ToolEvent,
+): Episode {
   const { command = "", tool } = event;
   const work = workOf(command, tool);
-  const before = work.slice(0, Math.max(0, work.findIndex((one) => one.words === words)));
+  const before = work.slice(
+    0,
+    Math.max(
+      0,
+      work.findIndex((one) => one.words === words),
+    ),
+  );
   return {
     ...{ id, kind, subject, head, isUnformatted, time: event.time, calls: 0, ms: 0, remedies: [] },
     words: words?.slice(0, MAX_WORDS).map((word) => word.slice(0, MAX_WORD_LENGTH)),
-    tried: [...variablesIn(command), ...before.flatMap((one) => remedyOf(one.words) ?? [])].map(({ key }) => key),
+    tried: [...variablesIn(command), ...before.flatMap((one) => remedyOf(one.words) ?? [])].map(
+      ({ key }) => key,
+    ),
   };
 }
 
@@ -63,7 +81,11 @@ export function follow(
   return ++episode.calls < MAX_CALLS ? undefined : { isRecovered: false };
 }
 
-function endingOf(episode: Episode, event: ToolEvent, failure: Signature | undefined): { fix?: Fix } | undefined {
+function endingOf(
+  episode: Episode,
+  event: ToolEvent,
+  failure: Signature | undefined,
+): { fix?: Fix } | undefined {
   const { command, tool } = event;
   const isEdit = !failure && command === undefined && EDITING_TOOL.test(tool);
   if (episode.kind.includes("edit")) return isEdit ? {} : undefined;
@@ -77,7 +99,8 @@ function endingOf(episode: Episode, event: ToolEvent, failure: Signature | undef
   for (const { words, proven } of workOf(command, tool)) {
     const isCulprit = words.join(" ") === failure?.words?.join(" ");
     // A command that fails for another reason has still got past this one.
-    const hasRun = !isCulprit || (episode.kind !== "check" && /^(check|error|work)$/.test(failure?.kind ?? ""));
+    const hasRun =
+      !isCulprit || (episode.kind !== "check" && /^(check|error|work)$/.test(failure?.kind ?? ""));
     const mayReplace = hasRun && (!episode.hasEdits || !/^(check|error)$/.test(episode.kind));
     const fix = mayReplace ? replacementOf(failed, words) : undefined;
     if (fix) return { fix };
@@ -99,7 +122,8 @@ function noteRemedy(episode: Episode, remedy: Fix): void {
   if (tried.includes(remedy.key)) return;
   if (remedy.how === "variable" && kind === "missing_variable" && remedy.key !== subject) return;
   const makesProgram = kind === "missing_program_file" || kind === "command_not_found";
-  if (remedy.how === "build" && !makesProgram && BUILDS_BY_ITSELF.test(remedy.key.split(" ")[0] ?? "")) return;
+  if (remedy.how === "build" && !makesProgram && BUILDS_BY_ITSELF.test(remedy.key.split(" ")[0] ?? ""))
+    return;
   episode.remedies = [...episode.remedies.filter(({ how }) => how !== remedy.how), remedy];
 }
 

@@ -78,7 +78,12 @@ export function noBacktest(): Backtest {
 }
 
 /** Adds what advice would have met, had each session been told only what ended before its own first failure. */
-export function addBacktest(total: Backtest, group: Group, visits: readonly Visit[], minSessions: number): void {
+export function addBacktest(
+  total: Backtest,
+  group: Group,
+  visits: readonly Visit[],
+  minSessions: number,
+): void {
   if (visits.length <= minSessions) return;
   const endOf = ({ last, fixes = [] }: Visit): number => Math.max(last, ...fixes.map(([, time]) => time));
   const ended = visits.toSorted((a, b) => endOf(b) - endOf(a));

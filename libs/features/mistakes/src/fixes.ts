@@ -54,9 +54,12 @@ export function remedyOf(words: string[]): Fix | undefined {
   for (const [how, pattern] of REMEDIES) {
     const key = pattern.exec(text)?.[0];
     if (!key) continue;
-    if (how === "format" && words.some((word) => ONLY_CHECKS.test(word)) && !words.includes("-w")) return undefined;
+    if (how === "format" && words.some((word) => ONLY_CHECKS.test(word)) && !words.includes("-w"))
+      return undefined;
     if (words.some((word) => UNSAFE_WORD.test(word) || word === "-f") && how !== "start") return undefined;
-    const named = key.split(" ").filter((word, index) => index === 0 || how !== "format" || !/^[^@]*[/.]/.test(word));
+    const named = key
+      .split(" ")
+      .filter((word, index) => index === 0 || how !== "format" || !/^[^@]*[/.]/.test(word));
     return named.every(isQuotable) ? { key: named.join(" "), how, command: named.join(" ") } : undefined;
   }
   return undefined;
@@ -64,7 +67,9 @@ export function remedyOf(words: string[]): Fix | undefined {
 
 /** The variables that a line sets. A value is kept only if it is a switch. */
 export function variablesIn(line: string): Fix[] {
-  const settings = line.includes("=") ? line.matchAll(/(?:^|[\s;&(])([A-Z][A-Z\d]*(?:_[A-Z\d]+)+)=(\S*)/g) : [];
+  const settings = line.includes("=")
+    ? line.matchAll(/(?:^|[\s;&(])([A-Z][A-Z\d]*(?:_[A-Z\d]+)+)=(\S*)/g)
+    : [];
   return [...settings]
     .filter(([, name = ""]) => !NO_REMEDY_VARIABLE.test(name))
     .slice(0, MAX_WORDS)
@@ -81,7 +86,8 @@ export function replacementOf(failed: Failed, words: string[]): Fix | undefined 
   if (!change) return reflagged(failed, words);
   const [from, to] = change.map((part) => part.join(" "));
   const head = [...change[1], ...failed.head.slice(change[0].length)];
-  const command = failed.head.length > change[0].length && failed.kind !== "command_not_found" ? head : change[1];
+  const command =
+    failed.head.length > change[0].length && failed.kind !== "command_not_found" ? head : change[1];
   return change.flat().every(isQuotable)
     ? { key: `${from} → ${to}`, how: "replace", command: command.join(" "), from, to }
     : undefined;
@@ -91,7 +97,9 @@ type Change = [from: string[], to: string[]];
 
 function isRunner(prefix: string[]): boolean {
   const [program = ""] = prefix;
-  return !/^(git|gh)$/.test(program) && !TAKES_OPERANDS.test(program) && !prefix.some((word) => REMEDY.test(word));
+  return (
+    !/^(git|gh)$/.test(program) && !TAKES_OPERANDS.test(program) && !prefix.some((word) => REMEDY.test(word))
+  );
 }
 
 /** `pytest` became `uv run pytest`. */
@@ -109,26 +117,39 @@ function unwrapped({ kind, words: old }: Failed, words: string[]): Change | unde
   const head = headOf(words);
   const at = old.findIndex((_, index) => index > 0 && index <= MAX_PREFIX && startsWith(old, head, index));
   const isWhole = kind === "unknown_subcommand" || old.length - at === words.length;
-  return at > 0 && isWhole && isRunner(old.slice(0, at)) ? [old.slice(0, at + 1), words.slice(0, 1)] : undefined;
+  return at > 0 && isWhole && isRunner(old.slice(0, at))
+    ? [old.slice(0, at + 1), words.slice(0, 1)]
+    : undefined;
 }
 
 /** `python` became `python3`, or `npm build` became `npm run build`. */
-function renamed({ kind, subject = "", head: oldHead, words: old }: Failed, words: string[]): Change | undefined {
+function renamed(
+  { kind, subject = "", head: oldHead, words: old }: Failed,
+  words: string[],
+): Change | undefined {
   const [[was = "", first], [program = ""]] = [old, words];
   const stem = (name: string): string => name.replace(/^.*\/|[\d.]+$/g, "");
   if (was !== program) {
     const isKin = stem(was) === stem(program) || FAMILIES.some((one) => one.test(was) && one.test(program));
     const hasSameArguments = old.length === words.length && startsWith(words, old.slice(1), 1);
-    const isAlike = hasSameArguments && old.length > 1 && TAKES_OPERANDS.test(was) === TAKES_OPERANDS.test(program);
+    const isAlike =
+      hasSameArguments && old.length > 1 && TAKES_OPERANDS.test(was) === TAKES_OPERANDS.test(program);
     const isMissing = kind === "command_not_found" && subject === was;
-    const fits = isMissing ? (isKin && (first === words[1] || !FAMILIES.some((one) => one.test(was)))) || isAlike : isKin && hasSameArguments;
+    const fits = isMissing
+      ? (isKin && (first === words[1] || !FAMILIES.some((one) => one.test(was)))) || isAlike
+      : isKin && hasSameArguments;
     return fits ? [[was], [program]] : undefined;
   }
   if (kind !== "unknown_subcommand" && kind !== "missing_script") return undefined;
   const head = headOf(words);
-  const stems = subject.split(/\W/).map((part) => part.slice(0, STEM_LENGTH)).filter(Boolean);
+  const stems = subject
+    .split(/\W/)
+    .map((part) => part.slice(0, STEM_LENGTH))
+    .filter(Boolean);
   const isKin = stems.some((part) => head.at(-1)?.includes(part));
-  return isKin && head.join(" ") !== oldHead.join(" ") && oldHead.includes(subject) ? [oldHead, head] : undefined;
+  return isKin && head.join(" ") !== oldHead.join(" ") && oldHead.includes(subject)
+    ? [oldHead, head]
+    : undefined;
 }
 
 /** The same job, with one flag dropped, replaced or added. */
@@ -136,16 +157,26 @@ function reflagged(failed: Failed, words: string[]): Fix | undefined {
   const { kind, subject, head, words: old } = failed;
   if (kind === "check" || kind === "command_not_found" || !isSameJob(failed, words)) return undefined;
   const missingFrom = (some: string[], others: string[]): string[] =>
-    some.filter((word) => isFlag(word) && !others.some((other) => flagName(other) === flagName(word))).map(flagName);
+    some
+      .filter((word) => isFlag(word) && !others.some((other) => flagName(other) === flagName(word)))
+      .map(flagName);
   const [dropped, added] = [missingFrom(old, words), missingFrom(words, old)];
   const isBlamed = kind === "unknown_option";
   if (isBlamed ? !dropped.includes(subject ?? "") : dropped.length > 1) return undefined;
   const from = isBlamed ? subject : dropped[0];
-  const isOnlyChange = dropped.length <= 1 && added.length === 1 && old.length - dropped.length === words.length - 1;
+  const isOnlyChange =
+    dropped.length <= 1 && added.length === 1 && old.length - dropped.length === words.length - 1;
   const to = isOnlyChange ? added[0] : undefined;
   const keepsOperands = old.filter((word) => !isFlag(word) && !words.includes(word)).length <= (from ? 1 : 0);
   if ((!from && !to) || (!isBlamed && !keepsOperands) || (isBlamed && !to)) return undefined;
   const changed = [from, to].flatMap((word) => word ?? []);
-  if (!changed.every(isQuotable) || lowersSafety(head[0] ?? "", from ? [from] : [], to ? [to] : [])) return undefined;
-  return { key: `${from ?? ""} → ${to ?? ""}`, how: "flags", command: [...head, ...(to ? [to] : [])].join(" "), from, to };
+  if (!changed.every(isQuotable) || lowersSafety(head[0] ?? "", from ? [from] : [], to ? [to] : []))
+    return undefined;
+  return {
+    key: `${from ?? ""} → ${to ?? ""}`,
+    how: "flags",
+    command: [...head, ...(to ? [to] : [])].join(" "),
+    from,
+    to,
+  };
 }

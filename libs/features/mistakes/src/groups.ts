@@ -105,12 +105,14 @@ export function add(totals: Totals, more: Totals): void {
 
 export function addFix(group: Group, visit: Visit, fix: Fix, time: number): void {
   if (!group.fixes.some((one) => one.key === fix.key)) {
-    const uses = ({ key }: Fix): number => group.visits.filter(({ fixes }) => fixes?.some(([one]) => one === key)).length;
+    const uses = ({ key }: Fix): number =>
+      group.visits.filter(({ fixes }) => fixes?.some(([one]) => one === key)).length;
     if (group.fixes.length === MAX_FIXES) group.fixes.sort((a, b) => uses(b) - uses(a)).pop();
     group.fixes.push(fix);
   }
   visit.fixes ??= [];
-  if (visit.fixes.length < MAX_FIXES && !visit.fixes.some(([key]) => key === fix.key)) visit.fixes.push([fix.key, time]);
+  if (visit.fixes.length < MAX_FIXES && !visit.fixes.some(([key]) => key === fix.key))
+    visit.fixes.push([fix.key, time]);
 }
 
 function newGroup(state: State, { id, kind, subject }: Signature, windowDays: number): Group {
@@ -151,7 +153,11 @@ function countHead({ heads }: Group, head: string): void {
   if (heads.length > 1) heads.sort((a, b) => b[1] - a[1]);
 }
 
-function addExample(group: Group, { line, kind, isUnformatted }: Signature, event: Event<"tool.failed">): void {
+function addExample(
+  group: Group,
+  { line, kind, isUnformatted }: Signature,
+  event: Event<"tool.failed">,
+): void {
   const { session, tool, command, error = "", time } = event;
   const isTelling = kind === "check" ? Boolean(isUnformatted) : line !== undefined;
   const beats = (other: Group["examples"][number]): boolean =>

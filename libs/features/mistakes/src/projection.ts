@@ -1,5 +1,11 @@
 import { DAY_MS, type Event } from "@afterloop/events";
-import { ERROR_CLASSES_VERSION, mistakeIdIn, SIGNATURE_VERSION, type Signature, signatureOf } from "@afterloop/failures";
+import {
+  ERROR_CLASSES_VERSION,
+  mistakeIdIn,
+  SIGNATURE_VERSION,
+  type Signature,
+  signatureOf,
+} from "@afterloop/failures";
 import { defineProjection, type Key, key, type Projection, type State } from "@afterloop/projection";
 import { SHELL_VERSION } from "@afterloop/shell";
 import { type Episode, follow, openEpisode, type ToolEvent } from "./episodes.js";
@@ -45,7 +51,8 @@ function noteFailure(state: State, event: Event<"tool.failed">, windowDays: numb
   const signature = signatureOf(event);
   const { group, isNewSession } = addFailure(state, signature, event, windowDays);
   if (isNewSession) watch(state, group);
-  if (isNewSession && group.advised && state.get(toldKey(event.session))?.includes(group.id)) group.advised.recurred++;
+  if (isNewSession && group.advised && state.get(toldKey(event.session))?.includes(group.id))
+    group.advised.recurred++;
   state.set(groupKey(group.id), group);
   state.touch(MISTAKES_VIEW);
   followEpisodes(state, event, signature);
@@ -56,7 +63,9 @@ function followEpisodes(state: State, event: ToolEvent, failure: Signature | und
   const open = state.get(slot);
   const opens = failure && failure.kind !== "work";
   if (!open && !opens) return;
-  const left = (open ?? []).filter((episode) => episode.id !== failure?.id && goesOn(state, episode, event, failure));
+  const left = (open ?? []).filter(
+    (episode) => episode.id !== failure?.id && goesOn(state, episode, event, failure),
+  );
   if (opens) {
     // What was tried since its last occurrence did not help, but it did cost.
     const { calls = 0, ms = 0 } = open?.find(({ id }) => id === failure.id) ?? {};

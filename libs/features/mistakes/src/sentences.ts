@@ -19,7 +19,11 @@ function filled(template: string, { subject = "", heads }: Group): string {
   const parts: Record<string, string | undefined> = {
     ...{ subject, head },
     program: words[0],
-    heads: heads.filter(([, count]) => count * 4 >= (heads[0]?.[1] ?? 0)).slice(0, 3).map(([one]) => `\`${one}\``).join(" or "),
+    heads: heads
+      .filter(([, count]) => count * 4 >= (heads[0]?.[1] ?? 0))
+      .slice(0, 3)
+      .map(([one]) => `\`${one}\``)
+      .join(" or "),
   };
   return template.replace(/\{(\w+)\}/g, (_, part: string) => parts[part] ?? "");
 }
@@ -30,9 +34,18 @@ export function titleOf(group: Group, fix: Fix | undefined, isMistake: boolean):
     : fix && fix.how !== "format"
       ? "fails until the checkout is set up"
       : "fails on what a formatter mends";
-  const titles = { check: `\`{head}\` ${checkTitle}`, work: "`{head}` {subject}", error: "`{head}`: {subject}" };
+  const titles = {
+    check: `\`{head}\` ${checkTitle}`,
+    work: "`{head}` {subject}",
+    error: "`{head}`: {subject}",
+  };
   const { kind } = group;
-  return withoutHomes(filled(kind === "check" || kind === "work" || kind === "error" ? titles[kind] : CAUSES[kind].title, group));
+  return withoutHomes(
+    filled(
+      kind === "check" || kind === "work" || kind === "error" ? titles[kind] : CAUSES[kind].title,
+      group,
+    ),
+  );
 }
 
 /**
@@ -77,13 +90,16 @@ function ofFix(group: Group, fix: Fix): string {
     missing_python_module: "the module `{subject}` is missing",
     missing_program_file: "`{subject}` is not there",
   };
-  if (how === "replace" && from?.endsWith(` ${to}`))
-    return `Run \`${to}\` directly: \`${from}\` fails here.`;
+  if (how === "replace" && from?.endsWith(` ${to}`)) return `Run \`${to}\` directly: \`${from}\` fails here.`;
   if (how === "replace")
     return `Run \`${to}\` instead of \`${from}\`, which ${kind === "command_not_found" ? "is not on the PATH" : "fails"} here.`;
   if (how === "flags" && !from) return `Pass \`${to}\` to \`{head}\`, which fails here without it.`;
-  if (how === "flags") return to ? `Pass \`${to}\` to \`{head}\` instead of \`${from}\`, which fails here.` : `Leave \`${from}\` out of \`{head}\`: it fails here with that option.`;
-  if (how === "variable") return `Set \`${command.replace("=…", "")}\` when you run \`{head}\`, which fails here without it.`;
+  if (how === "flags")
+    return to
+      ? `Pass \`${to}\` to \`{head}\` instead of \`${from}\`, which fails here.`
+      : `Leave \`${from}\` out of \`{head}\`: it fails here with that option.`;
+  if (how === "variable")
+    return `Set \`${command.replace("=…", "")}\` when you run \`{head}\`, which fails here without it.`;
   if (how === "format")
     return heads[0]?.[0] === command
       ? `Run \`${command}\` itself after your edits, before you check the formatting.`

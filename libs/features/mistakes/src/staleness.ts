@@ -41,14 +41,18 @@ export function noteSuccess(state: State, { command, tool, session, time }: Tool
   const hits = forms.filter(([, , head, flag]) =>
     proven.some(
       ({ words }) =>
-        (!flag || words.includes(flag)) && [words, headOf(words)].some((own) => head.every((word, at) => own[at] === word)),
+        (!flag || words.includes(flag)) &&
+        [words, headOf(words)].some((own) => head.every((word, at) => own[at] === word)),
     ),
   );
   for (const [, id] of hits) {
     const group = state.get(groupKey(id));
     if (!group) continue;
     const { count = 0, latest = [] } = group.worked ?? {};
-    const own: [string, number] = [session, Math.max(time, latest.find(([one]) => one === session)?.[1] ?? 0)];
+    const own: [string, number] = [
+      session,
+      Math.max(time, latest.find(([one]) => one === session)?.[1] ?? 0),
+    ];
     const all = [...latest.filter(([one]) => one !== session), own].sort((a, b) => b[1] - a[1]);
     group.worked = { count: count + 1, latest: all.slice(0, SESSIONS_KEPT) };
     state.set(groupKey(id), group);

@@ -90,7 +90,14 @@ export function renderMistakes(groups: Group[], newest: number, window: Window):
 }
 
 function totalsOf({ earlier, visits: all }: Group, visits: Visit[], since: number): Standing["totals"] {
-  const totals = { first: Number.POSITIVE_INFINITY, last: 0, count: 0, calls: 0, ms: 0, sessions: visits.length };
+  const totals = {
+    first: Number.POSITIVE_INFINITY,
+    last: 0,
+    count: 0,
+    calls: 0,
+    ms: 0,
+    sessions: visits.length,
+  };
   for (const visit of visits) add(totals, visit);
   // Which of the earlier sessions were only work is no longer known.
   if (earlier && earlier.first >= since && visits.length === all.length) {
@@ -100,7 +107,12 @@ function totalsOf({ earlier, visits: all }: Group, visits: Visit[], since: numbe
   return totals;
 }
 
-function summaryOf({ group, plan, visits, totals }: Standing, newest: number, formatter: Fix | undefined, window: Window): Summary {
+function summaryOf(
+  { group, plan, visits, totals }: Standing,
+  newest: number,
+  formatter: Fix | undefined,
+  window: Window,
+): Summary {
   const { id, kind, worked, advised } = group;
   const is_work = kind === "work" || (kind === "check" && !plan);
   const stale = isStale(group, totals.last);
@@ -109,7 +121,14 @@ function summaryOf({ group, plan, visits, totals }: Standing, newest: number, fo
   const sentence = plan && !isRefuted ? sentenceOf(group, plan.fix, formatter) : undefined;
   const cost = { calls: totals.calls, seconds: Math.round(totals.ms / 1000) };
   const isParticular = !(kind in CAUSES) || plan?.fix || (CAUSES[kind as keyof typeof CAUSES] as Cause).by;
-  const share = sentence && !stale ? (isParticular ? "particular" : "general") : totals.sessions >= window.min_sessions ? "recurring" : "single";
+  const share =
+    sentence && !stale
+      ? isParticular
+        ? "particular"
+        : "general"
+      : totals.sessions >= window.min_sessions
+        ? "recurring"
+        : "single";
   const trend = Array<number>(TREND_WEEKS).fill(0);
   for (const { last, count } of visits) {
     const week = TREND_WEEKS - 1 - Math.floor(Math.max(0, newest - last) / (7 * DAY_MS));
@@ -118,7 +137,13 @@ function summaryOf({ group, plan, visits, totals }: Standing, newest: number, fo
   const examples = group.examples.slice(0, share === "single" || is_work ? 1 : undefined);
   return {
     ...{ id, title: titleOf(group, plan?.fix, !is_work), is_work },
-    ...{ count: totals.count, sessions: totals.sessions, first_seen: totals.first, last_seen: totals.last, cost },
+    ...{
+      count: totals.count,
+      sessions: totals.sessions,
+      first_seen: totals.first,
+      last_seen: totals.last,
+      cost,
+    },
     worth: Math.round((cost.calls + cost.seconds / SECONDS_PER_CALL) * PREVENTABLE[share] * 100) / 100,
     trend,
     examples: examples.map(({ session, tool, command, error, time }) => ({
@@ -126,7 +151,12 @@ function summaryOf({ group, plan, visits, totals }: Standing, newest: number, fo
       command: command && withoutHomes(command),
       error: withoutHomes(error),
     })),
-    fix: sentence && plan?.fix && { kind: isFirst(plan.fix) ? "first" : "instead", command: plan.fix.command, sessions: plan.sessions },
+    fix: sentence &&
+      plan?.fix && {
+        kind: isFirst(plan.fix) ? "first" : "instead",
+        command: plan.fix.command,
+        sessions: plan.sessions,
+      },
     advice: sentence?.text,
     quotes_error: sentence?.quotesError,
     stale: (stale && !isFirst(plan?.fix)) || undefined,

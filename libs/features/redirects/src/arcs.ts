@@ -1,8 +1,7 @@
 import { CUT_MARK, type Event } from "@afterloop/events";
-import { isInterrupt } from "@afterloop/failures";
-import { isPowerShell } from "@afterloop/shell";
+import { isInterrupt, signatureOf } from "@afterloop/failures";
+import { type Command, commandsOf, isPowerShell } from "@afterloop/shell";
 import { explains } from "./blame.js";
-import { type Command, commandsOf } from "@afterloop/shell";
 import { type Edit, editBetween, idOf, same, unwrapped } from "./edits.js";
 import { respelled } from "./spellings.js";
 
@@ -18,7 +17,7 @@ export interface Call {
   command?: string;
   /** Only where the shell is not a POSIX one. */
   tool?: string;
-  failure?: { error: string; exitCode: number; fixes: string[] };
+  failure?: { error: string; exitCode: number; fixes: string[]; mistake: string };
   editsFiles?: true;
 }
 
@@ -27,6 +26,7 @@ export interface Arc {
   before: string[];
   after: string[];
   time: number;
+  mistake: string;
 }
 
 /** The command of a shell call that ran to its end, if the log holds all of it. */
@@ -43,7 +43,10 @@ export function callOf(event: ToolEvent): Call {
   const call = isPowerShell(event.tool) ? { time, command, tool: event.tool } : { time, command };
   if (event.type === "tool.succeeded") return call;
   const error = event.error?.slice(0, 500) ?? "";
-  return { ...call, failure: { error, exitCode: event.exit_code ?? 0, fixes: [] } };
+  return {
+    ...call,
+    failure: { error, exitCode: event.exit_code ?? 0, fixes: [], mistake: signatureOf(event).id },
+  };
 }
 
 /** The arcs that the session's newest arrival completes. Each failure counts once for an edit. */
@@ -95,7 +98,7 @@ function arcBetween({ command, tool, failure, time }: Required<Call>, fix: Requi
       if (!replacement.proven && !(isOnlyChange && !suspect.proven)) continue;
       const [before, after] = respelled(...unwrapped(suspect.words, replacement.words));
       const edit = editBetween(before, after, failure.exitCode === 127);
-      if (edit) arcs.push({ edit, before: [...before], after: [...after], time });
+      if (edit) arcs.push({ edit, before: [...before], after: [...after], time, mistake: failure.mistake });
     }
   }
   // Of several commands that were not run again, any may have been the one that failed.

@@ -1,13 +1,15 @@
 import { compareText } from "@afterloop/events";
 import { key, type ReadableState, type State } from "@afterloop/projection";
+import { isPlain } from "@afterloop/shell";
 import type { Arc } from "./arcs.js";
 import { type Edit, idOf } from "./edits.js";
 import { type Backtest, backtest, hasSucceeded, MAX_MATCH } from "./history.js";
-import { isPlain } from "@afterloop/shell";
 import { spliceFor } from "./pattern.js";
 import type { RedirectsSettings } from "./settings.js";
 
 const MAX_EDITS = 300;
+/** A fix is the usual one if this many times as many sessions used it as used any other. */
+const USUAL = 3;
 
 /** All the arcs of one edit. */
 interface Evidence {
@@ -18,6 +20,8 @@ interface Evidence {
   lastSeen: number;
   /** The leading words that all its failures share: the furthest that it can be narrowed. */
   shared: string[];
+  /** The mistake that it first mended. */
+  mistake: string;
   /** Its shortest example. */
   before: string[];
   after: string[];
@@ -33,13 +37,18 @@ export interface Rule extends Edit {
 export interface Proposal extends Rule {
   evidence: { count: number; sessions: number; last_seen: number };
   backtest: Backtest;
+  mistake?: string;
 }
 
 export type Thresholds = Pick<RedirectsSettings, "min_failures" | "min_sessions">;
 
 const EVIDENCE = key<Evidence[]>("evidence");
 
-export function addEvidence(state: State, { edit, before, after, time }: Arc, isNewSession: boolean): void {
+export function addEvidence(
+  state: State,
+  { edit, before, after, time, mistake }: Arc,
+  isNewSession: boolean,
+): void {
   const all = state.get(EVIDENCE) ?? [];
   const id = idOf(edit);
   let evidence = all.find((one) => one.id === id);
@@ -51,6 +60,7 @@ export function addEvidence(state: State, { edit, before, after, time }: Arc, is
       count: 0,
       sessions: 0,
       lastSeen: time,
+      mistake,
       shared: before.slice(0, MAX_MATCH),
       before,
       after,
@@ -68,11 +78,16 @@ export function addEvidence(state: State, { edit, before, after, time }: Arc, is
   state.set(EVIDENCE, all);
 }
 
-/** The edits that have enough evidence, no rival, and a scope in which they block nothing that has worked. */
+export function hasEvidence(state: ReadableState, rule: string): boolean {
+  return state.get(EVIDENCE)?.some(({ id }) => id === rule) ?? false;
+}
+
+/** The edits that have enough evidence, no close rival, and a scope in which they block nothing that has worked. */
 export function proposals(state: ReadableState, settings: Thresholds): Proposal[] {
   const all = state.get(EVIDENCE) ?? [];
   const rivals = (a: Evidence, b: Evidence): boolean =>
     a !== b &&
+    a.sessions < USUAL * b.sessions &&
     Boolean(spliceFor(a.edit, b.before) && spliceFor(b.edit, a.before)) &&
     !hasSucceeded(state, b.before);
   return all
@@ -102,6 +117,7 @@ function narrowest(state: ReadableState, evidence: Evidence): Proposal | undefin
       ...example,
       evidence: { count, sessions, last_seen: lastSeen },
       backtest: tested,
+      mistake: evidence.mistake,
     };
   }
   return undefined;

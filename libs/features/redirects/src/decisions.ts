@@ -1,8 +1,7 @@
 import { AfterloopError, byEventTime, type Event, type EventInput } from "@afterloop/events";
 import { key, type ReadableState, type State } from "@afterloop/projection";
-import { segmentsOf } from "@afterloop/shell";
+import { segmentsOf, textsOf } from "@afterloop/shell";
 import type { Rule } from "./candidates.js";
-import { textsOf } from "@afterloop/shell";
 import { editBetween, idOf, type Shape } from "./edits.js";
 import { respelled } from "./spellings.js";
 

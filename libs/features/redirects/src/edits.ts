@@ -1,9 +1,17 @@
 import { digest } from "@afterloop/events";
-import { layersOf, programOf } from "@afterloop/shell";
+import {
+  FAMILIES,
+  isPlain,
+  layersOf,
+  lowersSafety,
+  programOf,
+  REMEDY,
+  RUNS_FILES,
+  SUBCOMMAND,
+  TAKES_OPERANDS,
+} from "@afterloop/shell";
 import { checkCommand } from "./gate.js";
-import { isPlain } from "@afterloop/shell";
 import { BUNDLE, type Pattern } from "./pattern.js";
-import { FAMILIES, lowersSafety, REMEDY, RUNS_FILES, SUBCOMMAND, TAKES_OPERANDS } from "@afterloop/shell";
 
 export type Shape = "flag-drop" | "token-replace" | "prefix-insert" | "prefix-drop" | "subcommand-insert";
 

@@ -1,7 +1,6 @@
 import { compareText, type Event } from "@afterloop/events";
-import { errorClassOf, isInterrupt } from "@afterloop/failures";
+import { errorClassOf, isInterrupt, signatureOf } from "@afterloop/failures";
 import { key, type ReadableState, type State } from "@afterloop/projection";
-import { commandsOf } from "@afterloop/shell";
 
 const MAX_KINDS = 200;
 const KINDS_SHOWN = 20;
@@ -22,8 +21,7 @@ function byFrequency(errors: ToolErrorsView["errors"]): ToolErrorsView["errors"]
 
 export function countError(state: State, event: Event<"tool.failed">): void {
   if (isInterrupt(event)) return;
-  const command = commandsOf(event.command ?? "", event.tool).find((one) => !one.isDecoration);
-  const source = command?.words[0]?.slice(0, 60) ?? event.tool;
+  const source = signatureOf(event).words?.[0]?.slice(0, 60) ?? event.tool;
   const kind = errorClassOf(event) ?? null;
   let errors = state.get(ERRORS) ?? [];
   let entry = errors.find((one) => one.source === source && one.class === kind);

@@ -1,5 +1,4 @@
-import { isPowerShell, layersOf, segmentsOf, type Word } from "@afterloop/shell";
-import { isPlain } from "@afterloop/shell";
+import { isPlain, isPowerShell, layersOf, segmentsOf, type Word } from "@afterloop/shell";
 import { matchIn, type Pattern } from "./pattern.js";
 
 /** A corrected line is checked again, since it may hold a second mistake. */

@@ -1,8 +1,14 @@
 import { DAY_MS } from "@afterloop/events";
 import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
-import { layersOf, programOf, subcommandIndex } from "@afterloop/shell";
-import { commandsOf, memoizedByShell, textsOf } from "@afterloop/shell";
-import { isPlain } from "@afterloop/shell";
+import {
+  commandsOf,
+  isPlain,
+  layersOf,
+  memoizedByShell,
+  programOf,
+  subcommandIndex,
+  textsOf,
+} from "@afterloop/shell";
 import { type Pattern, spliceFor } from "./pattern.js";
 import { bare } from "./spellings.js";
 

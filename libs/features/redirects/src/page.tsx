@@ -66,14 +66,14 @@ export const rulesPage: Page<OwnSettings> = {
           </p>
         ))}
         {candidates.length + rules.length === 0 && (
-          <Empty title="No candidates yet" command="afterloop import ~/.claude/projects ~/.codex/sessions">
+          <Empty title="No candidates yet" command="afterloop import">
             Import the transcripts that you have, and run afterloop init so that hooks send each new tool
             call.
           </Empty>
         )}
         <div class="columns">
           {candidates
-            .filter(({ status }) => status !== "approved")
+            .filter(({ id, status }) => status !== "approved" && !rewrites.some((one) => one.id === id))
             .map((one) => (
               <CandidateCard key={one.id} candidate={one} project={context.project} />
             ))}

@@ -1,5 +1,5 @@
 import { DAY_MS } from "@afterloop/events";
-import { ERROR_CLASSES_VERSION } from "@afterloop/failures";
+import { ERROR_CLASSES_VERSION, SIGNATURE_VERSION } from "@afterloop/failures";
 import {
   defineProjection,
   type Key,
@@ -10,7 +10,7 @@ import {
 } from "@afterloop/projection";
 import { SHELL_VERSION } from "@afterloop/shell";
 import { arcsThrough, type Call, callOf, finishedCommand, type ToolEvent } from "./arcs.js";
-import { addEvidence, proposals, type Thresholds } from "./candidates.js";
+import { addEvidence, hasEvidence, proposals, type Thresholds } from "./candidates.js";
 import { DECISIONS, decide, decisionsOf } from "./decisions.js";
 import { idOf } from "./edits.js";
 import { countError, renderErrors } from "./errors.js";
@@ -44,7 +44,7 @@ export function redirectsProjection({
 }: RedirectsSettings): Projection {
   return defineProjection({
     name: "redirects",
-    version: [3, SHELL_VERSION, ERROR_CLASSES_VERSION],
+    version: [4, SHELL_VERSION, ERROR_CLASSES_VERSION, SIGNATURE_VERSION],
     settings: { min_failures, min_sessions, within_calls },
     isUrgent: true,
     topic: "tools",
@@ -101,14 +101,16 @@ function renderRules(state: ReadableState, thresholds: Thresholds): RulesView | 
     proposals(state, thresholds).map((one) => [one.id, { ...one, status: "pending", scope: scopeOf(one) }]),
   );
   for (const { rule, status, time } of decisions) {
-    const evidence =
-      candidates.get(rule.id)?.evidence ??
-      (status === "approved" ? undefined : { count: 0, sessions: 0, last_seen: time });
+    const known = candidates.get(rule.id);
+    // A rule that was written by hand never was a candidate.
+    const isKept = status === "rejected" || (status === "revoked" && hasEvidence(state, rule.id));
+    const evidence = known?.evidence ?? (isKept ? { count: 0, sessions: 0, last_seen: time } : undefined);
     if (evidence)
       candidates.set(rule.id, {
         ...rule,
         evidence,
         backtest: backtest(state, rule),
+        mistake: known?.mistake,
         status,
         scope: scopeOf(rule),
       });

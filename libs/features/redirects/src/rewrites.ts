@@ -1,6 +1,7 @@
 // The gate reads these too, and has no time to load a schema.
-import type { GateRule } from "./gate.js";
+
 import { isPlain } from "@afterloop/shell";
+import type { GateRule } from "./gate.js";
 
 const FIELDS = ["id", "match", "flag", "in_bundle", "to"];
 const PLAIN = "use plain words, with no quotes or shell operators";

@@ -1,4 +1,4 @@
-import { type Context, defineOperation, type Operation } from "@afterloop/descriptors";
+import { type Asked, type Context, defineOperation, type Operation } from "@afterloop/descriptors";
 import { AfterloopError, counted } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
 import { z } from "zod";
@@ -6,6 +6,7 @@ import type { Rule } from "./candidates.js";
 import { type DecisionType, decisionEvent, ruleFromExample } from "./decisions.js";
 import { patternFields } from "./gate-operations.js";
 import { scopeOf } from "./pattern.js";
+import type { OwnSettings } from "./settings.js";
 import { type Candidate, type RulesView, rulesOf } from "./view.js";
 
 const rule = z.object({
@@ -23,6 +24,7 @@ const rulesView: z.ZodType<RulesView> = z.object({
       scope: z.string(),
       evidence: z.object({ count: z.int(), sessions: z.int(), last_seen: z.number() }),
       backtest: z.object({ failures_stopped: z.int(), successes_blocked: z.int() }),
+      mistake: z.string().optional(),
     }),
   ),
   rules: z.array(
@@ -39,7 +41,7 @@ const rulesView: z.ZodType<RulesView> = z.object({
 });
 
 const byId = z.object({ id: z.string().describe("as `rules list` shows it") });
-const decided = z.object({ id: z.string(), status: z.string(), rule });
+const decided = z.object({ id: z.string(), status: z.string(), rule, notice: z.string().optional() });
 type Decided = z.output<typeof decided>;
 
 export const listRules = defineOperation({
@@ -50,10 +52,14 @@ export const listRules = defineOperation({
   input: z.object({}),
   output: rulesView,
   run: (_, context) => rulesOf(context),
-  describe: (view, { project }) => describeAll(view, project),
+  describe: (view, { project, settings }: Asked<object, OwnSettings>) => describeAll(view, project, settings),
 });
 
-async function find(context: Context, among: "candidates" | "rules", id: string): Promise<Rule> {
+async function find(
+  context: Pick<Context, "view" | "project">,
+  among: "candidates" | "rules",
+  id: string,
+): Promise<Rule> {
   const found = (await rulesOf(context))[among].find((one) => one.id === id);
   if (found) return found;
   const what = among === "rules" ? "active rule" : "candidate";
@@ -63,20 +69,19 @@ async function find(context: Context, among: "candidates" | "rules", id: string)
   );
 }
 
-async function decide({ publish, caller }: Context, type: DecisionType, chosen: Rule): Promise<Decided> {
+async function decide(
+  { publish, caller }: Pick<Context, "publish" | "caller">,
+  type: DecisionType,
+  chosen: Rule,
+): Promise<Decided> {
   await publish(decisionEvent(type, chosen, caller));
   return { id: chosen.id, status: type.replace("rule.", ""), rule: rule.parse(chosen) };
 }
 
-function decision(
-  name: string,
-  summary: string,
-  type: DecisionType,
-  among: "candidates" | "rules",
-): Operation<{ id: string }, Decided> {
+function decision(name: string, summary: string, type: DecisionType): Operation<{ id: string }, Decided> {
   return defineOperation({
     ...{ name, summary, scope: "decide", arguments: ["id"], input: byId, output: decided },
-    run: async ({ id }, context) => decide(context, type, await find(context, among, id)),
+    run: async ({ id }, context) => decide(context, type, await find(context, "candidates", id)),
     describe: ({ rule, status }) => diff(rule, status),
   });
 }
@@ -98,11 +103,32 @@ export const graduateRule = defineOperation({
   },
 });
 
+export const approveRule = decision(
+  "rules.approve",
+  "have the gate deny a candidate's command",
+  "rule.approved",
+);
+export const rejectRule = decision("rules.reject", "never propose this candidate again", "rule.rejected");
+
+const revokeRule = defineOperation({
+  ...{ name: "rules.revoke", summary: "withdraw an active rule", scope: "decide" },
+  ...{ arguments: ["id"], input: byId, output: decided },
+  async run({ id }, context: Context<OwnSettings>) {
+    const notice = `afterloop.yaml holds ${id} as a rewrite, which goes on until you take it out of redirects.rewrite`;
+    const isRewrite = context.settings.redirects.rewrite.rules.some((one) => one.id === id);
+    const active = await find(context, "rules", id).catch((error) => {
+      throw isRewrite && error.code === "NOT_FOUND" ? new AfterloopError("NOT_FOUND", notice) : error;
+    });
+    return { ...(await decide(context, "rule.revoked", active)), notice: isRewrite ? notice : undefined };
+  },
+  describe: ({ rule, status, notice }) => `${diff(rule, status)}${notice ? `\nBut ${notice}.` : ""}`,
+});
+
 export const ruleOperations = [
   listRules,
-  decision("rules.approve", "have the gate deny a candidate's command", "rule.approved", "candidates"),
-  decision("rules.reject", "never propose this candidate again", "rule.rejected", "candidates"),
-  decision("rules.revoke", "withdraw an active rule", "rule.revoked", "rules"),
+  approveRule,
+  rejectRule,
+  revokeRule,
   defineOperation({
     name: "rules.add",
     summary: "make a rule from one example",
@@ -129,14 +155,22 @@ function describeCandidate(candidate: Candidate): string {
   ×${evidence.count} across ${counted(evidence.sessions, "session")}. Backtest: stops ${counted(backtest.failures_stopped, "past failure")}, blocks ${backtest.successes_blocked} that worked.`;
 }
 
-function describeAll({ candidates, rules }: RulesView, project: string): string {
+function describeAll({ candidates, rules }: RulesView, project: string, settings: OwnSettings): string {
+  const { rules: rewrites } = settings.redirects.rewrite;
+  const isRewrite = ({ id }: { id: string }): boolean => rewrites.some((one) => one.id === id);
   const pending = candidates.find(({ status }) => status === "pending");
   const parts = [
-    ...candidates.filter(({ status }) => status !== "approved").map(describeCandidate),
-    ...rules.map(
-      (rule) =>
-        `${diff(rule, "active")}\n  Approved by ${rule.by}. Stopped ${counted(rule.stopped, "call")}.`,
+    ...candidates.filter((one) => one.status !== "approved" && !isRewrite(one)).map(describeCandidate),
+    ...rewrites.map(
+      (one) =>
+        `${one.id}  rewrites  ${scopeOf(one)} → ${one.to.join(" ") || "(dropped)"}\n  afterloop.yaml holds it.`,
     ),
+    ...rules
+      .filter((one) => !isRewrite(one))
+      .map(
+        (rule) =>
+          `${diff(rule, "active")}\n  Approved by ${rule.by}. Stopped ${counted(rule.stopped, "call")}.`,
+      ),
     ...(pending
       ? [`To decide: afterloop rules approve|reject ${pending.id} --project ${shellWord(project)}`]
       : []),

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fieldsOf, type Harness, inClaudesForm } from "@afterloop/importers";
+import { fieldsOf, type Harness, inClaudesForm, shellEvent, stringOf, textOf } from "@afterloop/importers";
 
 /** Its hooks are not told exit codes, so calls come from the rollout. */
 export const harness: Harness = {
@@ -34,5 +34,10 @@ export const harness: Harness = {
   },
   isSenderOf: ({ turn_id, transcript_path }) =>
     turn_id !== undefined || /[/\\]rollout-[^/\\]*$/.test(String(transcript_path)),
+  glimpseOf({ tool_name, tool_input, tool_response }, session) {
+    const call = { session, id: "", tool: "Bash", command: stringOf(tool_input?.command) };
+    const event = tool_name === "Bash" && shellEvent(call, undefined, textOf(tool_response));
+    return event ? [event] : [];
+  },
   reply: inClaudesForm,
 };

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { fieldsIn, fieldsOf, type Harness, inClaudesForm } from "@afterloop/importers";
+import { GeminiChat } from "./chat.js";
 
 const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
 
@@ -40,6 +41,10 @@ export const harness: Harness = {
   },
   isSenderOf: ({ timestamp, hook_event_name }) =>
     timestamp !== undefined && Object.hasOwn(harness.moments, String(hook_event_name)),
+  glimpseOf({ tool_name: name, tool_input: args, tool_response }, sessionId) {
+    const result = [{ functionResponse: { response: { output: fieldsOf(tool_response).llmContent } } }];
+    return new GeminiChat().read({ sessionId, toolCalls: [{ name, args, status: "success", result }] });
+  },
   otherTranscripts({ transcript_path: chat, session_id: session }) {
     const subagents = join(dirname(String(chat)), basename(String(session)));
     return chat && existsSync(subagents) ? readdirSync(subagents).map((name) => join(subagents, name)) : [];

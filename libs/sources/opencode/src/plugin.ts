@@ -39,7 +39,8 @@ export const Afterloop = async ({ directory }) => {
       const time = { start: starts.get(callID), end: Date.now() };
       starts.delete(callID);
       const state = { status: "completed", input, output: result?.output, metadata: { exit: result?.metadata?.exit }, time };
-      await record(sessionID, { type: "tool", tool, callID, state });
+      const { context } = await record(sessionID, { type: "tool", tool, callID, state });
+      if (context && result) result.output = [result.output, context].join("\\n\\n");
     },
     async event({ event: { type, properties } }) {
       const part = type === "message.part.updated" ? properties.part : undefined;

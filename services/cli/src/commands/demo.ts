@@ -4,7 +4,9 @@ import {
   type App,
   allProjections,
   demoSettings,
+  describeMistake,
   exportSite,
+  getMistakes,
   type LocalApp,
   openLocalApp,
   seedDemo,
@@ -33,8 +35,13 @@ export async function run(options: Globals): Promise<number> {
 async function narrate(app: App): Promise<void> {
   const section = (heading: string, text: string): void =>
     print(`\n${heading}\n\n${text.replace(/^/gm, "  ")}`);
+  const { mistakes } = await app.call(getMistakes, {});
   section(
-    "Mistakes that recur reach the next prompt:",
+    "What its coding agents keep getting wrong, and the sentence that would stop each:",
+    mistakes.map(describeMistake).join("\n\n"),
+  );
+  section(
+    "In a pipeline, mistakes that recur reach the next prompt:",
     (await app.call(getLessons, { stage: "generation" })).text,
   );
   section(
@@ -63,10 +70,8 @@ async function narrate(app: App): Promise<void> {
     ),
   );
   section(
-    "Try next, on the transcripts that your agent has already written:",
-    ["import ~/.claude/projects    # or ~/.codex/sessions", "rules list", "--help"]
-      .map((args) => `${invocation()} ${args}`)
-      .join("\n"),
+    "Try next, in a repository where your agents have worked:",
+    ["import", "mistakes review", "--help"].map((args) => `${invocation()} ${args}`).join("\n"),
   );
 }
 

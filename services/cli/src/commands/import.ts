@@ -1,11 +1,20 @@
 import { setFlagsFromString } from "node:v8";
-import { type ImportSummary, importFiles, type Settings } from "@afterloop/app";
+import {
+  type App,
+  describeMistakes,
+  getMistakes,
+  type ImportSummary,
+  importFiles,
+  type Settings,
+} from "@afterloop/app";
 import { counted, percent, table } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
 import { type Globals, isProjectNamed, tryCatchUp, withApp } from "../context.js";
 import { print, tell } from "../output.js";
 import { Progress } from "../progress.js";
 import { reportTally } from "./emit.js";
+
+const MISTAKES_SHOWN = 10;
 
 export function run(options: Globals, paths: string[]): Promise<number> {
   return withApp(options, async (app) => {
@@ -31,12 +40,14 @@ export function run(options: Globals, paths: string[]): Promise<number> {
     await tryCatchUp(app, { isLean: transcripts.length > 0 });
 
     const code = reportTally(options, { ...tally, ...(transcripts[0] && { transcripts }), skipped });
-    if (!options.json) printSummary(summary, app.settings.project);
+    if (options.json) return code;
+    printSummary(summary);
+    if (transcripts[0]) await printMistakes(app, transcripts);
     return code;
   });
 }
 
-function printSummary({ transcripts, skipped }: ImportSummary, own: string): void {
+function printSummary({ transcripts, skipped }: ImportSummary): void {
   const rows = transcripts.map((one) => [
     ...[one.project, one.files, one.new_calls, one.known_calls],
     ...[one.shell_calls + one.code_mode_calls, one.nonzero_exits, one.hidden_failures],
@@ -52,9 +63,18 @@ function printSummary({ transcripts, skipped }: ImportSummary, own: string): voi
   ];
   if (rows[0]) print(`\n${table([heading, ...rows])}`);
   if (skipped[0]) print(`\nSkipped:\n${table(skipped.map(({ count, reason }) => [`  ${count}`, reason]))}`);
-  if (!transcripts[0]) return;
-  const flag = transcripts[0].project === own ? "" : ` --project ${shellWord(transcripts[0].project)}`;
-  print(`\nSee what recurs:\n  afterloop rules list${flag}\n  afterloop lessons --stage session${flag}`);
+}
+
+/** Of this repository's project if it is among them. The import stands even if they cannot be read. */
+async function printMistakes(app: App, transcripts: ImportSummary["transcripts"]): Promise<void> {
+  const { project = "" } =
+    transcripts.find((one) => one.project === app.settings.project) ?? transcripts[0] ?? {};
+  const review = await app.call(getMistakes, { project }).catch(() => undefined);
+  print(
+    review?.mistakes[0]
+      ? `\nWhat the agents of ${project} keep getting wrong:\n\n${describeMistakes(review, { project, limit: MISTAKES_SHOWN })}`
+      : `\nSee what recurs: afterloop mistakes --project ${shellWord(project)}`,
+  );
 }
 
 function destinationOf({ url, data, streaming }: Settings): string {

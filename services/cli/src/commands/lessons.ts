@@ -1,7 +1,8 @@
+import { type App, getBriefing } from "@afterloop/app";
 import { table } from "@afterloop/events";
 import { getLessons, HEADING, type LessonsSettings, viewForStage } from "@afterloop/lessons";
 import { type Globals, withApp } from "../context.js";
-import { show } from "../operation.js";
+import { ask, show } from "../operation.js";
 import { report, tell } from "../output.js";
 import { usageError } from "../usage.js";
 
@@ -12,10 +13,12 @@ interface Options extends Globals {
   session?: string;
   maxTokens?: number;
   catalogue?: boolean;
+  format?: "agents-md";
 }
 
 export function run(options: Options): Promise<number> {
   const { stage, run, item, session, maxTokens: max_tokens } = options;
+  if (options.format) return withApp(options, (app) => showForPasting(app, options));
   if (!options.catalogue && !stage) throw usageError("required option '--stage <stage>' not specified");
   return withApp(options, async (app) => {
     const { project } = app.settings;
@@ -33,6 +36,15 @@ export function run(options: Options): Promise<number> {
       tell(whyNone(stage, project, app.sections(project).lessons));
     return 0;
   });
+}
+
+async function showForPasting(app: App, options: Options): Promise<number> {
+  const { advice, lessons } = await ask(app, getBriefing, {}, options);
+  const sentences = [...new Set([...advice, ...lessons].map(({ text }) => `- ${text}`))];
+  const text = sentences[0] ? `## Lessons from earlier sessions\n\n${sentences.join("\n")}` : "";
+  if (!text) tell("There is nothing to paste yet. `afterloop mistakes` shows what could be accepted.");
+  report(options, { text }, text);
+  return 0;
 }
 
 function whyNone(stage: string, project: string, settings: LessonsSettings): string {

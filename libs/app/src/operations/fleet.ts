@@ -1,0 +1,39 @@
+import { groupBy, percent } from "@afterloop/events";
+import { describePooled, effectsOf, pool, pooled } from "@afterloop/lessons";
+import { z } from "zod";
+import { defineAppOperation } from "../context.js";
+import { readerOf } from "../local/reader.js";
+import { projectNames } from "./projects.js";
+
+export const getFleetEffect = defineAppOperation({
+  name: "effects.fleet",
+  summary: "give one verdict over the lessons of all projects that have the same holdout",
+  scope: "read",
+  spansProjects: true,
+  input: z.object({}),
+  output: z.object({ pools: z.array(pooled.extend({ share: z.number(), projects: z.array(z.string()) })) }),
+  async run(_, { app: { backend }, rights }) {
+    const readers = (await projectNames(backend, rights)).map((project) => readerOf(backend, project));
+    const measured = await Promise.all(
+      readers.map(async (reader) => ({
+        project: reader.project,
+        share: reader.settings.lessons.holdout,
+        effects: await effectsOf(reader),
+      })),
+    );
+    const byShare = groupBy(
+      measured.filter(({ share, effects }) => share > 0 && effects.length > 0),
+      ({ share }) => share,
+    );
+    return {
+      pools: [...byShare].flatMap(([share, some]) => {
+        const result = pool(some.map(({ effects }) => effects));
+        return result ? { ...result, share, projects: some.map(({ project }) => project) } : [];
+      }),
+    };
+  },
+  describe: ({ pools }) =>
+    pools
+      .map((one) => `Holdout ${percent(one.share)}, in ${one.projects.join(", ")}\n${describePooled(one)}`)
+      .join("\n\n") || "No project with a holdout has measured a lesson yet.",
+});

@@ -1,0 +1,6 @@
+export { type AdvisedView, advisedView } from "./advice-projection.js";
+export { ADVICE_VIEW, acceptedAdvice } from "./decisions.js";
+export { mistakesFeature } from "./feature.js";
+export { type Mistake, type MistakeList, mistakesOf, STATUSES } from "./list.js";
+export { acceptMistake, dismissMistake, retireMistake } from "./operations.js";
+export type { MistakesSettings } from "./settings.js";

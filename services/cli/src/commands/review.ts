@@ -1,0 +1,127 @@
+import { createInterface } from "node:readline";
+import { type App, describeMistake, getMistakes, type Reviewable } from "@afterloop/app";
+import { AfterloopError } from "@afterloop/events";
+import { acceptMistake, dismissMistake, retireMistake } from "@afterloop/mistakes";
+import { approveRule, listRules, rejectRule } from "@afterloop/redirects";
+import { type Globals, withApp } from "../context.js";
+import { ask } from "../operation.js";
+import { report, tell } from "../output.js";
+
+const EXAMPLE_LENGTH = 160;
+
+type Decided = { id: string; status: string };
+
+/** Walks through all that waits for a decision. Each takes effect at once, so it can be left at any point. */
+export function run(options: Globals): Promise<number> {
+  return withApp(options, async (app) => {
+    const { mistakes } = await ask(app, getMistakes, {}, options);
+    const { candidates } = await ask(app, listRules, {}, options);
+    const waiting = mistakes.filter(({ status, retire }) => status === "proposed" || retire);
+    const otherRules = candidates.filter(
+      ({ id, status }) => status === "pending" && !waiting.some(({ rule }) => rule?.id === id),
+    );
+    const review = new Review(app, options);
+    for (const [index, mistake] of waiting.entries())
+      await review.mistake(mistake, `${index + 1} of ${waiting.length}`);
+    for (const rule of otherRules) await review.rule(rule);
+    review.close();
+
+    const { decided } = review;
+    const count = (status: string): number => decided.filter((one) => one.status === status).length;
+    const tally = [...new Set(decided.map(({ status }) => status))].map(
+      (status) => `${count(status)} ${status}`,
+    );
+    const next =
+      count("accepted") + count("approved") > 0 ? "\nAgents get these through hooks: afterloop init" : "";
+    const nothing = waiting[0] || otherRules[0] ? "Nothing was decided." : "Nothing waits for a decision.";
+    report(options, { decided }, tally[0] ? `\n${tally.join(", ")}.${next}` : nothing);
+    return 0;
+  });
+}
+
+class Review {
+  readonly decided: Decided[] = [];
+  readonly #app: App;
+  readonly #options: Globals;
+  readonly #terminal = createInterface({ input: process.stdin, output: process.stderr });
+  readonly #lines = this.#terminal[Symbol.asyncIterator]();
+  #isOver = false;
+
+  constructor(app: App, options: Globals) {
+    this.#app = app;
+    this.#options = options;
+  }
+
+  async mistake(mistake: Reviewable, position: string): Promise<void> {
+    if (this.#isOver) return;
+    const {
+      id,
+      advice,
+      retire,
+      rule,
+      examples: [example],
+    } = mistake;
+    const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, EXAMPLE_LENGTH);
+    tell(`\n${position}\n${describeMistake(mistake)}`);
+    if (example) tell(`\n  $ ${oneLine(example.command ?? example.tool)}\n  ${oneLine(example.error)}\n`);
+
+    const choice = await this.#choose(retire ? ["retire"] : ["accept", "edit", "dismiss"]);
+    if (choice === "retire") await this.#decide(retireMistake, { id });
+    if (choice === "dismiss") await this.#decide(dismissMistake, { id });
+    // The sentence is named, so that the one which was read is signed even if the proposal has changed since.
+    const isAccepted =
+      choice === "edit"
+        ? await this.#acceptOwn(id)
+        : choice === "accept" && (await this.#decide(acceptMistake, { id, text: advice }));
+    if (isAccepted && rule?.status === "pending") await this.rule(rule);
+  }
+
+  async rule({ id, before, after }: NonNullable<Reviewable["rule"]>): Promise<void> {
+    if (this.#isOver) return;
+    tell(`\nThe gate can deny this command before it runs, and name the other:\n  - ${before}\n  + ${after}`);
+    const choice = await this.#choose(["approve", "reject"]);
+    if (choice) await this.#decide(choice === "approve" ? approveRule : rejectRule, { id });
+  }
+
+  close(): void {
+    this.#terminal.close();
+  }
+
+  async #acceptOwn(id: string): Promise<boolean> {
+    for (let text; (text = await this.#answer("Your sentence (none to skip): ")); ) {
+      try {
+        return await this.#decide(acceptMistake, { id, text });
+      } catch (error) {
+        if (!(error instanceof AfterloopError && error.code === "BAD_REQUEST")) throw error;
+        tell(error.message);
+      }
+    }
+    return false;
+  }
+
+  async #decide(operation: Parameters<typeof ask<never, Decided>>[1], input: object): Promise<true> {
+    const { id, status } = await ask(this.#app, operation, input, this.#options);
+    this.decided.push({ id, status });
+    return true;
+  }
+
+  /** Undefined to skip or quit. */
+  async #choose(choices: string[]): Promise<string | undefined> {
+    const all = [...choices, "skip", "quit"];
+    const prompt = `${all.map((word) => `[${word[0]}]${word.slice(1)}`).join(", ")}? `;
+    while (!this.#isOver) {
+      const answer = (await this.#answer(prompt)).toLowerCase() || "skip";
+      const choice = all.find((word) => word.startsWith(answer));
+      if (choice === "quit") this.#isOver = true;
+      if (choice) return choices.includes(choice) ? choice : undefined;
+    }
+    return undefined;
+  }
+
+  async #answer(prompt: string): Promise<string> {
+    process.stderr.write(prompt);
+    const { value = "", done } = await this.#lines.next();
+    if (done) this.#isOver = true;
+    return value.trim();
+  }
+}
