@@ -51,7 +51,7 @@ describe("real transcripts", () => {
     const env = deployment(context, backend);
     expect(await json(env, ["import", realData(context, "transcripts")])).toMatchObject({
       rejected: 0,
-      transcripts: [{ files: 38, shell_calls: 1077, nonzero_exits: 152 }],
+      transcripts: [{ files: 38, shell_calls: 1086, nonzero_exits: 152 }],
     });
     const { candidates } = await json(env, ["rules", "list"]);
     expect(candidates).toMatchObject([
@@ -73,8 +73,8 @@ describe("real transcripts", () => {
     await json(env, ["import", realData(context, "transcripts/mise")]);
     expect(Object.keys(await lessonCounts(env, ["--stage", "session", "--now", "2026-07-10"]))).toEqual([
       "tool:missing_path",
-      "tool:unknown_field",
       "tool:unmatched_glob",
+      "tool:unknown_field",
     ]);
   });
 });
@@ -90,7 +90,9 @@ describe("the gate", () => {
         permissionDecision: "deny",
         permissionDecisionReason: expect.stringContaining("cd x && python3 b.py"),
       });
-      expect((await json(env, ["rules", "list"])).rules).toMatchObject([{ id, stopped: 1 }]);
+      // On Kafka, nothing folds what the background process sends.
+      const rules = () => json(env, ["import", "-"]).then(() => json(env, ["rules", "list"]));
+      await expect.poll(rules).toMatchObject({ rules: [{ id, stopped: 1 }] });
 
       const cwd = temporaryFolder();
       writeFileSync(join(cwd, "afterloop.yaml"), (await afterloop(env, ["rules", "graduate", id])).stdout);

@@ -154,6 +154,10 @@ describe("with only a URL and a token", () => {
     const via = { ...laptop, AFTERLOOP_URL: between.url, AFTERLOOP_READ_DEADLINE_MS: "1000" };
     await json(via, ["rules", "add", "npm build", "npm run build"]);
     expect(await hook(via, { hook_event_name: "SessionStart" })).toBeUndefined();
+    // The background process writes it last.
+    await expect
+      .poll(() => readdirSync(via.AFTERLOOP_DATA, { recursive: true }).join())
+      .toContain("-briefing");
 
     between.fault = reset;
     await Promise.all(["a", "b"].map((id) => hook(via, failure(id))));
@@ -176,11 +180,15 @@ describe("with only a URL and a token", () => {
       (paths) => paths.includes("/v1/gate") && !paths.includes("/v1/events"),
     );
 
-    await expect.poll(async () => (await hook(via, failure("c"))) ?? spooled(via)).toEqual([]);
+    await hook(via, failure("c"));
+    await expect.poll(() => spooled(via)).toEqual([]);
     expect(await lessonCounts(env, ["--stage", "session"])).toEqual({ "tool:missing_path": 3 });
-    expect(
-      (await hook(via, { hook_event_name: "SessionStart", session_id: "s2" })).additionalContext,
-    ).toContain("Do not guess paths");
+    await expect
+      .poll(
+        async () =>
+          (await hook(via, { hook_event_name: "SessionStart", session_id: "s2" }))?.additionalContext,
+      )
+      .toContain("Do not guess paths");
     const [{ id, stopped }] = (await json(via, ["rules", "list"])).rules;
     expect(stopped).toBe(1);
     await json(via, ["rules", "revoke", id]);

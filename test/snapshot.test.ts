@@ -9,9 +9,13 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { gateSettings } from "@afterloop/config";
 import { startRedis } from "@afterloop/infra";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { makeSpool } from "../libs/app/src/hooks/spool.js";
+import { claimFile } from "../libs/app/src/hooks/wake.js";
 import { keeperOf } from "../libs/app/src/snapshot/keeper.js";
 import {
   BACKENDS,
@@ -36,7 +40,12 @@ const hook = (env, name, command, binary = BINARY) =>
 
 /** The gate's decision, and whether it loaded a driver to reach it. */
 async function gate(env, command) {
+  // A denial would start the background process, which would mend the snapshot under the test.
+  const settings = gateSettings({ env, cwd: tmpdir() });
+  const holdsClaim = existsSync(settings.data) && makeSpool(settings) && !existsSync(claimFile(settings));
+  if (holdsClaim) writeFileSync(claimFile(settings), "");
   const { code, stdout, stderr } = await hook({ ...env, NODE_DEBUG: "module" }, "PreToolUse", command);
+  if (holdsClaim) rmSync(claimFile(settings));
   expect(code).toBe(0);
   const decision = stdout ? JSON.parse(stdout).hookSpecificOutput.permissionDecision : "pass";
   return `${decision} by ${/node_modules|node:sqlite/.test(stderr.replaceAll(/looking for.*/g, "")) ? "store" : "snapshot"}`;
@@ -46,12 +55,19 @@ const addRule = (env) => json(env, ["rules", "add", "python a.py", "python3 a.py
 const folderOf = (env) => join(env.AFTERLOOP_DATA, "afterloop.db-rules");
 const filesOf = (env) =>
   readdirSync(folderOf(env))
-    .filter((name) => name !== ".gitignore")
+    .filter((name) => name !== ".gitignore" && !name.includes("-briefing"))
     .map((name) => join(folderOf(env), name));
 const age = (env) => {
   const then = new Date(Date.now() - 61_000);
   for (const file of filesOf(env)) utimesSync(file, then, then);
 };
+/** Until the background process has checked the snapshot against the store. */
+async function afterHook(env, name) {
+  const since = Date.now();
+  await hook(env, name);
+  const isChecked = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs > since;
+  await expect.poll(() => existsSync(folderOf(env)) && filesOf(env).some(isChecked)).toBe(true);
+}
 const viewOf = (to, more) =>
   JSON.stringify({ schema_version: 1, rules: [{ id: "r", match: ["python"], to: [to], ...more }] });
 
@@ -75,10 +91,10 @@ describe.for(BACKENDS)("the gate's snapshot (%s)", (backend) => {
 
   it("is made and kept fresh by the other hooks, even for a project with no rules", async (context) => {
     const env = deployment(context, backend);
-    await hook(env, "SessionStart");
+    await afterHook(env, "SessionStart");
     expect(await gate(env)).toBe("pass by snapshot");
     age(env);
-    await hook(env, "PostToolUse");
+    await afterHook(env, "PostToolUse");
     expect(await gate(env)).toBe("pass by snapshot");
   });
 
@@ -159,7 +175,7 @@ describe("the gate on Redis", () => {
     const elsewhere = { ...env, AFTERLOOP_DATA: temporaryFolder() };
     await json(elsewhere, ["rules", "revoke", id]);
     expect(await gate(env)).toBe("deny by snapshot");
-    await hook(env, "PostToolUse");
+    await afterHook(env, "PostToolUse");
     expect(await gate(env)).toBe("pass by snapshot");
     await addRule(elsewhere);
     age(env);

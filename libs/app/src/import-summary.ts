@@ -88,7 +88,7 @@ export class Tallies {
       hidden_failures: tally.count(MARKS.hiddenFailures),
     }));
     return {
-      transcripts: transcripts.sort((a, b) => b.files - a.files || compareText(a.project, b.project)),
+      transcripts: transcripts.sort((a, b) => b.files - a.files),
       skipped: [...counts]
         .map(([reason, count]) => ({ reason, count }))
         .sort((a, b) => b.count - a.count || compareText(a.reason, b.reason)),

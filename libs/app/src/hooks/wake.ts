@@ -15,10 +15,14 @@ export interface Errand extends Pick<Hook, "flags" | "cwd"> {
   program: string;
 }
 
+export function claimFile(settings: GateSettings): string {
+  const name = hash(JSON.stringify([new Snapshot(settings, settings.project).name, settings.brokers]));
+  return join(spoolFolder(settings), `${name}.claim`);
+}
+
 /** Starts the background process, unless it is running. */
 export function wake({ flags, cwd, program }: Errand, settings: GateSettings): void {
-  const name = hash(JSON.stringify([new Snapshot(settings, settings.project).name, settings.brokers]));
-  const claim = join(spoolFolder(settings), `${name}.claim`);
+  const claim = claimFile(settings);
   if (!take(claim)) return;
   const args = [program, JSON.stringify({ flags, cwd, program, claim })];
   process
