@@ -148,3 +148,26 @@ describe.for([claude, codex])("the telemetry of $name", (program) => {
     expect(Math.min(...copies), "the records of each call").toBeGreaterThanOrEqual(2);
   });
 });
+
+describe.for([claude, codex, gemini, opencode])("a mistake that $name has made twice", (program) => {
+  it("is proposed, and once accepted is told at the start and after the failure", async (context) => {
+    const user = await newUser(context, program);
+    await user.afterloop(["init", "--harness", program.id]);
+    await program.trust?.(user, user.repository);
+    const [wrong, right] = ["ls --colour", "ls --color"].map((command) => program.shell(command));
+    for (const _ of [1, 2]) {
+      user.model.play([wrong, right]);
+      await user.session();
+    }
+    const sentence = "Pass `--color` to `ls` instead of `--colour`, which fails here.";
+    const { mistakes } = await user.afterloop(["mistakes"]);
+    expect(mistakes).toMatchObject([{ status: "proposed", sessions: 2, advice: sentence }]);
+    expect(user.model.main.requests.join()).not.toContain(sentence);
+    await user.afterloop(["mistakes", "accept", mistakes[0].id]);
+
+    user.model.play([wrong, right, program.shell("ls --colour -l")]);
+    await user.session();
+    const told = user.model.main.requests.map((request) => request.split(sentence).length - 1);
+    expect(told).toEqual([1, 2, 2, 2]);
+  });
+});

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BUSIEST } from "./mix.js";
+import { getMistakes, loadSettings, openLocalApp } from "@afterloop/app";
+import { acceptMistake } from "@afterloop/mistakes";
 import { afterloop, BINARY, race, row, short, timed } from "./support.js";
 
 /** An agent's model thinks between two hooks, which lets the background process finish its work. */
@@ -11,6 +13,7 @@ const shell = (hook_event_name, command, more) => ({
   ...{ tool_use_id: randomUUID(), ...more },
 });
 const MISSING = "Exit code 1\ncat: x: No such file or directory";
+const notFound = (number) => `Exit code 127\nbash: tool${number}: command not found`;
 
 /** Each has its target, its input, and what its answer must hold. */
 const CASES = {
@@ -23,23 +26,40 @@ const CASES = {
     /^$/,
   ],
   "Recording a failure": [1.6, () => shell("PostToolUseFailure", "cat x", { error: MISSING }), /^$/],
+  "Advice after a failure, of 100 accepted": [
+    2,
+    () => shell("PostToolUseFailure", "tool99 a.py", { error: notFound(99), session_id: randomUUID() }),
+    /Do not call `tool99`/,
+  ],
   "A session's start": [
     2,
     () => ({ hook_event_name: "SessionStart", session_id: randomUUID() }),
-    /guess paths/,
+    /Do not call/,
   ],
 };
 
 export async function hooks({ large }) {
   for (const backend of ["embedded", "streaming"]) {
-    const env = { ...(await large[backend]()), AFTERLOOP_PROJECT: BUSIEST };
+    const data = await large[backend]();
+    const env = {
+      ...data,
+      AFTERLOOP_PROJECT: "bench/hooks",
+      AFTERLOOP_SIGNING_KEY: join(data.AFTERLOOP_DATA, "key.pem"),
+    };
     const rules = Array.from({ length: 100 }, (_, number) => ({
       ...{ type: "rule.added", rule: `r${number}`, by: "bench", shape: "token-replace" },
       ...{ before: "-", after: "-", match: [`old${number}`], to: [`new${number}`] },
     }));
-    const failures = Array(30).fill({ type: "tool.failed", session: "s", tool: "Bash", error: MISSING });
+    const failures = Array.from({ length: 200 }, (_, number) => ({
+      ...{ type: "tool.failed", session: `s${number}`, tool: "Bash" },
+      ...{ command: `tool${number % 100} a.py`, error: notFound(number % 100) },
+    }));
     await afterloop(env, "emit", JSON.stringify([...rules, ...failures]));
     await afterloop(env, "replay");
+    const app = await openLocalApp(loadSettings({ env, cwd: env.AFTERLOOP_DATA }));
+    for (const { id } of (await app.call(getMistakes, {})).mistakes) await app.call(acceptMistake, { id });
+    await app.catchUp();
+    await app.close();
 
     const paused = (measure) => () => sleep(PAUSE_MS).then(measure);
     const contestants = Object.entries(CASES).map(([name, [, input, answer]]) => [

@@ -98,5 +98,5 @@ export async function currentLessons(context: Context<OwnSettings>): Promise<Les
   const settings = context.settings.lessons;
   if (!settings.enabled) return [];
   const windows = await Promise.all([PIPELINE_VIEW, SESSION_VIEW].map((name) => windowOf(context, name)));
-  return windows.flatMap(({ signals }) => selectLessons(signals, settings, context).lessons);
+  return windows.flatMap(({ signals }) => selectLessons(signals, settings, { now: context.now }).lessons);
 }

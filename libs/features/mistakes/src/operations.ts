@@ -1,7 +1,7 @@
 import { type Context, defineOperation } from "@afterloop/descriptors";
-import { AfterloopError, scrub } from "@afterloop/events";
+import { AfterloopError, parseLive, scrub } from "@afterloop/events";
 import { z } from "zod";
-import { type Decision, payloadOf } from "./decisions.js";
+import { type Decision, decision, payloadOf } from "./decisions.js";
 import { type Mistake, mistakesOf, STATUSES } from "./list.js";
 import { MAX_SENTENCE_LENGTH } from "./sentences.js";
 import type { OwnSettings } from "./settings.js";
@@ -45,18 +45,12 @@ async function decide(
 ): Promise<Decided> {
   const { id, title, count, worth, decided } = mistake;
   const time = Math.max(Date.now(), (decided?.at ?? 0) + 1);
-  const by = scrub(context.caller).trim();
-  const unsigned = {
-    type,
-    mistake: id,
-    time,
-    by,
-    title: scrub(title).slice(0, MAX_SENTENCE_LENGTH).toWellFormed(),
-    text,
-    count,
-    worth,
-  };
-  const signed = context.signer.sign(payloadOf(context.project, unsigned));
+  const { project, caller: by } = context;
+  const draft = { type, mistake: id, time, by, title: Buffer.from(title).toString(), text, count, worth };
+  // What is signed must be what the log will hold.
+  const logged = parseLive({ ...draft, key: "-", signature: "-" }, { project, now: time });
+  const unsigned = decision.parse(logged);
+  const signed = context.signer.sign(payloadOf(project, unsigned));
   await context.publish({ ...unsigned, ...signed });
   return { id, status: type.replace("mistake.", "") as Decided["status"], advice: text, key: signed.key };
 }

@@ -29,8 +29,9 @@ export function watch(state: State, { id, kind, subject = "", heads }: Group, fi
   const [words, flag] = named[kind] ?? replaced ?? [];
   const forms = state.get(FORMS) ?? [];
   if (!words || forms.some((form) => form[1] === id)) return;
-  const form: Form = [words[0] as string, id, words];
-  state.set(FORMS, [...forms, flag ? ([...form, flag] as Form) : form].slice(-MAX_FORMS));
+  const program = words[0] as string;
+  const form: Form = flag ? [program, id, words, flag] : [program, id, words];
+  state.set(FORMS, [...forms, form].slice(-MAX_FORMS));
 }
 
 /** Gives whether a group has changed. */

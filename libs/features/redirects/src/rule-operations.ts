@@ -1,4 +1,4 @@
-import { type Asked, type Context, defineOperation, type Operation } from "@afterloop/descriptors";
+import { type Context, defineOperation, type Operation } from "@afterloop/descriptors";
 import { AfterloopError, counted } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
 import { z } from "zod";
@@ -51,8 +51,8 @@ export const listRules = defineOperation({
   command: "rules list",
   input: z.object({}),
   output: rulesView,
-  run: (_, context) => rulesOf(context),
-  describe: (view, { project, settings }: Asked<object, OwnSettings>) => describeAll(view, project, settings),
+  run: (_, context: Context<OwnSettings>) => rulesOf(context),
+  describe: (view, { project, settings }) => describeAll(view, project, settings),
 });
 
 async function find(

@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline";
 import { type App, describeMistake, getMistakes, type Reviewable } from "@afterloop/app";
+import type { Operation } from "@afterloop/descriptors";
 import { AfterloopError } from "@afterloop/events";
 import { acceptMistake, dismissMistake, retireMistake } from "@afterloop/mistakes";
 import { approveRule, listRules, rejectRule } from "@afterloop/redirects";
@@ -88,7 +89,9 @@ class Review {
   }
 
   async #acceptOwn(id: string): Promise<boolean> {
-    for (let text; (text = await this.#answer("Your sentence (none to skip): ")); ) {
+    for (;;) {
+      const text = await this.#answer("Your sentence (none to skip): ");
+      if (!text) return false;
       try {
         return await this.#decide(acceptMistake, { id, text });
       } catch (error) {
@@ -96,10 +99,12 @@ class Review {
         tell(error.message);
       }
     }
-    return false;
   }
 
-  async #decide(operation: Parameters<typeof ask<never, Decided>>[1], input: object): Promise<true> {
+  async #decide<Input, Output extends Decided>(
+    operation: Operation<Input, Output>,
+    input: Input & object,
+  ): Promise<true> {
     const { id, status } = await ask(this.#app, operation, input, this.#options);
     this.decided.push({ id, status });
     return true;
