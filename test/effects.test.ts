@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { deployment, json, loopOf } from "./support/harness.js";
 import { seeded } from "./support/random.js";
-import { shareEver } from "./support/simulation.js";
+import { pooledShareEver, shareEver } from "./support/simulation.js";
 
 describe("checked after every unit, the interval", () => {
   it.each([
@@ -10,6 +10,14 @@ describe("checked after every unit, the interval", () => {
   ])("calls at most 5%% of useless lessons helpful or harmful (rate %d, holdout %d)", (rate, share) => {
     const experiment = { deliver: rate, holdout: rate, share, units: 1000, trials: 150 };
     expect(shareEver(["helps", "harms"], experiment, seeded(1))).toBeLessThanOrEqual(0.05);
+  });
+
+  it("holds the pooled verdict to the same 5%, though a session's mistakes go together", () => {
+    const experiment = { rates: [0.3, 0.2, 0.1, 0.05], share: 0.5, units: 400, trials: 150 };
+    expect(pooledShareEver(["helps", "harms"], { ...experiment, left: 1 }, seeded(1))).toBeLessThanOrEqual(
+      0.05,
+    );
+    expect(pooledShareEver(["helps"], { ...experiment, left: 0.5 }, seeded(1))).toBeGreaterThanOrEqual(0.8);
   });
 
   it("finds a cut from 40% to 20% within 500 units at least 80% of the time", () => {

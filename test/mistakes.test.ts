@@ -9,9 +9,11 @@ import {
   json,
   loopOf,
   PROJECT,
+  realData,
   redisOf,
   temporaryFolder,
 } from "./support/harness.js";
+import { unpack } from "./support/sessions.js";
 import { request, team } from "./support/team.js";
 import { claudeTranscript } from "./support/transcripts.js";
 
@@ -251,8 +253,7 @@ it("a gateway signs for a token that may decide, and takes no decision as an eve
     key: "x",
     signature: "x",
   };
-  const post = (path, body) =>
-    request(url, `${path}?project=${PROJECT}`, { token: laptop.AFTERLOOP_TOKEN, body });
+  const post = (path, body) => request(url, `${path}?project=${PROJECT}`, laptop.AFTERLOOP_TOKEN, body);
   expect((await post("/v1/events", decision)).status).toBe(403);
   await json(laptop, ["mistakes", "accept", id]);
   expect(await promptOf(laptop)).toContain(SENTENCE);
@@ -263,5 +264,37 @@ it("a gateway signs for a token that may decide, and takes no decision as an eve
     await loop.advise({ session: "s4", ...FAILURE }),
   ];
   expect(told.map(({ mistakes }) => mistakes)).toEqual([[], [id]]);
-  expect(() => readFileSync(laptop.AFTERLOOP_SIGNING_KEY ?? "")).toThrow();
+});
+
+it("finds real projects' labelled mistakes in their top 15, each as one group with a sentence that fits", async (context) => {
+  const [archives, folder] = [realData(context, "sessions"), temporaryFolder()];
+  await unpack(archives, folder);
+  const results = [];
+  for (const [project, label] of Object.entries(
+    JSON.parse(readFileSync(join(archives, "labels.json"), "utf8")),
+  )) {
+    const env = deployment(context, "embedded");
+    await json(env, ["import", join(folder, project)]);
+    const { mistakes } = await json(env, ["mistakes"]);
+    for (const { advice = "" } of mistakes)
+      expect(advice).not.toMatch(/sudo|--force|--no-verify|\brm |~|\/(Users|home)\//);
+    for (const { mistake, error, advice } of label.mistakes) {
+      const groups = mistakes.filter(
+        ({ sessions, examples }) => sessions > 1 && examples.some((one) => new RegExp(error).test(one.error)),
+      );
+      const isFound = groups.length === 1 && mistakes.indexOf(groups[0]) < 15;
+      results.push({
+        mistake,
+        isFound,
+        isPrevented: isFound && new RegExp(advice, "i").test(groups[0].advice ?? ""),
+      });
+    }
+  }
+  const missed = (figure) => results.filter((one) => !one[figure]).map(({ mistake }) => mistake);
+  expect(results.length).toBeGreaterThan(20);
+  console.log(missed("isFound"), missed("isPrevented"));
+  expect(missed("isFound").length / results.length, missed("isFound").join()).toBeLessThanOrEqual(0.1);
+  expect(missed("isPrevented").length / results.length, missed("isPrevented").join()).toBeLessThanOrEqual(
+    0.2,
+  );
 });

@@ -1,6 +1,6 @@
 import { selectTier } from "@afterloop/tiers";
 import { seeded } from "../support/random.js";
-import { shareEver } from "../support/simulation.js";
+import { pooledShareEver, shareEver } from "../support/simulation.js";
 import { race, row, short } from "./support.js";
 
 export async function scoring({ repeats }) {
@@ -58,4 +58,9 @@ export function statistics() {
     seeded(1),
   );
   row("A cut from 40% to 20% found within 500 units", "≥ 0.8", found, "2,000 trials");
+  const four = { rates: [0.3, 0.2, 0.1, 0.05], share: 0.5, trials: 1000 };
+  const pooledWrong = pooledShareEver(["helps", "harms"], { ...four, left: 1, units: 2000 }, seeded(1));
+  row("Four useless lessons, pooled", "≤ 0.05", pooledWrong, "1,000 trials of 2,000 units");
+  const pooledFound = pooledShareEver(["helps"], { ...four, left: 0.5, units: 400 }, seeded(1));
+  row("Four that halve their mistakes, pooled, found within 400 units", "≥ 0.8", pooledFound, "1,000 trials");
 }

@@ -1,22 +1,26 @@
+import { createPrivateKey, createPublicKey, sign } from "node:crypto";
 import { tmpdir } from "node:os";
 import { DAY_MS, digest } from "@afterloop/events";
 import { listDeadLetters, publish, recipeOf, statusOf } from "@afterloop/projection";
 import { engineOf, MemoryLog, MemoryStore, silentLogger } from "@afterloop/projection/testing";
 import { decisionEvent, ruleFromExample } from "@afterloop/redirects";
 import { expect, it } from "vitest";
+import { payloadOf } from "../../features/mistakes/src/decisions.js";
 import { knownProjections } from "./projections.js";
 import { loadSettings } from "./settings/load.js";
 
 /** Stored views are built again only when `logic` or `settings` changes, so `views` may not change without one. */
 const RECORDED = {
-  diagnostics: { logic: "a63fb6067040fb49", settings: "01c0f449", views: "4c15d64855df05a7" },
-  lessons: { logic: "df656d8fc4a9e17e", settings: "08594d10", views: "8efba925e9f88db4" },
-  "session-lessons": { logic: "1c09a821553a37a5", settings: "08594d10", views: "4eab758d0cd23b03" },
-  effects: { logic: "54ea5beaec8c49cc", settings: "74234e98", views: "b2725ad4f479cc61" },
-  "session-effects": { logic: "a433512391361566", settings: "74234e98", views: "6e7fd887d88a3db9" },
-  redirects: { logic: "99665d17f56d04f9", settings: "2249ef44", views: "ec7c49d5933a29bd" },
-  tiers: { logic: "67799c633f871465", settings: "debe9093", views: "4926c72564a28c0e" },
-  retro: { logic: "c1a6b208c607efe3", settings: "4f4f6ea3", views: "000a2ee54863db3b" },
+  advice: { logic: "f71d8a82dd42b242", settings: "74234e98", views: "21f5b65387cb9a1c" },
+  mistakes: { logic: "be20016165575f22", settings: "490a3a7d", views: "4d0833e51afd810d" },
+  diagnostics: { logic: "c6df8162bce3fdd0", settings: "01c0f449", views: "42d4ceaaf0867279" },
+  lessons: { logic: "2a7469fc5b27cd85", settings: "f16a2e2a", views: "bacfc4e72d85e665" },
+  "session-lessons": { logic: "f10ff40fff182e4c", settings: "f16a2e2a", views: "005455ee3af750d9" },
+  effects: { logic: "f51bae14d17a9ae3", settings: "74234e98", views: "7f50a87397f87af2" },
+  "session-effects": { logic: "5b2fb2458ae916f6", settings: "74234e98", views: "96809a6640a6cc80" },
+  redirects: { logic: "b8f31c2074ee7596", settings: "2249ef44", views: "24f8610de9a544dc" },
+  tiers: { logic: "ea0e1608741290d0", settings: "debe9093", views: "5391d39adcfd0a6b" },
+  retro: { logic: "8a7006c6778545fc", settings: "4f4f6ea3", views: "57cd8da750dd239b" },
 };
 
 const START = Date.parse("2025-01-06T09:00:00Z");
@@ -168,7 +172,27 @@ function* sessionStory(number, pick) {
       decisionEvent(`rule.${pick(["added", "approved", "rejected", "revoked"])}`, pick(RULES), "ana"),
     ]);
   }
+  yield { type: "advice.given", session, mistake: "cecea32a" };
+  yield {
+    type: `mistake.${["accepted", "dismissed", "retired"][number % 3]}`,
+    mistake: `0000000${number % 4}`,
+  };
   if (pick([true, true, false])) yield { type: "session.ended", session };
+}
+
+/** Ed25519 signs without randomness, so a fixed key gives a fixed log. */
+function signed(event) {
+  if (!event.type.startsWith("mistake.")) return event;
+  const der = Buffer.from(`302e020100300506032b657004220420${"07".repeat(32)}`, "hex");
+  const secret = createPrivateKey({ key: der, format: "der", type: "pkcs8" });
+  const text = event.type === "mistake.accepted" ? "Use python3." : undefined;
+  const decision = { ...event, by: "ana", title: "python", text, count: 2, worth: 4 };
+  const key = `ed25519:${Buffer.from(createPublicKey(secret).export({ format: "jwk" }).x, "base64url").toString("hex")}`;
+  return {
+    ...decision,
+    key,
+    signature: sign(null, Buffer.from(payloadOf(event.project, decision)), secret).toString("hex"),
+  };
 }
 
 /** One list for each day, with some events late and some twice. They are as another producer would write them: not scrubbed. */
@@ -182,7 +206,7 @@ function fixedLog() {
       const late = pick([0, 0, 0, 0, 3 * DAY_MS]);
       const events = [...pipelineStory(++stories, pick), ...sessionStory(stories, pick)].map((event) => {
         time += pick([1000, 20_000, 90_000]);
-        return { ...event, project, id: `e${ids++}`, time: time - late };
+        return signed({ ...event, project, id: `e${ids++}`, time: time - late });
       });
       return [...events, pick(events)];
     }).flat();

@@ -140,7 +140,7 @@ export const CAUSES = {
   missing_script: {
     lines: [
       pattern(
-        `^(?:\\S{1,40} ){0,3}(?:Missing script:|Script not found|No rule to make target|no task(?: named)?) ${NAME}${END}`,
+        `^(?:\\S{1,40} ){0,3}(?:Missing script:|Script not found|No rule to make target|no task(?! found)(?: named)?) ${NAME}${END}`,
         "i",
       ),
     ],

@@ -40,6 +40,7 @@ export const FAILING_SUMMARY = anyOf(
   /^[1-9]\d* (?:errors?|issues?:)$/,
   /^error: script "[^"]+" exited with code [1-9]/,
   /^ELIFECYCLE\s/,
+  /^ERROR:? +(?:command finished with error|run failed): /,
   /^\S*make(?:\[\d+\])?: \*\*\* (?!.*\(ignored\)$)/,
   /^✖ \d+ problems? \([1-9]\d* errors?/,
   /^[#ℹ] fail [1-9]/,
@@ -56,7 +57,7 @@ export const PASSING_SUMMARY = anyOf(
 );
 
 /** What a monorepo's task runner puts before each line of a task: `web:test: `. */
-export const TASK_PREFIX = /^@?[\w./-]+:[a-z][\w:-]*: +/;
+export const TASK_PREFIX = /^(?!zsh:)@?[\w./-]+:[a-z][\w:-]*: +/;
 
 /** Unless they read a pipe, these show text that something else wrote: a file, a history, a log or a page. */
 export const SHOWS_TEXT =
@@ -79,5 +80,5 @@ export const FAULT_IN_CODE = anyOf(
   /^(?:\S+: )?\S+(?:\(\d+,\d+\):|:\d+(?::\d+)?(?::| -)?) (?:error|warning|\S+ \S+)/,
   /\berror(?:\[E\d+\]| TS\d+)|could not compile|panicked at|^panic: |^Traceback \(/,
   /^(?:Syntax|Type|Reference|Name|Value|Key|Index|Attribute|Indentation|Assertion|Range)Error\b/,
-  /assertion failed|^CONFLICT \(|^× /,
+  /assertion failed|^[Ee]rror: (?:expect\(|Timeout of \d+ms exceeded)|^CONFLICT \(|^× /,
 );

@@ -51,7 +51,9 @@ it("gives one cause one id, and two causes two", () => {
 });
 
 it("keeps the ids that accepted advice is filed under", () => {
-  expect(CAUSES.map(([first]) => of(first).id).join(" ")).toMatchInlineSnapshot();
+  expect(CAUSES.map(([first]) => of(first).id).join(" ")).toMatchInlineSnapshot(
+    `"cecea32a 59b5136d d01cfa13 fe677c76 af29d2dd cf64e508 71b54a66 4a9fe9e7 f13a65ad 4f44e384 205974b4"`,
+  );
 });
 
 it.each([
@@ -61,6 +63,8 @@ it.each([
   ["work", "git push", "ssh: connect to host example.com port 22: Operation timed out"],
   ["check", "pytest", "FAILED a.py::b - cat: x: No such file or directory\n1 failed"],
   ["check", "cargo check", "error[E0308]: mismatched types"],
+  ["check", "bun test", "error: expect(received).toBe(expected)"],
+  ["error", "jobs show 7", "No task found with ID: 7"],
   ["error", "npm run build", "error: unknown option '--of-a-script'"],
 ])("takes as %s: %s", (kind, command, error) => {
   expect(of([command, error]).kind).toBe(kind);
