@@ -60,6 +60,8 @@ services:
     restart: unless-stopped
     init: true
     ports: ["127.0.0.1:${AFTERLOOP_PORT:-4680}:4680"]
+    # It holds the key that signs accepted advice.
+    volumes: ["afterloop:/home/node"]
     environment:
       AFTERLOOP_KAFKA_BROKERS: kafka:19092
       AFTERLOOP_REGISTRY_URL: http://registry:8080/apis/ccompat/v6
@@ -76,6 +78,7 @@ services:
       test: node -e "fetch('http://127.0.0.1:4680/readyz').then((r) => process.exit(Number(!r.ok)))"
 
 volumes:
+  afterloop:
   kafka:
   registry:
   redis:

@@ -40,6 +40,8 @@ const spansFor = ({ project }) => ({
   resourceSpans: [{ resource: resourceOf(project), scopeSpans: [{ spans: [toolSpan] }] }],
 });
 
+const PYTHON_MISSING = "cecea32a";
+
 /** What each route must ask for. It is written out here, so that a new route has to be thought about. */
 const ROUTES = {
   "post /v1/events": ["publish", rejection("new")],
@@ -60,6 +62,9 @@ const ROUTES = {
   "get /v1/insights": ["read"],
   "get /v1/lessons": ["read", { stage: "autofix", run: "journaled" }],
   "get /v1/effects": ["read"],
+  "get /v1/effects/fleet": ["read"],
+  "get /v1/mistakes": ["read"],
+  "post /v1/advise": ["read", { session: "s", command: "python a.py", error: "python: command not found" }],
   "get /v1/rules": ["read"],
   "get /v1/rules/graduate": ["read", { id: "<rule>" }],
   "post /v1/check": ["read", { command: `${MARK} build`, session: "s" }],
@@ -70,11 +75,16 @@ const ROUTES = {
   "post /v1/rules/reject": ["decide", { id: "<candidate>" }],
   "post /v1/rules/approve": ["decide", { id: "<candidate>" }],
   "post /v1/rules/revoke": ["decide", { id: "<rule>" }],
+  "post /v1/mistakes/key": ["decide"],
+  "post /v1/mistakes/accept": ["decide", { id: PYTHON_MISSING }],
+  "post /v1/mistakes/retire": ["decide", { id: PYTHON_MISSING }],
+  "post /v1/mistakes/dismiss": ["decide", { id: PYTHON_MISSING }],
   "get /metrics": ["metrics"],
 };
 /** Without a project, these answer for all of the token's own. */
 const SPANNING = [
   "get /v1/dump",
+  "get /v1/effects/fleet",
   "get /v1/projects",
   "get /v1/status",
   "get /v1/dead-letters",
@@ -91,7 +101,7 @@ function guardedEvents() {
       tool: "Bash",
       command: `python ${MARK}.py`,
       exit_code: 127,
-      error: "python: command not found",
+      error: "bash: python: command not found",
     },
     { type: "tool.succeeded", session, tool: "Bash", command: `python3 ${MARK}.py` },
   ];

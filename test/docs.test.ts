@@ -36,6 +36,7 @@ describe.each(PAGES)("%s", (page) => {
   const commands =
     blocksOf(page, "sh")
       .join("")
+      .replace(/^npx /gm, "")
       .match(/^(afterloop|curl) .*/gm) ?? [];
   if (commands.length > 0) {
     it("has commands that run", async (context) => {

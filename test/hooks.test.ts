@@ -101,7 +101,8 @@ describe("the gate", () => {
         updatedInput: { command: "python3 b.py", timeout: 9 },
       });
       expect((await hook(env, preUse("python b.py", { cwd, turn_id: "t" }))).permissionDecision).toBe("deny");
-      await json(env, ["rules", "revoke", id]);
+      expect((await json(env, ["rules", "revoke", id], { cwd })).notice).toContain("afterloop.yaml holds");
+      expect((await afterloop(env, ["rules", "list"], { cwd })).stdout).toContain(`${id}  rewrites`);
       expect(await hook(env, preUse("python b.py"))).toBeUndefined();
     },
   );

@@ -36,7 +36,7 @@ it.for(Object.keys(PLACES))(
 
     const { tools } = await client.listTools();
     expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint]).sort()).toEqual(
-      ["check_command", "findings", "knowledge", "lessons"].map((name) => [name, true]),
+      ["advise", "check_command", "findings", "knowledge", "lessons"].map((name) => [name, true]),
     );
     expect(await call("lessons", { stage: "autofix" })).toEqual({ lessons: [], text: "" });
 

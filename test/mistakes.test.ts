@@ -29,7 +29,11 @@ const firstOf = async (env, ...args) => (await json(env, ["mistakes", ...args]))
 const promptOf = async (env, ...args) => (await json(env, ["lessons", "--stage", "session", ...args])).text;
 const dumpOf = async (env) => (await afterloop(env, ["dump"])).stdout;
 const importInto = (env, events) =>
-  json(env, ["import", "-"], { input: events.map((one) => JSON.stringify(one)).join("\n") });
+  json(env, ["import", "-"], {
+    input: events
+      .map((one, at) => JSON.stringify({ time: Date.now() - events.length + at, ...one }))
+      .join("\n"),
+  });
 const withSettings = (env, settings) => {
   const AFTERLOOP_CONFIG = join(temporaryFolder(), "afterloop.yaml");
   writeFileSync(AFTERLOOP_CONFIG, JSON.stringify(settings));
@@ -118,6 +122,18 @@ it("a forged, altered or other project's acceptance puts no word in a prompt, an
   const { lessons } = await json(env, ["lessons", "--stage", "generation"]);
   expect(lessons.map(({ text }) => text)).toEqual([SENTENCE]);
   expect(await promptOf(env, "--project", "rival/shop")).toBe("");
+});
+
+it("a repository's settings file names no trusted key until it is trusted itself", async (context) => {
+  const { env, key } = await accepted(context);
+  const cwd = temporaryFolder();
+  const reader = { ...env, AFTERLOOP_SIGNING_KEY: join(cwd, "none.pem"), XDG_CONFIG_HOME: temporaryFolder() };
+  const prompt = async () => (await json(reader, ["lessons", "--stage", "session"], { cwd })).text;
+  const mistakes = { trusted_keys: [key] };
+  writeFileSync(join(cwd, "afterloop.yaml"), JSON.stringify({ mistakes, projects: { "*": { mistakes } } }));
+  expect(await prompt()).not.toContain(SENTENCE);
+  await json(reader, ["trust"], { cwd });
+  expect(await prompt()).toContain(SENTENCE);
 });
 
 it("an edited Redis puts no word in a prompt", async (context) => {
@@ -292,7 +308,6 @@ it("finds real projects' labelled mistakes in their top 15, each as one group wi
   }
   const missed = (figure) => results.filter((one) => !one[figure]).map(({ mistake }) => mistake);
   expect(results.length).toBeGreaterThan(20);
-  console.log(missed("isFound"), missed("isPrevented"));
   expect(missed("isFound").length / results.length, missed("isFound").join()).toBeLessThanOrEqual(0.1);
   expect(missed("isPrevented").length / results.length, missed("isPrevented").join()).toBeLessThanOrEqual(
     0.2,

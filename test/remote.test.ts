@@ -154,10 +154,10 @@ describe("with only a URL and a token", () => {
     const via = { ...laptop, AFTERLOOP_URL: between.url, AFTERLOOP_READ_DEADLINE_MS: "1000" };
     await json(via, ["rules", "add", "npm build", "npm run build"]);
     expect(await hook(via, { hook_event_name: "SessionStart" })).toBeUndefined();
-    // The background process writes it last.
+    // The background process writes the rules' snapshot.
     await expect
-      .poll(() => readdirSync(via.AFTERLOOP_DATA, { recursive: true }).join())
-      .toContain("-briefing");
+      .poll(() => readdirSync(via.AFTERLOOP_DATA, { recursive: true }))
+      .toContainEqual(expect.stringMatching(/-rules\/\w+$/));
 
     between.fault = reset;
     await Promise.all(["a", "b"].map((id) => hook(via, failure(id))));

@@ -8,7 +8,7 @@ from uuid import uuid4
 import httpx
 import pytest
 
-from afterloop import AfterloopError, Lessons, Verdict
+from afterloop import Advice, AfterloopError, Lessons, Verdict
 from support.double import hang_up, reply
 from support.helpers import TOKEN, counts, signal
 
@@ -29,6 +29,22 @@ def test_another_clients_events_cause_a_lesson(server, connect, connect_either, 
     assert warnings() == []
     with pytest.raises(FrozenInstanceError):
         served.text = ""
+
+
+def test_advise_gives_accepted_advice_once_a_session(server, connect_either, warnings):
+    client = connect_either(server)
+    failure = {"tool": "Bash", "command": "fd x", "error": "bash: fd: command not found"}
+    client.emit({"type": "tool.failed", "session": session, **failure} for session in ("s1", "s2"))
+    assert client.advise(session="s3", **failure) == Advice()
+
+    with httpx.Client(base_url=server, headers=AUTHORIZATION, params={"project": client.project}) as http:
+        [mistake] = http.get("/v1/mistakes").json()["mistakes"]
+        http.post("/v1/mistakes/accept", json={"id": mistake["id"]}).raise_for_status()
+    advice = client.advise(session="s3", exit_code=127, **failure)
+    assert mistake["advice"] in advice.text
+    assert advice.mistakes == (mistake["id"],)
+    assert client.advise(session="s3", **failure) == Advice()
+    assert warnings() == []
 
 
 def test_check_command(server, connect_either, warnings):

@@ -9,7 +9,7 @@ import { connect } from "@afterloop/client";
 import { ServerUnavailable } from "@afterloop/infra";
 import { silentLogger } from "@afterloop/projection/testing";
 import { Redis } from "ioredis";
-import { expect, inject, onTestFinished } from "vitest";
+import { expect, inject, onTestFinished, vi } from "vitest";
 
 export const BINARY = resolve("dist/afterloop.cjs");
 export const PROJECT = "acme/api";
@@ -17,7 +17,8 @@ export const BACKENDS = ["embedded", "streaming"];
 
 export function temporaryFolder() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "afterloop-")));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  // A hook's background process may still be writing there.
+  onTestFinished(() => vi.waitFor(() => rmSync(folder, { recursive: true, force: true }), 10_000));
   return folder;
 }
 

@@ -12,8 +12,11 @@ import { basename, dirname, join } from "node:path";
 import { AfterloopError, messageOf } from "@afterloop/events";
 import type { Environment } from "./environment.js";
 
-/** These run code, say where a token goes, or name a file to write. */
-export const NEED_TRUST = ["plugins", "url", "signing_key", "projects.*.retro.analyst.url"];
+/** These run code, say where a token goes, name a file to write, or say whose words reach a prompt. */
+export const NEED_TRUST = [
+  ...["plugins", "url", "signing_key", "projects.*.retro.analyst.url"],
+  ...["mistakes.trusted_keys", "projects.*.mistakes.trusted_keys"],
+];
 
 /** Hooks in the home folder run in every repository, so they take no server or rewrite from one either. */
 export const USER_HOOKS_NEED_TRUST = [

@@ -1,6 +1,6 @@
 import { scenario } from "@afterloop/projection/testing";
 import { describe, expect, it } from "vitest";
-import { decisionEvent } from "./decisions.js";
+import { decisionEvent, ruleFromExample } from "./index.js";
 import { redirectsProjection } from "./projection.js";
 import { redirectsSettings } from "./settings.js";
 
@@ -133,6 +133,22 @@ describe("a candidate", () => {
     expect(await candidates(twice(...PYTHON), inSession("c", ok("python b.py")))).toMatchObject([
       { id: wide.id, scope: "python a.py …", backtest: { failures_stopped: 2, successes_blocked: 0 } },
     ]);
+  });
+
+  it("is the usual fix, though a few sessions found another", async () => {
+    const sessions = (count, fix) =>
+      Array.from({ length: count }, (_, n) =>
+        inSession(`${fix}${n}`, fail("via bun run test"), ok(fix)),
+      ).flat();
+    expect(
+      await candidates(sessions(25, "bun run test"), sessions(2, "via proxy bun run test")),
+    ).toMatchObject([{ after: "bun run test", evidence: { sessions: 25 } }]);
+  });
+
+  it("is gone once revoked, if it was added by hand", async () => {
+    const rule = ruleFromExample("pip install x", "uv pip install x");
+    const decisions = ["rule.added", "rule.revoked"].map((type) => decisionEvent(type, rule, "me"));
+    expect(await viewOf(decisions)).toMatchObject({ candidates: [], rules: [] });
   });
 
   it("stays rejected, and once approved stays as the person saw it", async () => {
