@@ -36,6 +36,13 @@ const CASES = {
     () => ({ hook_event_name: "SessionStart", session_id: randomUUID() }),
     /Do not call/,
   ],
+  // `--now` makes it ask the store.
+  "A session's start with no snapshot": [
+    2,
+    () => ({ hook_event_name: "SessionStart", session_id: randomUUID() }),
+    /Do not call/,
+    ["--now", new Date().toISOString()],
+  ],
 };
 
 export async function hooks({ large }) {
@@ -62,10 +69,15 @@ export async function hooks({ large }) {
     await app.close();
 
     const paused = (measure) => () => sleep(PAUSE_MS).then(measure);
-    const contestants = Object.entries(CASES).map(([name, [, input, answer]]) => [
+    const contestants = Object.entries(CASES).map(([name, [, input, answer, flags = []]]) => [
       name,
       paused(async () => {
-        const result = await timed(process.execPath, [BINARY, "hook"], env, JSON.stringify(input()));
+        const result = await timed(
+          process.execPath,
+          [BINARY, "hook", ...flags],
+          env,
+          JSON.stringify(input()),
+        );
         if (!answer.test(result.stdout)) throw new Error(`${name} gave ${result.stdout || "nothing"}`);
         return result;
       }),

@@ -49,6 +49,31 @@ export const CAUSES = {
     advice:
       "Include enough of the surrounding lines in the text to replace that it occurs only once in the file.",
   },
+  malformed_patch: {
+    lines: [/^apply_patch verification failed: invalid (?:hunk|patch)/],
+    title: "A patch is malformed",
+    advice: "Keep each patch small, and begin every line of a hunk with a space, `+` or `-`.",
+  },
+  relative_path: {
+    lines: [/^(?:Error: )?(?:File path|Path) must be absolute/],
+    title: "A file tool is given a relative path",
+    advice: "Give the file tools absolute paths.",
+  },
+  closed_stdin: {
+    lines: [/^write_stdin failed: stdin is closed/],
+    title: "Writing to a command that has no terminal",
+    advice: "Start a command with `tty` set if you will write to it or interrupt it.",
+  },
+  refused_sleep: {
+    lines: [/^Blocked: (?:standalone )?sleep \d/],
+    title: "The harness refuses a command that begins by sleeping",
+    advice: "Do not wait with `sleep`: run the command in the background, or use its own option to watch.",
+  },
+  refused_substitution: {
+    lines: [/^Command substitution using .{0,40} is not allowed/],
+    title: "The harness refuses command substitution",
+    advice: "Do not use command substitution here: run the inner command first, and pass on what it prints.",
+  },
   file_too_large: {
     lines: [/^File content \(.{1,30}\) exceeds maximum/],
     title: "Reading a large file whole",
@@ -98,6 +123,41 @@ export const CAUSES = {
     advice:
       "Put a long script, or text with nested quotes, in a file or a quoted heredoc instead of on the command line.",
   },
+  leading_equals: {
+    lines: [/^(?:zsh|\(eval\)):\d+: =+\S{0,40} not found$/],
+    title: "zsh takes a word that begins with `=` for a program",
+    advice:
+      "Quote a word that begins with `=`, as in `echo '==='`; this shell takes it for a program's name.",
+  },
+  old_powershell: {
+    lines: [/^The token '(?:&&|\|\|)' is not a valid statement separator/],
+    title: "This PowerShell has no `&&`",
+    advice: "Join commands with `;`: this PowerShell has neither `&&` nor `||`.",
+  },
+  windows_path: {
+    lines: [/: [A-Za-z]:\w[^/\\:]{0,200}: No such file or directory$/],
+    title: "Bash drops the backslashes of a Windows path",
+    advice: "In Bash, write Windows paths with forward slashes.",
+  },
+  bsd_sed: {
+    lines: [
+      /^sed: \d+: ".{0,200}(?:invalid command code|unterminated substitute pattern|undefined label|extra characters|expects \\ followed by text)/,
+    ],
+    title: "GNU syntax is given to BSD `sed`",
+    advice: "This is BSD `sed`: write `sed -i ''` to edit in place, and use no GNU extensions.",
+  },
+  bad_pattern: {
+    lines: [/^(?:rg: )?regex parse error|^(?:rg: )?the literal .{1,8} is not allowed in a regex/],
+    title: "`rg` cannot parse a pattern",
+    advice:
+      "Search for literal text with `rg -F`; in a pattern, escape brackets and braces, and pass `-U` to span lines.",
+  },
+  unknown_file_type: {
+    lines: [/^(?:rg: )?unrecognized file type: (\w{1,20})$/],
+    by: ["subject"],
+    title: "`rg` has no file type `{subject}`",
+    advice: "`rg` has no type `{subject}`: select those files with `-g` and a quoted glob.",
+  },
   reserved_variable: {
     lines: [/^\S{1,40} read-only variable: (\w+)/],
     by: ["subject"],
@@ -115,12 +175,28 @@ export const CAUSES = {
       /(?:^|: )cd: (?:can't cd to )?(?![/~]|\w:)[^:]{1,200}(?:: No such file or directory)?$/,
       /^\S{0,20}cd(?::\d+)?: no such file or directory: (?![/~])/,
       /^warning: could not open directory '([^/']+)\/\1\//,
+      /^fatal: not a git repository \(or any/,
       /does not contain main module|^go: (?:cannot find main module|go\.mod file not found)/,
       /^error: could not find `Cargo\.toml`|enoent Could not read package\.json|ERR_PNPM_NO_IMPORTER_MANIFEST_FOUND/,
     ],
     title: "A command is run from the wrong folder",
     advice:
       "The shell keeps its working directory between calls: `cd` by absolute path, or check `pwd` first.",
+  },
+  missing_tool: {
+    lines: [
+      pattern(`(?:^error: Failed to spawn:|Could not locate executable) ${NAME}${END}`),
+      /^make(?:\[\d+\])?: ([\w-]{1,80}): (?:No such file or directory|Command not found)$/,
+    ],
+    by: ["subject"],
+    title: "`{subject}` is not installed for the project",
+    advice: "Install the project's development tools before `{head}`, which needs `{subject}`.",
+  },
+  missing_browser: {
+    lines: [/browserType\.launch\w*: Executable doesn't exist/i],
+    title: "Playwright's browser is not installed",
+    advice: "Run `playwright install` before `{head}`, which needs its browser.",
+    evenInVerdicts: true,
   },
   command_not_found: {
     lines: [
@@ -129,7 +205,6 @@ export const CAUSES = {
       pattern(`^\\S{0,40}sh: (?:\\d+: )?${NAME}: not found$`),
       pattern(`^\\S{0,10}env: ‘?${NAME}’?: No such file or directory`),
       pattern(`(?:^|The term )'([\\w.-]{1,80})' is not recognized as`),
-      pattern(`\\bCommand "([\\w.-]{1,80})" not found`),
       /^(?:\S{1,80} ){0,5}command not found/,
     ],
     by: ["subject"],
@@ -143,6 +218,8 @@ export const CAUSES = {
         `^(?:\\S{1,40} ){0,3}(?:Missing script:|Script not found|No rule to make target|no task(?! found)(?: named)?) ${NAME}${END}`,
         "i",
       ),
+      /\b(?:Command|Task) ["']([\w.:-]{1,80})["'] not found/,
+      pattern(`(?:does not contain recipe|know how to build task|find a script named) ${NAME}${END}`),
     ],
     by: ["subject"],
     title: "The script `{subject}` is not found",
@@ -194,7 +271,7 @@ export const CAUSES = {
     evenInVerdicts: true,
   },
   missing_python_module: {
-    lines: [/^(?:\w*Error|\S*python[\d.]*|E +\w*Error): No module named '?(\w+)/],
+    lines: [/^(?:\w*Error|\S*python[\d.]*|E +\w*Error): No module named '?(\w+)'?$/],
     by: ["subject"],
     title: "Python has no module `{subject}`",
     advice:
@@ -204,10 +281,54 @@ export const CAUSES = {
   missing_package: {
     lines: [
       /(?:Cannot find (?:module|package)|Failed to resolve (?:import|entry for package)|Could not resolve:?) ['"]((?:@[\w.-]+\/)?[a-z][\w.-]*)(?=[/'"])/,
-      /node_modules missing, did you mean to install/,
+      /node_modules missing, did you mean to install|^Could not find .{1,200} in locally installed gems/,
     ],
     title: "A package is not installed or not built",
     evenInVerdicts: true,
+  },
+  stale_lockfile: {
+    lines: [
+      /ERR_PNPM_OUTDATED_LOCKFILE|`npm ci` can only install packages when|lockfile had changes, but lockfile is frozen/,
+      /needs to be updated,? but `?--locked|lockfile would have been modified|Your lockfile needs to be updated/,
+      /changed significantly since poetry\.lock|missing go\.sum entry|updates to go\.mod needed/,
+    ],
+    title: "The lock file is behind the manifest",
+    advice:
+      "Whenever you change a dependency, update the lock file with the package manager, and commit it too.",
+    evenInVerdicts: true,
+  },
+  console_encoding: {
+    lines: [/^Unicode(?:En|De)codeError: '(?:charmap|gbk|cp\d+)' codec/],
+    title: "Python does not use UTF-8 here",
+    advice: "Set `PYTHONUTF8=1` when you run Python: its default encoding here is not UTF-8.",
+  },
+  no_terminal: {
+    lines: [/^the input device is not a TTY/],
+    title: "Docker is asked for a terminal",
+    advice:
+      "There is no terminal here: leave `-t` out of `docker` commands, and pass `-T` to `docker compose exec`.",
+  },
+  no_editor: {
+    lines: [/^error: (?:Terminal is dumb, but EDITOR unset|[Tt]here was a problem with the editor)/],
+    title: "git opens an editor",
+    advice: "No editor can open here: set `GIT_EDITOR=true` for a git command that would open one.",
+  },
+  docker_down: {
+    lines: [/^(?:\S{1,40} ){0,3}Cannot connect to the Docker daemon/],
+    title: "Docker is not running",
+    advice: "Docker is often not running here: check with `docker info` before you rely on it.",
+  },
+  commit_message: {
+    lines: [/^✖ .{1,200}\[(?:subject|type|header|body|scope|footer)-[\w-]{1,40}\]$/],
+    title: "A hook rejects the commit message",
+    advice:
+      "Write commit messages as Conventional Commits, such as `fix: short subject`, and keep every line short.",
+    evenInVerdicts: true,
+  },
+  behind_remote: {
+    lines: [/^! \[rejected\] .{1,300}\(fetch first\)$/],
+    title: "A push is behind the remote branch",
+    advice: "Run `git pull --rebase` before `git push`: the remote branch often has newer commits.",
   },
   managed_python: {
     lines: [/^error: externally-managed-environment/],
@@ -262,7 +383,7 @@ export const CAUSES = {
   missing_path: {
     lines: [
       /^(?!\w*Error)\S{1,300}: .{0,300}No such file or directory|^(?:Error: )?(?:File|Path|Directory) (?:does not exist|not found)/i,
-      /Cannot find path '.{1,300}' because it does not exist/,
+      /Cannot find path '.{1,300}' because it does not exist|^ERROR: file or directory not found: /,
     ],
     title: "A guessed path does not exist",
     advice: "Do not guess paths: list a folder or search from the root before you name a file in a command.",
@@ -272,7 +393,7 @@ export const CAUSES = {
 export type CauseKind = keyof typeof CAUSES;
 
 const ENTRIES = Object.entries(CAUSES) as [CauseKind, Cause][];
-/** One search of a line in place of sixty. */
+/** One search of a line in place of one for each pattern. */
 let anyCause: RegExp | undefined;
 
 export function showsCause(line: string): boolean {

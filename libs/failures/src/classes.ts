@@ -25,6 +25,7 @@ const CLASSES: Partial<Record<CauseKind, CauseKind>> = {
   missing_script: "unknown_subcommand",
   unknown_option: "unknown_option",
   extra_argument: "unknown_option",
+  windows_path: "missing_path",
   missing_path: "missing_path",
   missing_program_file: "missing_path",
 };
@@ -32,7 +33,7 @@ const CLASSES: Partial<Record<CauseKind, CauseKind>> = {
 /** Killed, timed out or interrupted, by the shell's convention. */
 const INTERRUPT_CODES = [124, 130, 137, 143];
 const STOPPED =
-  /^(<tool_use_error>)?(Sibling tool call errored|Cancelled|\[Request interrupted|Interrupted|The user doesn't want|User rejected|Permission (to use|for this)|Afterloop rule |.{0,40}hook (error|blocked))/im;
+  /^(<tool_use_error>)?(Sibling tool call errored|Cancelled|\[Request interrupted|Interrupted|The user doesn't want|User rejected|\[Operation Cancelled\]|.{0,40}(rejected by user|user rejected permission)|This command requires approval|Permission (to use|for this)|Afterloop rule |.{0,40}hook (error|blocked))/im;
 const VERDICT =
   /\b[1-9]\d{0,5} (fail(ed|ing|ures?)?|errors?|problems?)\b|^(FAIL|FAILED|not ok|\(fail\)|--- FAIL)\s|AssertionError|test result: FAILED/m;
 

@@ -68,7 +68,7 @@ export const UNFORMATTED = anyOf(
   /Formatter would have|File content differs from formatting|imports and exports are not sorted/,
   /^Diff in \S+|[Ww]ould reformat|Code style issues found|\bprettier\/prettier\b/,
   /not (?:properly |correctly )?formatted|not `go\w+`-ed|Imports are incorrectly sorted|format violations/,
-  /fixable with the `--fix` option|files were modified by this hook/,
+  /fixable with the `--fix` option|files were modified by this hook|offenses? auto-?correctable/,
 );
 
 /** The network or a service failed, through no fault of the command's. */

@@ -2,12 +2,14 @@ export type { Segment, Word } from "./command-line.js";
 export { type Command, commandsOf, memoizedByShell, textsOf } from "./commands.js";
 export { headOf, isPlain } from "./head.js";
 export { isPowerShell } from "./powershell.js";
-export { programOf, subcommandIndex } from "./programs.js";
+export { programOf, stemOf, subcommandIndex } from "./programs.js";
 export { shellWord } from "./quote.js";
 export { SHELL_VERSION, segmentsOf } from "./segments.js";
 export {
   BUILDS_BY_ITSELF,
+  ENVIRONMENT_VARIABLE,
   FAMILIES,
+  HARMLESS_FLAG,
   lowersSafety,
   NO_REMEDY_VARIABLE,
   ONLY_CHECKS,
@@ -16,6 +18,7 @@ export {
   REPORTS_STATE,
   type RemedyKind,
   RUNS_FILES,
+  SETTING_VARIABLE,
   SUBCOMMAND,
   TAKES_OPERANDS,
   UNSAFE_WORD,

@@ -83,3 +83,8 @@ function takesNextWord(option: string, valued: string[]): boolean {
   if (!/^-[a-zA-Z]{2,8}$/.test(option)) return valued.includes(option);
   return [...option].findIndex((letter) => valued.includes(`-${letter}`)) === option.length - 1;
 }
+
+/** `python3.12` and `./bin/python` are both `python`. */
+export function stemOf(program: string): string {
+  return program.replace(/^.*\/|[\d.]+$/g, "");
+}

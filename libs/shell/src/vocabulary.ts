@@ -15,7 +15,7 @@ export const RUNS_FILES = anyOf(
 
 /** After one of these, the next word still says what runs: `npm run lint`, `uv run pytest`, `docker compose up`. */
 export const HANDS_ON = anyOf(
-  "run run-script exec x dlx task tool compose mod -m pr issue release repo search",
+  "run run-script exec x dlx task tool compose mod -m pr issue release repo search ruff biome prisma playwright rails rake",
 );
 
 /** Their exit code or output is an answer about other work: a check that is pending or has failed, a difference. */
@@ -33,6 +33,8 @@ export const REMEDY = anyOf(
 export const FAMILIES = [
   "npm pnpm yarn bun",
   "npx pnpx bunx",
+  "node bun tsx ts-node",
+  "python3? py",
   "docker podman",
   "mvn ./mvnw",
   "gradle ./gradlew",
@@ -49,6 +51,13 @@ export const FILTER = anyOf(
 const RISKY_PROGRAM = anyOf("sudo doas su pkexec rm dd shred kill yes");
 const RISKY_FLAG =
   /^-(-?(force|no-(verify|.*check|gpg-sign|sandbox|audit|frozen|strict)|hard|yes|insecure|unsafe|skip|ignore|allow|break-|legacy-peer|danger|privileged|admin|fix|write|delete|overwrite|update|exit-zero|pass-?with|help|version|abort|quit|mirror|prune|discard|theirs|ours).*|[a-zA-Z]{0,3}f[a-zA-Z]{0,2}|[BCDykuwhV])$/i;
+/** Anywhere in a flag, as in `-DskipTests` or `--accept-data-loss`. */
+const RISKY_PART = /^-.*(skip|ignore|force|approve|accept|loss|trust|unsafe|insecure)/i;
+/** The flags that advice may add: they choose what a command works on, or keep it from waiting for a person. */
+export const HARMLESS_FLAG =
+  anyOf(`-T --no-pager --no-edit --run --watch(All)? --no-watch --runInBand --no-daemon --offline
+  --?tags --extra --all-extras --group --dev --with --filter --workspace --package --bins? --lib --features --all-features
+  --manifest-path --project --config --prefix --cwd --repo --head --base --set-upstream --rebase --locked --release`);
 const PROTECTIVE_FLAG =
   /^--?(dry-?run|.*check|verify|frozen|locked|immutable|strict|(d|w|deny-?|max-)warnings|race$|validate|atomic|werror|error|exit-code|fail|ff-only|force-with-lease|no-?(emit|clobber)|interactive|simulate|require|audit|cov|sign|gpg-sign|ignore-scripts|bail)/i;
 /** By program, the one-letter flags for a dry run, a prompt or a verification. */
@@ -61,15 +70,21 @@ const PROTECTIVE_LETTERS: [program: RegExp, letters: RegExp][] = [
 export function lowersSafety(program: string, removed: string[], added: string[]): boolean {
   const letters = PROTECTIVE_LETTERS.find(([name]) => name.test(program))?.[1];
   return (
-    added.some((word) => RISKY_PROGRAM.test(word) || RISKY_FLAG.test(word)) ||
+    added.some((word) => RISKY_PROGRAM.test(word) || RISKY_FLAG.test(word) || RISKY_PART.test(word)) ||
     removed.some((word) => PROTECTIVE_FLAG.test(word) || (/^-\w{1,4}$/.test(word) && letters?.test(word)))
   );
 }
 
 /** What many systems have in place of a program that they lack. */
-export const USUAL_NAMES: Record<string, string> = { python: "python3", pip: "python3 -m pip" };
+export const USUAL_NAMES: Record<string, string> = {
+  python: "python3",
+  pip: "python3 -m pip",
+  "docker-compose": "docker compose",
+  rg: "grep -r",
+  fd: "find",
+};
 
-export type RemedyKind = "format" | "install" | "build" | "start";
+export type RemedyKind = "format" | "install" | "build" | "start" | "activate";
 
 /** Commands that put a checkout in order, by their words. Each match is the same remedy, whatever follows. */
 export const REMEDIES: [kind: RemedyKind, words: RegExp][] = [
@@ -79,14 +94,21 @@ export const REMEDIES: [kind: RemedyKind, words: RegExp][] = [
     /^(\S+ ){1,5}?--(fix|write)(?= |$)|^(\S+ ){0,2}?((gofmt|gofumpt|goimports|shfmt|prettier) -w|black|isort|rustfmt)(?= |$)/,
   ],
   [
+    "format",
+    /^(\S+ ){1,3}?(:?spotless:?[aA]pply|ktlintFormat)(?= |$)|^(\S+ ){0,2}?\S*rubocop (-a|--auto-?correct)(?= |$)/,
+  ],
+  ["install", /^((npm|pnpm|yarn|bun|bundle|composer|poetry|pdm|mise) (install|i|ci)|yarn)(?=( -\S+)*$)/],
+  [
     "install",
-    /^((npm|pnpm|yarn|bun|bundle|composer|poetry|pdm|mise) (install|i|ci)|yarn|uv sync)(?=( -\S+)*$)/,
+    /^uv sync( --(all-extras|all-groups|dev|(extra|group)[ =][\w-]+))*|^(\S+ ){0,2}playwright install/,
   ],
   [
     "install",
     /^((\S+ ){0,2}pip3? install (-q )?-[re] \S+|go mod (tidy|download)|git submodule update|dotnet restore)/,
   ],
   ["build", /^(\S+ ){1,5}?([\w-]+:)?(build|compile|generate|codegen|gen)(:[\w-]+)?(?= |$)/],
+  ["build", /^(\S+ ){1,4}?(db:(migrate|prepare)|manage\.py migrate)$/],
+  ["activate", /^(source|\.) \S+\/activate$|^(nvm|fnm|rvm) use( [\w.]+)?$|^conda activate [\w-]+$/],
   ["start", /^docker(-| )compose (\S+ ){0,2}?up(?= |$)/],
 ];
 
@@ -95,7 +117,14 @@ export const ONLY_CHECKS = /^(--(check|dry-run|diff|verify-no-changes|list-diffe
 
 /** No advice holds one of these words: they force, skip a safeguard, delete, or reach beyond the checkout. */
 export const UNSAFE_WORD =
-  /^(sudo|doas|su|pkexec|rm|rmdir|dd|shred|p?kill(all)?|chmod|chown|reset|clean|prune|drop|delete|-g|--global|--system|--?(force|no-(verify|.*check|gpg-sign|sandbox|audit|frozen|strict|errors)|hard|insecure|unsafe|skip|ignore|allow|break-|legacy-peer|danger|privileged|admin|delete|overwrite|update-?snap|exit-zero|pass-?with|yolo).*)$/i;
+  /^(sudo|doas|su|pkexec|rm|rmdir|dd|shred|p?kill(all)?|chmod|chown|reset|clean|prune|drop|delete|-g|--global|--system|--?(force|no-(verify|.*check|gpg-sign|sandbox|audit|frozen|strict|errors)|hard|insecure|unsafe|.*skip|ignore|allow|break-|legacy-peer|danger|privileged|admin|delete|overwrite|update-?snap|exit-zero|pass-?with|yolo).*)$/i;
+
+/** The names of variables that programs read, as against a script's own. */
+export const ENVIRONMENT_VARIABLE =
+  /^([A-Z][A-Z\d]*(_[A-Z\d]+)+|GO(MOD)?CACHE|GO(WORK|TOOLCHAIN)|PYTHON[A-Z8]+|TMPDIR)$/;
+
+/** Variables whose value is a setting, and so may be advised. Any other's may be a secret or one machine's. */
+export const SETTING_VARIABLE = /^PYTHON|^GO(WORK|TOOLCHAIN)$|_(ENV|OPTIONS|MODE)$/;
 
 /** Variables that switch a safeguard off, or only make a program say more. */
 export const NO_REMEDY_VARIABLE =

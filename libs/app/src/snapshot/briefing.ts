@@ -4,8 +4,11 @@ import type { GateSettings } from "@afterloop/config";
 import type { Lesson } from "@afterloop/lessons";
 import { type Deployment, hash, makeSnapshotFolder, Snapshot, snapshotFolder } from "./file.js";
 
-/** How long a session may start without what another machine has learned. A fold on this one ends the trust at once. */
-const TRUSTED_MS = 3_600_000;
+/**
+ * How long a session may start without what another machine has learned; or, with no other machine, with a lesson that
+ * has since aged out. A fold on this one ends the trust at once.
+ */
+const TRUSTED_MS = { shared: 3_600_000, embedded: 86_400_000 };
 
 export interface Briefing {
   lessons: Lesson[];
@@ -23,10 +26,12 @@ export class BriefingFile {
   readonly #snapshot: Snapshot;
   readonly #data: string;
   readonly #path: string;
+  readonly #trustedMs: number;
 
   constructor(deployment: Deployment, project: string) {
     this.#snapshot = new Snapshot(deployment, project);
     this.#data = deployment.data;
+    this.#trustedMs = deployment.url || deployment.redis ? TRUSTED_MS.shared : TRUSTED_MS.embedded;
     this.#path = join(snapshotFolder(deployment.data), `${this.#snapshot.name}-briefing`);
   }
 
@@ -39,7 +44,7 @@ export class BriefingFile {
         briefing,
         trusted:
           origin === this.#snapshot.origin() &&
-          Math.abs(Date.now() - statSync(this.#path).mtimeMs) < TRUSTED_MS,
+          Math.abs(Date.now() - statSync(this.#path).mtimeMs) < this.#trustedMs,
       };
     } catch {
       return undefined;

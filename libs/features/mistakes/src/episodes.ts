@@ -24,7 +24,7 @@ const ABOUT_A_COMMAND: ReadonlySet<Kind> = new Set([
     "extra_argument",
   ] as const),
   ...(["missing_variable", "missing_python_module", "missing_package", "missing_program_file"] as const),
-  ...(["managed_python", "dirty_tree", "error", "check"] as const),
+  ...(["missing_tool", "missing_browser", "managed_python", "dirty_tree", "error", "check"] as const),
 ]);
 
 export type ToolEvent = Event<"tool.failed" | "tool.succeeded">;
@@ -130,11 +130,13 @@ function noteRemedy(episode: Episode, remedy: Fix): void {
 /** Where the code was edited too, the edit is taken to be the fix, unless the error itself says what was lacking. */
 function decisiveRemedy({ kind, hasEdits, remedies }: Episode): Fix | undefined {
   const wanted: Partial<Record<Kind, Fix["how"][]>> = {
-    check: hasEdits ? [] : ["install", "format", "build", "start", "variable"],
-    error: hasEdits ? [] : ["install", "build", "start", "variable"],
-    command_not_found: ["install", "build"],
+    check: hasEdits ? [] : ["install", "format", "build", "start", "activate", "variable"],
+    error: hasEdits ? [] : ["install", "build", "start", "activate", "variable"],
+    command_not_found: ["activate", "install", "build"],
+    missing_tool: ["install"],
+    missing_browser: ["install"],
     missing_package: ["build", "install"],
-    missing_python_module: ["install", "variable"],
+    missing_python_module: ["activate", "install", "variable"],
     missing_program_file: ["build", "install"],
     missing_variable: ["variable"],
   };

@@ -1,7 +1,9 @@
 // What an agent did after a failure that made it go away.
 import type { Signature } from "@afterloop/failures";
 import {
+  ENVIRONMENT_VARIABLE,
   FAMILIES,
+  HARMLESS_FLAG,
   headOf,
   isPlain,
   lowersSafety,
@@ -10,6 +12,8 @@ import {
   REMEDIES,
   REMEDY,
   type RemedyKind,
+  SETTING_VARIABLE,
+  stemOf,
   TAKES_OPERANDS,
   UNSAFE_WORD,
 } from "@afterloop/shell";
@@ -60,29 +64,31 @@ export function remedyOf(words: string[]): Fix | undefined {
     const named = key
       .split(" ")
       .filter((word, index) => index === 0 || how !== "format" || !/^[^@]*[/.]/.test(word));
-    return named.every(isQuotable) ? { key: named.join(" "), how, command: named.join(" ") } : undefined;
+    const command = [...named, ...(how === "start" ? ["-d"] : [])].join(" ");
+    return named.every(isQuotable) ? { key: named.join(" "), how, command } : undefined;
   }
   return undefined;
 }
 
-/** The variables that a line sets. A value is kept only if it is a switch. */
+/** The variables that a line sets. A value is kept only if it is a switch or a setting. */
 export function variablesIn(line: string): Fix[] {
-  const settings = line.includes("=")
-    ? line.matchAll(/(?:^|[\s;&(])([A-Z][A-Z\d]*(?:_[A-Z\d]+)+)=(\S*)/g)
-    : [];
+  const settings = line.includes("=") ? line.matchAll(/(?:^|[\s;&(])([A-Z][A-Z\d_]+)=(\S*)/g) : [];
   return [...settings]
-    .filter(([, name = ""]) => !NO_REMEDY_VARIABLE.test(name))
+    .filter(([, name = ""]) => ENVIRONMENT_VARIABLE.test(name) && !NO_REMEDY_VARIABLE.test(name))
     .slice(0, MAX_WORDS)
-    .map(([, name = "", value = ""]) => ({
-      key: name,
-      how: "variable",
-      command: `${name}=${/^([01]|true|false)$/.test(value) ? value : "…"}`,
-    }));
+    .map(([, name = "", value = ""]) => {
+      const isShown = /^([01]|true|false)$/.test(value) || (SETTING_VARIABLE.test(name) && isQuotable(value));
+      return { key: name, how: "variable", command: `${name}=${isShown ? value : "…"}` };
+    });
 }
 
 /** How these words do the job of the command that failed, if they do. */
 export function replacementOf(failed: Failed, words: string[]): Fix | undefined {
-  const change = wrapped(failed, words) ?? unwrapped(failed, words) ?? renamed(failed, words);
+  const change =
+    inEnvironment(failed, words) ??
+    wrapped(failed, words) ??
+    unwrapped(failed, words) ??
+    renamed(failed, words);
   if (!change) return reflagged(failed, words);
   const [from, to] = change.map((part) => part.join(" "));
   const head = [...change[1], ...failed.head.slice(change[0].length)];
@@ -100,6 +106,17 @@ function isRunner(prefix: string[]): boolean {
   return (
     !/^(git|gh)$/.test(program) && !TAKES_OPERANDS.test(program) && !prefix.some((word) => REMEDY.test(word))
   );
+}
+
+/** `python -m pytest` became `uv run pytest`, or `python3 a.py` became `uv run a.py`. */
+function inEnvironment({ kind, words: [python = "", ...old] }: Failed, words: string[]): Change | undefined {
+  if (!/^(command_not_found|missing_python_module)$/.test(kind) || stemOf(python) !== "python")
+    return undefined;
+  const [runner, [next = ""]] = [words.slice(0, 2), words.slice(2)];
+  const runsTheSame = stemOf(next) === "python" || next === (old[0] === "-m" ? old[1] : old[0]);
+  return runner[1] === "run" && isRunner(runner) && runsTheSame
+    ? [[python], [...runner, "python"]]
+    : undefined;
 }
 
 /** `pytest` became `uv run pytest`. */
@@ -128,12 +145,13 @@ function renamed(
   words: string[],
 ): Change | undefined {
   const [[was = "", first], [program = ""]] = [old, words];
-  const stem = (name: string): string => name.replace(/^.*\/|[\d.]+$/g, "");
+  if (was === `${program}-${words[1]}`) return [[was], words.slice(0, 2)];
   if (was !== program) {
-    const isKin = stem(was) === stem(program) || FAMILIES.some((one) => one.test(was) && one.test(program));
+    const isKin =
+      stemOf(was) === stemOf(program) || FAMILIES.some((one) => one.test(was) && one.test(program));
     const hasSameArguments = old.length === words.length && startsWith(words, old.slice(1), 1);
     const isAlike =
-      hasSameArguments && old.length > 1 && TAKES_OPERANDS.test(was) === TAKES_OPERANDS.test(program);
+      hasSameArguments && old.length > 2 && TAKES_OPERANDS.test(was) === TAKES_OPERANDS.test(program);
     const isMissing = kind === "command_not_found" && subject === was;
     const fits = isMissing
       ? (isKin && (first === words[1] || !FAMILIES.some((one) => one.test(was)))) || isAlike
@@ -164,14 +182,19 @@ function reflagged(failed: Failed, words: string[]): Fix | undefined {
   const isBlamed = kind === "unknown_option";
   if (isBlamed ? !dropped.includes(subject ?? "") : dropped.length > 1) return undefined;
   const from = isBlamed ? subject : dropped[0];
-  const isOnlyChange =
-    dropped.length <= 1 && added.length === 1 && old.length - dropped.length === words.length - 1;
-  const to = isOnlyChange ? added[0] : undefined;
+  const newOperands = words.filter((word) => !isFlag(word) && !old.includes(word));
+  const growth = words.length - old.length + dropped.length;
+  const flag = dropped.length <= 1 && added.length === 1 && growth <= 2 ? added[0] : undefined;
+  // Unless the error asked for another spelling, a new flag may well have silenced what was wrong.
+  if (flag && !isBlamed && !HARMLESS_FLAG.test(flag)) return undefined;
+  const at = words.findIndex((word) => flagName(word) === flag);
+  const hasValue = growth === 2 && newOperands.includes(words[at + 1] ?? "");
+  const given = flag && (growth === 1 || hasValue) ? words.slice(at, at + growth) : [];
+  const to = (isBlamed ? given[0] && flag : given.join(" ")) || undefined;
   const keepsOperands = old.filter((word) => !isFlag(word) && !words.includes(word)).length <= (from ? 1 : 0);
   if ((!from && !to) || (!isBlamed && !keepsOperands) || (isBlamed && !to)) return undefined;
-  const changed = [from, to].flatMap((word) => word ?? []);
-  if (!changed.every(isQuotable) || lowersSafety(head[0] ?? "", from ? [from] : [], to ? [to] : []))
-    return undefined;
+  const [removed, put] = [from ? [from] : [], to?.split(" ") ?? []];
+  if (![...removed, ...put].every(isQuotable) || lowersSafety(head[0] ?? "", removed, put)) return undefined;
   return {
     key: `${from ?? ""} → ${to ?? ""}`,
     how: "flags",

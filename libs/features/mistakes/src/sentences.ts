@@ -5,6 +5,7 @@ import type { Fix } from "./fixes.js";
 import type { Group } from "./groups.js";
 
 export const MAX_SENTENCE_LENGTH = 300;
+const NAME = { length: 32, words: 3 };
 const HOME_FOLDER = /(?:\b[a-z]:|\/mnt\/[a-z]|\/[a-z](?=\/Users))?[/\\](?:Users|home)[/\\][^/\\\s'"]+/gi;
 /** A path from the root or from a home folder, or an address. */
 const OF_ONE_MACHINE = /(^|[\s`=])(~|\/\w|[a-z]:[/\\])|\w@\w+\.\w|\w:\/\//i;
@@ -49,8 +50,8 @@ export function titleOf(group: Group, fix: Fix | undefined, isMistake: boolean):
 }
 
 /**
- * The sentence for a group that has a plan, unless it would be unsafe or name one machine. All but one kind are
- * made of templates and plain words. That one `quotesError`. `formatter` is what the project's other checks use.
+ * The sentence for a group that has a plan, unless it would be unsafe or name one machine. It is made of
+ * templates and plain words, unless it `quotesError`. `formatter` is what the project's other checks use.
  */
 export function sentenceOf(
   group: Group,
@@ -65,11 +66,20 @@ export function sentenceOf(
   const text = template && filled(template, group);
   if (!text || text.length > MAX_SENTENCE_LENGTH || OF_ONE_MACHINE.test(text)) return undefined;
   if (text.includes(REDACTED) || scrub(text) !== text) return undefined;
-  if (!quotesError) return { text };
+  if (!quotesError) return text.includes(subject) && !isName(group) ? { text, quotesError: true } : { text };
   return subject.split(/[^\w-]+/).some((word) => UNSAFE_WORD.test(word)) ? undefined : { text, quotesError };
 }
 
-function ofCause({ kind, subject = "" }: Group): string | undefined {
+/** Whether the subject is too short to carry an instruction, or is part of what was run. */
+function isName({ kind, subject = "", heads }: Group): boolean {
+  const isShort = subject.length <= NAME.length && (subject.match(/[a-z\d]+/gi)?.length ?? 0) <= NAME.words;
+  return isShort || kind === "error" || heads.some(([head]) => head.includes(subject));
+}
+
+function ofCause({ kind, subject = "", examples }: Group): string | undefined {
+  const isCalled = examples.some(({ command }) => command?.split(/[\s;&|()]+/).includes(subject));
+  if (kind === "command_not_found" && !isCalled && !Object.hasOwn(USUAL_NAMES, subject))
+    return CAUSES.missing_tool.advice;
   if (kind === "error") return '`{head}` fails here with "{subject}": see to that before you run it.';
   if (kind === "command_not_found" && Object.hasOwn(USUAL_NAMES, subject))
     return `Run \`${USUAL_NAMES[subject]}\` instead of \`{subject}\`, which is not on the PATH here.`;
@@ -86,6 +96,7 @@ function ofFix(group: Group, fix: Fix): string {
   const { kind, heads } = group;
   const lack: Partial<Record<Group["kind"], string>> = {
     command_not_found: "`{subject}` is not found",
+    missing_tool: "`{subject}` is not found",
     missing_package: "a package cannot be resolved",
     missing_python_module: "the module `{subject}` is missing",
     missing_program_file: "`{subject}` is not there",
@@ -98,12 +109,15 @@ function ofFix(group: Group, fix: Fix): string {
     return to
       ? `Pass \`${to}\` to \`{head}\` instead of \`${from}\`, which fails here.`
       : `Leave \`${from}\` out of \`{head}\`: it fails here with that option.`;
+  const value = /(CACHE|TMP).*=…$/.test(command) ? " to a writable folder" : "";
   if (how === "variable")
-    return `Set \`${command.replace("=…", "")}\` when you run \`{head}\`, which fails here without it.`;
+    return `Set \`${command.replace("=…", "")}\`${value} when you run \`{head}\`, which fails here without it.`;
   if (how === "format")
     return heads[0]?.[0] === command
       ? `Run \`${command}\` itself after your edits, before you check the formatting.`
       : `Run \`${command}\` after your edits and before \`{head}\`, which fails on formatting that it mends.`;
   const reason = lack[kind] ?? "it fails";
-  return `Run \`${command}\` before \`{head}\`${how === "install" ? " in a fresh checkout or worktree" : ""}: without that, ${reason}.`;
+  const when =
+    { install: " in a fresh checkout or worktree", activate: " in the same call" }[how as string] ?? "";
+  return `Run \`${command}\` before \`{head}\`${when}: without that, ${reason}.`;
 }

@@ -97,7 +97,8 @@ function arcBetween({ command, tool, failure, time }: Required<Call>, fix: Requi
       // A hidden exit code proves nothing, unless it was hidden just as well when the line failed.
       if (!replacement.proven && !(isOnlyChange && !suspect.proven)) continue;
       const [before, after] = respelled(...unwrapped(suspect.words, replacement.words));
-      const edit = editBetween(before, after, failure.exitCode === 127);
+      // One shared operand is no sign that two programs do one job.
+      const edit = editBetween(before, after, failure.exitCode === 127 && before.length > 2);
       if (edit) arcs.push({ edit, before: [...before], after: [...after], time, mistake: failure.mistake });
     }
   }

@@ -8,6 +8,7 @@ import {
   REMEDY,
   RUNS_FILES,
   SUBCOMMAND,
+  stemOf,
   TAKES_OPERANDS,
 } from "@afterloop/shell";
 import { checkCommand } from "./gate.js";
@@ -93,11 +94,6 @@ function flagEdit(before: string[], after: string[]): Edit | undefined {
     old.slice(flag.length) === fresh.slice(other.length) &&
     flag.replace(/\d+$/, "") !== other.replace(/\d+$/, "");
   return sameValue ? { shape: "token-replace", match, flag, to: [other] } : undefined;
-}
-
-/** `python3.12` and `./bin/python` are both `python`. */
-function stemOf(program: string): string {
-  return program.replace(/^.*\/|[\d.]+$/g, "");
 }
 
 function programEdit(
