@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startRedis } from "@afterloop/infra";
 import Sqlite from "libsql";
@@ -249,6 +249,54 @@ describe("the outcome hooks", () => {
     await json(env, ["import", "-"], { input: claudeTranscript("s1", [["t3", command, error]]) });
     expect(stored()).toContain("Bearer [redacted]");
     expect(stored()).not.toContain("a1B2a1B2");
+  });
+});
+
+describe("a session's project", () => {
+  /** A repository `shop`, and a worktree of it under the name given. */
+  function checkouts(name = "shop-fix-1") {
+    const folder = temporaryFolder();
+    const [shop, worktree] = [join(folder, "shop"), join(folder, name)];
+    const git = (...args) => execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@t", ...args]);
+    git("init", "-q", shop);
+    git("-C", shop, "commit", "-qm", "first", "--allow-empty");
+    git("-C", shop, "worktree", "add", "-q", worktree);
+    return { shop, worktree, env: { HOME: temporaryFolder() } };
+  }
+  const logged = async (env, cwd, type) => (await json(env, ["events", "--type", type], { cwd })).events;
+
+  it("is that of the folder where it began, though a call ran in a nested repository", async () => {
+    const { shop, env } = checkouts();
+    const cwd = join(shop, "vendor/lib");
+    execFileSync("git", ["init", "-q", cwd]);
+    const transcript_path = join(temporaryFolder(), "s1.jsonl");
+    writeFileSync(transcript_path, claudeTranscript("s1", [["t0", "ls"]], shop));
+    await hook({ ...env, CLAUDE_PROJECT_DIR: shop }, { ...failure("t1"), cwd, model: "m" });
+    await hook(env, { ...failure("t2"), cwd, model: "m", transcript_path });
+    expect(readdirSync(cwd)).toEqual([".git"]);
+    const call = { project: "shop", cwd: "vendor/lib", model: "m" };
+    expect(await logged(env, shop, "tool.failed")).toMatchObject([call, call]);
+  });
+
+  it("gets the spool of a worktree that is removed right after the hook", async () => {
+    const { shop, worktree: cwd, env } = checkouts("elsewhere");
+    await hook(env, { ...failure("t1"), cwd }, { cwd });
+    rmSync(cwd, { recursive: true });
+    await expect.poll(async () => (await json(env, ["doctor"], { cwd: shop })).spool.waiting).toBe(0);
+    expect(existsSync(cwd)).toBe(false);
+  });
+
+  it("is the repository's if the worktree is gone, which no hook brings back", async () => {
+    const { shop, worktree, env } = checkouts();
+    rmSync(worktree, { recursive: true });
+    const unrelated = join(shop, "../other");
+    const end = (session_id, cwd) => ({ hook_event_name: "SessionEnd", session_id, cwd });
+    await hook(env, end("by-path", worktree));
+    await hook(env, end("by-process", unrelated), { cwd: shop });
+    await hook(env, end("nobody", unrelated));
+    expect(readdirSync(join(shop, ".."))).toEqual(["shop"]);
+    const ends = await logged(env, shop, "session.ended");
+    expect(ends.map(({ session }) => session).sort()).toEqual(["by-path", "by-process"]);
   });
 });
 

@@ -8,4 +8,4 @@ export { ProjectSections, type SectionSchemas, writtenFor } from "./sections.js"
 export { type CoreSettings, readSettings } from "./settings.js";
 export { type Sources, settingsFileOf } from "./sources.js";
 export { distrust, trust, USER_HOOKS_NEED_TRUST } from "./trust.js";
-export { type GateSettings, gateSettings, projectAt } from "./unchecked.js";
+export { type GateSettings, gateSettings, projectAt, repositoryOf } from "./unchecked.js";

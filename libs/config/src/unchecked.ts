@@ -74,7 +74,7 @@ export function projectAt({ cwd, remote = "" }: { cwd?: string; remote?: string 
 }
 
 /** Agents work in worktrees that are soon deleted. The usual layouts still say whose they were. */
-function repositoryOf(folder: string | undefined): string | undefined {
+export function repositoryOf(folder: string | undefined): string | undefined {
   if (folder === undefined || existsSync(folder)) return folder;
   return (
     /^.*\/conductor\/workspaces\/[^/]+|^.*?(?=\/\.(claude\/)?worktrees\/)/.exec(folder)?.[0] ??

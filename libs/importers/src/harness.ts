@@ -45,6 +45,8 @@ export interface Harness {
     }): Promise<boolean>;
   };
   isSenderOf?(input: HookInput): boolean;
+  /** The folder in which the session began, for a harness whose `cwd` follows the agent's `cd`. */
+  beganIn?(input: HookInput, env: NodeJS.ProcessEnv): string | undefined;
   /** The tool events in the input after a call. Without it, they come from the transcript alone. */
   callsIn?(input: HookInput, session: string): Fields[];
   /** Without `callsIn`: the call's event as far as the input shows it. It is only advised on, and never logged. */

@@ -1,11 +1,11 @@
 // A harness waits for every hook, which keeps them in its order. So each only reads and appends to small files.
-import { gateSettings } from "@afterloop/config";
 import type { Answer, HookInput, Moment } from "@afterloop/importers";
 import { senderOf } from "../harnesses.js";
 import { advise } from "./advise.js";
 import { brief } from "./brief.js";
 import { gate } from "./gate.js";
 import type { Beyond, Hook, HookFlags } from "./hook.js";
+import { placeSession } from "./place.js";
 import { record } from "./record.js";
 
 /** What the hook prints, if it has anything to say. */
@@ -23,14 +23,9 @@ export async function answerHook(
   const command = input.tool_input?.command;
   const isShell = harness.shellTools.includes(tool) && typeof command === "string";
   if (moment === "before" ? !isShell : !session) return undefined;
-  const hook: Hook = {
-    flags,
-    cwd,
-    harness,
-    session: session ?? "unknown",
-    settings: gateSettings({ flags, cwd }),
-    beyond,
-  };
+  const place = placeSession({ beganIn: harness.beganIn?.(input, process.env) ?? cwd, isIn: cwd }, flags);
+  if (!place) return undefined;
+  const hook: Hook = { ...place, flags, harness, session: session ?? "unknown", beyond };
 
   let answer: Answer | undefined;
   if (moment === "before") answer = await gate(hook, tool, command as string);

@@ -19,10 +19,12 @@ const LOOK_MS = 250;
 const RETRY_MS = 5000;
 const LINGER_MS = 30_000;
 
-const errand: Errand & { claim: string } = JSON.parse(process.argv[2] as string);
-const { home } = locate(errand.cwd);
+const errand: Errand & { claim: string; home: string } = JSON.parse(process.argv[2] as string);
 /** A worktree is often removed as soon as its session ends. */
-const place = (): Errand => ({ ...errand, cwd: existsSync(errand.cwd) ? errand.cwd : home });
+function place(): Errand {
+  const { cwd, home } = errand;
+  return { ...errand, cwd: existsSync(cwd) && locate(cwd).home === home ? cwd : home };
+}
 const settings = gateSettings(place());
 const snapshot = new Snapshot(settings, settings.project);
 const lastHookAt = (): number => Math.max(...HARNESSES.map(({ id }) => firedAt(settings, id) ?? 0));

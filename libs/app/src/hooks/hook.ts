@@ -14,6 +14,9 @@ export interface HookFlags {
 /** What every hook knows. It loads no schema, so none of it has been checked. */
 export interface Hook {
   flags: HookFlags;
+  /** The folder in which the session began. It may be gone. */
+  beganIn: string;
+  /** The folder whose project and settings apply, wherever the call itself ran. */
   cwd: string;
   session: string;
   harness: Harness;

@@ -15,7 +15,7 @@ const FAREWELL_MS = 2000;
 /** Spools the calls that the hook is told of, and names the transcripts that may hold more. Gives those calls. */
 export async function record(hook: Hook, moment: Moment, input: HookInput): Promise<Fields[]> {
   const { settings, session, harness } = hook;
-  const { root } = locate(hook.cwd);
+  const { root } = locate(hook.beganIn);
   const calls = (moment === "after" && harness.callsIn?.(input, session)) || [];
   const events =
     moment === "end" ? [{ type: "session.ended", session }] : calls.map((call) => inRepository(call, root));

@@ -1,7 +1,7 @@
 // One background process for each project and destination. It keeps its claim fresh for as long as it lives.
-import { statSync, writeFileSync } from "node:fs";
+import { existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { GateSettings } from "@afterloop/config";
+import { type GateSettings, locate } from "@afterloop/config";
 import { hash, Snapshot } from "../snapshot/file.js";
 import { type Hook, warn } from "./hook.js";
 import { spoolFolder } from "./spool.js";
@@ -24,10 +24,17 @@ export function claimFile(settings: GateSettings): string {
 export function wake({ flags, cwd, program }: Errand, settings: GateSettings): void {
   const claim = claimFile(settings);
   if (!take(claim)) return;
-  const args = [program, JSON.stringify({ flags, cwd, program, claim })];
+  // A worktree may be gone before the process has started, and with it the way to its main checkout.
+  const { home } = locate(cwd);
+  const args = [program, JSON.stringify({ flags, cwd, program, claim, home })];
   process
     .getBuiltinModule("node:child_process")
-    .spawn(process.execPath, args, { detached: true, stdio: "ignore", windowsHide: true })
+    .spawn(process.execPath, args, {
+      cwd: existsSync(home) ? home : undefined,
+      detached: true,
+      stdio: "ignore",
+      windowsHide: true,
+    })
     .on("error", (error) => warn("background", error))
     .unref();
 }

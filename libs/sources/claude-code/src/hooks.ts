@@ -7,6 +7,7 @@ import {
   stringOf,
   textOf,
 } from "@afterloop/importers";
+import { firstFolderIn } from "./first-folder.js";
 import { claudeCall, claudeOutcome, SHELL_TOOLS } from "./transcript.js";
 
 export const harness: Harness = {
@@ -28,6 +29,7 @@ export const harness: Harness = {
     SessionEnd: "end",
   },
   shellTools: SHELL_TOOLS,
+  beganIn: ({ transcript_path }, env) => env.CLAUDE_PROJECT_DIR || firstFolderIn(textOf(transcript_path)),
   callsIn(input, session) {
     if (input.is_interrupt) return [];
     const { cwd, tool_response: response } = input;

@@ -1,0 +1,16 @@
+import { closeSync, openSync, readSync } from "node:fs";
+
+const HEAD_BYTES = 256 * 1024;
+
+/** The first `cwd` in a transcript, by which an import places the session. Undefined if it has none yet. */
+export function firstFolderIn(transcript: string): string | undefined {
+  try {
+    const [file, head] = [openSync(transcript, "r"), Buffer.allocUnsafe(HEAD_BYTES)];
+    const text = head.toString("utf8", 0, readSync(file, head));
+    closeSync(file);
+    const folder = /"cwd": ?("(?:[^"\\]|\\.)+")/.exec(text)?.[1];
+    return folder && JSON.parse(folder);
+  } catch {
+    return undefined;
+  }
+}
