@@ -51,7 +51,8 @@ async function newCalls(
   size: number,
   project: string,
 ): Promise<Event[]> {
-  const held = progress.get(note);
+  // One JSON document, as Gemini CLI's older chats are, is written anew each time and has no place to resume at.
+  const held = path.endsWith(".json") ? undefined : progress.get(note);
   const state =
     held && held.offset <= size
       ? held
