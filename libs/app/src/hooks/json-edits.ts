@@ -29,8 +29,15 @@ export function withoutMember(text: string, value: Node): string | undefined {
   if (!container?.children) return undefined;
   const index = container.children.indexOf(member);
   const [before, after] = [container.children[index - 1], container.children[index + 1]];
-  if (before) return text.slice(0, endOf(before)) + text.slice(endOf(member));
-  if (after) return text.slice(0, member.offset) + text.slice(after.offset);
+  const [head, tail] = [text.slice(0, member.offset), text.slice(endOf(member))];
+  if (before) return text.slice(0, endOf(before)) + commentsIn(head.slice(endOf(before))) + tail;
+  if (after) return head + commentsIn(text.slice(endOf(member), after.offset)) + text.slice(after.offset);
   const wasEmpty = member.offset === container.offset + 1;
-  return wasEmpty ? text.slice(0, member.offset) + text.slice(endOf(member)) : withoutMember(text, container);
+  const around = head.slice(container.offset) + text.slice(endOf(member), endOf(container));
+  return wasEmpty || commentsIn(around) ? head + tail : withoutMember(text, container);
+}
+
+/** What must stay of the text between two members: nothing, or if it has comments, all but its comma. */
+function commentsIn(gap: string): string {
+  return gap.includes("/") ? gap.replace(/(\/\/.*|\/\*[\s\S]*?\*\/)|,/g, "$1") : "";
 }

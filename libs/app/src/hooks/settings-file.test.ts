@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { HARNESSES } from "../harnesses.js";
-import { hooksFor, ourHooks, withHooks } from "./settings-file.js";
+import { hooksFor, ourHooks, settingsIn, withHooks } from "./settings-file.js";
 
 const hooks = (command) => hooksFor(HARNESSES[0], command);
 const [OURS, MOVED] = [hooks("node /a/afterloop.cjs hook"), hooks("node /b/afterloop.cjs hook")];
@@ -62,4 +62,29 @@ it("a hook of the user's that shares a group with ours stays", () => {
   expect(parse(withHooks(JSON.stringify(shared), {}))).toEqual({
     hooks: { Stop: [{ hooks: [{ command: "mine" }] }] },
   });
+});
+
+it.each([
+  '// mine\n{\n  "theme": "x" // dark, for now\n}\n',
+  "{ /* nothing yet */ }",
+  '{"hooks":{"enabled":true,"disabled":["lint"]}}',
+])("takes Gemini CLI's comments and switches, and gives them back: %j", (original) => {
+  const installed = withHooks(original, OURS);
+  expect(ourHooks(installed)).toHaveLength(Object.keys(OURS).length);
+  expect(withHooks(installed, {})).toBe(original);
+});
+
+it.each([
+  ["{", "// a, b\n{", {}],
+  ["{", "{ // a, b\n", {}],
+  ["{", '{ "model": "x", // a, b\n', { model: "x" }],
+  [/\}\n$/, ', // a, b\n"model": "x" }', { model: "x" }],
+])("a comment that was added beside the hooks outlasts them: %s to %j", (from, to, rest) => {
+  const undone = withHooks(withHooks(undefined, OURS).replace(from, to), {});
+  expect(undone).toContain("// a, b\n");
+  expect(settingsIn(undone)).toEqual(rest);
+});
+
+it.each(['{"a":1,}', '{"hooks":{"Stop":true}}', "[]"])("refuses %s", (text) => {
+  expect(() => withHooks(text, OURS)).toThrow(/not valid JSON|not as the harness expects/);
 });

@@ -1,17 +1,21 @@
 import { AfterloopError } from "@afterloop/events";
 import type { Harness } from "@afterloop/importers";
-import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import { findNodeAtLocation, type ParseError, parse, parseTree } from "jsonc-parser";
 import { z } from "zod";
 import { withMember, withoutMember } from "./json-edits.js";
 
 const handler = z.looseObject({ command: z.string().optional() });
 const group = z.looseObject({ matcher: z.string().optional(), hooks: z.array(handler).optional() });
-const settingsFile = z.looseObject({ hooks: z.record(z.string(), z.array(group)).optional() });
+const settingsFile = z.looseObject({ hooks: z.record(z.string(), z.unknown()).optional() });
+const eventsOfFile = z.object({ hooks: z.record(z.string(), z.array(group)) });
 
 type Group = z.output<typeof group>;
 export type Hooks = Record<string, Group[]>;
 
 const OURS = /(^|[\s/\\])afterloop(\.cjs)?['"]? hook(\s|$)/;
+
+/** Gemini CLI keeps switches among its events, such as `enabled`. */
+const EVENT = /^[A-Z]/;
 
 const TIMEOUT_SECONDS = 10;
 const END_TIMEOUT_SECONDS = 3;
@@ -30,19 +34,25 @@ export function hooksFor(
   );
 }
 
+/** Gemini CLI allows comments. Throws on any other departure from JSON. */
+export function settingsIn(text: string): unknown {
+  const errors: ParseError[] = [];
+  const value = parse(text.trim() || "{}", errors);
+  if (errors.length > 0) throw new AfterloopError("INVALID_SETTINGS", "it is not valid JSON");
+  return value;
+}
+
 function hooksIn(text: string): Hooks {
-  try {
-    const value = JSON.parse(text.trim() || "{}");
-    settingsFile.parse(value);
-    // Not the parsed copy, whose keys are in the schema's order.
-    return value.hooks ?? {};
-  } catch (error) {
-    const cause =
-      error instanceof z.ZodError
-        ? `"${error.issues[0]?.path.join(".")}" is not as the harness expects`
-        : "it is not valid JSON";
-    throw new AfterloopError("INVALID_SETTINGS", cause);
-  }
+  const { hooks = {} } = checked(settingsFile, settingsIn(text));
+  const events = Object.entries(hooks).filter(([name]) => EVENT.test(name));
+  return checked(eventsOfFile, { hooks: Object.fromEntries(events) }).hooks;
+}
+
+function checked<Value>(schema: z.ZodType<Value>, value: unknown): Value {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const path = result.error.issues[0]?.path.join(".");
+  throw new AfterloopError("INVALID_SETTINGS", `"${path}" is not as the harness expects`);
 }
 
 /** One line for each of Afterloop's hooks in the file. */
@@ -87,8 +97,10 @@ function withoutOurs(text: string): string {
     const handlers = findNodeAtLocation(one, ["hooks"])?.children ?? [];
     const own = handlers.find((handler) => OURS.test(findNodeAtLocation(handler, ["command"])?.value ?? ""));
     if (!root || !own) continue;
-    const blanks = text.slice(0, root.offset) + text.slice(root.offset + root.length);
-    return withoutOurs(withoutMember(text, handlers.length > 1 ? own : one) ?? blanks);
+    const [above, below] = [text.slice(0, root.offset), text.slice(root.offset + root.length)];
+    // Comments alone are no JSON.
+    const emptied = above + ((above + below).trim() ? "{}" : "") + below;
+    return withoutOurs(withoutMember(text, handlers.length > 1 ? own : one) ?? emptied);
   }
   return text;
 }
