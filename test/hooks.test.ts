@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { startRedis } from "@afterloop/infra";
 import Sqlite from "libsql";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -390,4 +390,34 @@ it("doctor names each next step, from no hooks to hooks that fire", async () => 
   expect((await next())[0]).toContain("up to date");
   writeFileSync(file, "{ afterloop");
   expect((await afterloop(env, ["doctor"], { cwd })).stdout).toContain("not valid JSON");
+});
+
+it("init --user and doctor follow each harness's variable, and pass over a file that only names Afterloop", async () => {
+  const [cwd, HOME, moved] = [temporaryFolder(), temporaryFolder(), temporaryFolder()];
+  const files = [
+    "a/settings.json",
+    "b/hooks.json",
+    ".gemini/settings.json",
+    "opencode/plugins/afterloop.js",
+  ].map((file) => join(moved, file));
+  const env = {
+    HOME,
+    CLAUDE_CONFIG_DIR: join(moved, "a"),
+    CODEX_HOME: join(moved, "b"),
+    GEMINI_CLI_HOME: moved,
+    XDG_CONFIG_HOME: moved,
+  };
+  for (const file of [...files, join(cwd, ".claude/x"), join(cwd, ".codex/x")])
+    mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(files[2], '// mine\n{"security":{"folderTrust":{"enabled":false}}}');
+  writeFileSync(join(cwd, ".claude/settings.json"), '{"permissions":{"allow":["Bash(afterloop doctor)"]}}');
+  writeFileSync(join(cwd, ".codex/hooks.json"), "{ broken");
+
+  await json(env, ["init", "--user"], { cwd });
+  const { harnesses } = await json(env, ["doctor"], { cwd });
+  expect(harnesses).toMatchObject(files.map((file) => ({ file, hooks: "installed" })));
+  expect(harnesses[2].trusted).toBe(true);
+  expect(readdirSync(HOME)).toEqual([]);
+  expect(await json(env, ["init", "--undo"], { cwd })).toEqual({ changes: [] });
+  expect((await json(env, ["init", "--user", "--undo"], { cwd })).changes).toHaveLength(4);
 });

@@ -19,9 +19,11 @@ export type Answer = { context: string } | { deny: string } | { rewrite: string 
 export interface Harness {
   /** For `init --harness`, and the name of its program. */
   id: string;
-  /** It is taken to be in use if one of these is in the repository or the home folder. */
-  markerFolders: string[];
-  /** Relative to the repository, the most personal first; and relative to the home folder. */
+  /** It is taken to be in use if the repository has this folder, or the user's folder exists. */
+  markerFolder: string;
+  /** Where it keeps the user's settings. */
+  userFolder(home: string, env: NodeJS.ProcessEnv): string;
+  /** Relative to the repository, the most personal first; and relative to the user's folder. */
   files: { repository: string[]; user: string };
   /** The text of the file, for a harness that loads code. Any other has the hooks merged into its JSON. */
   plugin?(command: string[]): string;
@@ -40,8 +42,10 @@ export interface Harness {
     isGiven(place: {
       file: string;
       repository: string;
-      home: string;
+      userFolder: string;
       env: NodeJS.ProcessEnv;
+      /** The JSON in a file, which may have comments. Empty if there is no such file. */
+      read(path: string): Fields;
     }): Promise<boolean>;
   };
   isSenderOf?(input: HookInput): boolean;

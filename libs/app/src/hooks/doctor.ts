@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { locate } from "@afterloop/config";
 import { counted, messageOf } from "@afterloop/events";
+import { type Fields, fieldsOf } from "@afterloop/importers";
 import { HARNESSES } from "../harnesses.js";
-import { isInUse } from "./install.js";
-import { ourHooks } from "./settings-file.js";
+import { isInstalledIn, isInUse, userFolderOf } from "./install.js";
+import { ourHooks, settingsIn } from "./settings-file.js";
 import { filesIn, firedAt, type Owner, problemFile, spoolFolder } from "./spool.js";
 import { spooledFiles } from "./unspool.js";
 
@@ -56,23 +56,19 @@ export async function examine(owner: Owner, program: string[]): Promise<Examinat
 
 async function healthOf(harness: Named, owner: Owner, program: string[]): Promise<HarnessHealth> {
   const { id, name, files, trust } = harness;
-  const [{ root, home: repository }, home] = [locate(process.cwd()), homedir()];
-  const userFile = join(home, files.user);
-  const file = [...files.repository.map((one) => join(root, one)), userFile].find(
-    (path) => existsSync(path) && /afterloop/i.test(readFileSync(path, "utf8")),
+  const [{ root, home: repository }, userFolder] = [locate(process.cwd()), userFolderOf(harness)];
+  const userFile = join(userFolder, files.user);
+  const file = [...files.repository.map((one) => join(root, one)), userFile].find((path) =>
+    isInstalledIn(path, harness),
   );
   const found = file !== undefined || isInUse(harness) || isOnPath(id);
   const known = { id, name, found, last_fired: firedAt(owner, id) };
   const init = `afterloop init --harness ${id}${file === userFile ? " --user" : ""}`;
+  if (!file)
+    return { ...known, hooks: "missing", next: found ? `Install the hooks of ${name}: ${init}` : undefined };
   try {
-    const hooks = file ? stateOf(readFileSync(file, "utf8"), harness, program) : "missing";
-    if (!file || hooks === "missing")
-      return {
-        ...known,
-        hooks: "missing",
-        next: found ? `Install the hooks of ${name}: ${init}` : undefined,
-      };
-    const trusted = (await trust?.isGiven({ file, repository, home, env: process.env })) ?? true;
+    const hooks = stateOf(readFileSync(file, "utf8"), harness, program);
+    const trusted = (await trust?.isGiven({ file, repository, userFolder, env: process.env, read })) ?? true;
     const steps = [
       hooks === "outdated" && `Bring the hooks of ${name} up to date: ${init}`,
       !trusted && `${name} skips the hooks until you ${trust?.steps}.`,
@@ -87,10 +83,13 @@ async function healthOf(harness: Named, owner: Owner, program: string[]): Promis
 
 function stateOf(text: string, { plugin, moments }: Named, program: string[]): HarnessHealth["hooks"] {
   const hooks = plugin ? undefined : ourHooks(text);
-  if (hooks?.length === 0) return "missing";
   const hasEvery = !hooks || hooks.length >= Object.keys(moments).length;
   const isThisCopy = program.every((path) => text.includes(JSON.stringify(path).slice(1, -1)));
   return hasEvery && isThisCopy ? "installed" : "outdated";
+}
+
+function read(path: string): Fields {
+  return existsSync(path) ? fieldsOf(settingsIn(readFileSync(path, "utf8"))) : {};
 }
 
 function isOnPath(program: string): boolean {

@@ -7,7 +7,7 @@ import { AfterloopError, messageOf } from "@afterloop/events";
 import type { Harness } from "@afterloop/importers";
 import { shellWord } from "@afterloop/shell";
 import { HARNESSES } from "../harnesses.js";
-import { hooksFor, ourHooks, withHooks } from "./settings-file.js";
+import { holdsOurHooks, hooksFor, ourHooks, withHooks } from "./settings-file.js";
 
 export interface Installation {
   /** What the hooks run. Without it, they are taken out. */
@@ -30,23 +30,32 @@ interface Plan extends HookChange {
 
 export function installHooks(wanted: Installation): { changes: HookChange[]; harnesses: typeof HARNESSES } {
   const { command, user, dryRun } = wanted;
-  const roots = user ? [homedir()] : checkouts();
+  const roots = user ? undefined : checkouts();
   const harnesses = HARNESSES.filter((one) =>
     wanted.harness ? one.id === wanted.harness : !command || one.id === "claude" || isInUse(one),
   );
   // All are planned first, so that one broken file leaves every file as it was.
   const plans = harnesses
     .flatMap((harness) =>
-      roots.flatMap((root) => filesOf(harness, root, wanted)).map((file) => plan(file, harness, command)),
+      (roots ?? [userFolderOf(harness)])
+        .flatMap((root) => filesOf(harness, root, wanted))
+        .map((file) => plan(file, harness, command)),
     )
     .filter(({ added, removed }) => added.length + removed.length > 0);
   if (!dryRun) for (const one of plans) write(one);
   return { changes: plans.map(({ text: _text, ...change }) => change), harnesses };
 }
 
-export function isInUse({ markerFolders }: Harness): boolean {
-  const roots = [locate(process.cwd()).root, homedir()];
-  return markerFolders.some((folder) => roots.some((root) => existsSync(join(root, folder))));
+export function userFolderOf(harness: Harness): string {
+  return resolve(harness.userFolder(homedir(), process.env));
+}
+
+export function isInUse(harness: Harness): boolean {
+  return [join(locate(process.cwd()).root, harness.markerFolder), userFolderOf(harness)].some(existsSync);
+}
+
+export function isInstalledIn(file: string, { plugin }: Harness): boolean {
+  return existsSync(file) && (plugin !== undefined || holdsOurHooks(readFileSync(file, "utf8")));
 }
 
 /** This one first, and then the repository's other worktrees: not every harness reads the file of another. */
@@ -60,13 +69,9 @@ function checkouts(): string[] {
 /** A file that git does not track is preferred, since the command names paths of this machine. */
 function filesOf(harness: Harness, root: string, { user, command }: Installation): string[] {
   const files = (user ? [harness.files.user] : harness.files.repository).map((file) => join(root, file));
-  if (!command) return files;
-  const present = files.filter(existsSync);
-  return [
-    present.find((file) => readFileSync(file, "utf8").includes("afterloop")) ??
-      present.find((file) => !isTracked(file)) ??
-      (files[0] as string),
-  ];
+  const installed = files.filter((file) => isInstalledIn(file, harness));
+  if (!command) return installed;
+  return [installed[0] ?? files.find((file) => existsSync(file) && !isTracked(file)) ?? (files[0] as string)];
 }
 
 function isTracked(file: string): boolean {

@@ -66,6 +66,15 @@ export function ourHooks(text: string): string[] {
   );
 }
 
+/** A text that cannot be read is taken to hold them if it names Afterloop. */
+export function holdsOurHooks(text: string): boolean {
+  try {
+    return ourHooks(text).length > 0;
+  } catch {
+    return /afterloop/i.test(text);
+  }
+}
+
 /** The file with these as its only Afterloop hooks. No other byte changes. Undefined stands for no file. */
 export function withHooks(old: string | undefined, ours: Hooks): string | undefined {
   hooksIn(old ?? "");

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import {
   eventFor,
   fieldsOf,
@@ -12,10 +13,11 @@ import { claudeCall, claudeOutcome, SHELL_TOOLS } from "./transcript.js";
 
 export const harness: Harness = {
   id: "claude",
-  markerFolders: [".claude"],
+  markerFolder: ".claude",
+  userFolder: (home, env) => env.CLAUDE_CONFIG_DIR || join(home, ".claude"),
   files: {
     repository: [".claude/settings.local.json", ".claude/settings.json"],
-    user: ".claude/settings.json",
+    user: "settings.json",
   },
   // None fires for a call with invalid input, such as an Edit that finds no match. The transcript has those.
   moments: {

@@ -7,6 +7,6 @@ export const claudeCode: Source = {
   name: "Claude Code",
   recognises: (line) => ["sessionId", "uuid", "leafUuid", "messageId"].some((name) => name in line),
   open: () => new ClaudeTranscript(),
-  folders: (home, env) => [join(env.CLAUDE_CONFIG_DIR || join(home, ".claude"), "projects")],
+  folders: (home, env) => [join(harness.userFolder(home, env), "projects")],
   harness,
 };

@@ -5,8 +5,9 @@ import { fieldsOf, type Harness, inClaudesForm, shellEvent, stringOf, textOf } f
 /** Its hooks are not told exit codes, so calls come from the rollout. */
 export const harness: Harness = {
   id: "codex",
-  markerFolders: [".codex"],
-  files: { repository: [".codex/hooks.json"], user: ".codex/hooks.json" },
+  markerFolder: ".codex",
+  userFolder: (home, env) => env.CODEX_HOME || join(home, ".codex"),
+  files: { repository: [".codex/hooks.json"], user: "hooks.json" },
   moments: {
     SessionStart: "start",
     SubagentStart: "subagent",
@@ -20,15 +21,15 @@ export const harness: Harness = {
   cannotRewrite: true,
   trust: {
     steps: "trust this project when Codex asks, and then each of the hooks with /hooks",
-    async isGiven({ file, repository, home, env }) {
-      const path = join(env.CODEX_HOME || join(home, ".codex"), "config.toml");
+    async isGiven({ file, repository, userFolder }) {
+      const path = join(userFolder, "config.toml");
       if (!existsSync(path)) return false;
       const { projects, hooks } = (await import("smol-toml")).parse(readFileSync(path, "utf8"));
       const isProjectTrusted = fieldsOf(fieldsOf(projects)[repository]).trust_level === "trusted";
       const trusted = Object.entries(fieldsOf(fieldsOf(hooks).state)).filter(
         ([key, state]) => key.startsWith(`${file}:`) && fieldsOf(state).trusted_hash,
       );
-      const isOfUser = file === join(home, harness.files.user);
+      const isOfUser = file === join(userFolder, harness.files.user);
       return (isOfUser || isProjectTrusted) && trusted.length >= Object.keys(harness.moments).length;
     },
   },

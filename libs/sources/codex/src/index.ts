@@ -8,6 +8,6 @@ export const codex: Source = {
   recognises: (line) => typeof line.payload === "object" && "timestamp" in line,
   open: () => new CodexRollout(),
   folders: (home, env) =>
-    ["sessions", "archived_sessions"].map((name) => join(env.CODEX_HOME || join(home, ".codex"), name)),
+    ["sessions", "archived_sessions"].map((name) => join(harness.userFolder(home, env), name)),
   harness,
 };

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
-import { fieldsIn, fieldsOf, type Harness, inClaudesForm } from "@afterloop/importers";
+import { fieldsOf, type Harness, inClaudesForm } from "@afterloop/importers";
 import { GeminiChat } from "./chat.js";
 
 const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
@@ -8,8 +8,9 @@ const real = (path: string): string => (existsSync(path) ? realpathSync(path) : 
 /** Its hooks are not told a call's id, so calls come from the chat. */
 export const harness: Harness = {
   id: "gemini",
-  markerFolders: [".gemini"],
-  files: { repository: [".gemini/settings.json"], user: ".gemini/settings.json" },
+  markerFolder: ".gemini",
+  userFolder: (home, env) => join(env.GEMINI_CLI_HOME || home, ".gemini"),
+  files: { repository: [".gemini/settings.json"], user: "settings.json" },
   moments: {
     SessionStart: "start",
     BeforeTool: "before",
@@ -22,14 +23,11 @@ export const harness: Harness = {
   timeoutsInMs: true,
   trust: {
     steps: "trust this folder when Gemini CLI asks, or with /permissions",
-    async isGiven({ repository, home, env }) {
-      const read = (name: string): Record<string, unknown> => {
-        const path = join(env.GEMINI_CLI_HOME || home, ".gemini", name);
-        return fieldsIn(existsSync(path) && readFileSync(path, "utf8"));
-      };
+    async isGiven({ repository, userFolder, env, read }) {
       if (env.GEMINI_CLI_TRUST_WORKSPACE === "true") return true;
-      if (fieldsOf(fieldsOf(read("settings.json").security).folderTrust).enabled === false) return true;
-      const [nearest] = Object.entries(read("trustedFolders.json"))
+      const { security } = read(join(userFolder, "settings.json"));
+      if (fieldsOf(fieldsOf(security).folderTrust).enabled === false) return true;
+      const [nearest] = Object.entries(read(join(userFolder, "trustedFolders.json")))
         .filter(([path, level]) =>
           (real(repository) + sep).startsWith(
             join(real(level === "TRUST_PARENT" ? dirname(path) : path), sep),

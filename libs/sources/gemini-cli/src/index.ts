@@ -18,6 +18,6 @@ export const geminiCli: Source = {
     if (cwd) chat.origin = { cwd };
     return chat;
   },
-  folders: (home, env) => [join(env.GEMINI_CLI_HOME || home, ".gemini", "tmp")],
+  folders: (home, env) => [join(harness.userFolder(home, env), "tmp")],
   harness,
 };

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Harness } from "@afterloop/importers";
 import { OpenCodeExport } from "./export.js";
 import { pluginText } from "./plugin.js";
@@ -5,8 +6,9 @@ import { pluginText } from "./plugin.js";
 /** It has no hooks that run a command. The plugin makes up the events, and reads the answers as they are. */
 export const harness: Harness = {
   id: "opencode",
-  markerFolders: [".opencode", ".config/opencode"],
-  files: { repository: [".opencode/plugins/afterloop.js"], user: ".config/opencode/plugins/afterloop.js" },
+  markerFolder: ".opencode",
+  userFolder: (home, env) => join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode"),
+  files: { repository: [".opencode/plugins/afterloop.js"], user: "plugins/afterloop.js" },
   plugin: pluginText,
   moments: { start: "start", before: "before", after: "after", end: "end" },
   shellTools: ["bash"],
