@@ -1,3 +1,4 @@
+import { digest } from "@afterloop/events";
 import { readEvents, SKIPPED } from "@afterloop/importers";
 import { describe, expect, it } from "vitest";
 import { SOURCES } from "./sources.js";
@@ -150,6 +151,59 @@ it("Copilot CLI: the exit code is the result's last line", async () => {
     },
   ]);
   expect(calls).toEqual([["Bash", "ls x", 2]]);
+});
+
+describe("a call id that a model reuses", () => {
+  const time = { end: Date.parse(timestamp) };
+  const exported = (session, callID, ...statuses) => {
+    const parts = statuses.map((status, index) => {
+      const state = { status, input: { command: `c${index}` }, metadata: { exit: 0 }, time };
+      return { id: `prt_${index}`, type: "tool", tool: "bash", callID, state };
+    });
+    return { info: { id: session }, messages: [{ parts }] };
+  };
+  const idsIn = async (...lines) => (await read(lines)).events.map(({ id }) => id);
+
+  it("gives each call an event, and the first with an outcome the id that a hook gives it", async () => {
+    const session = exported("ses_1", "call_0", "error", "completed", "completed");
+    expect(await idsIn(session, exported("ses_1", "call_0"))).toEqual([
+      `call-${digest("ses_1\ncall_0", 24)}`,
+      `call-${digest("ses_1\ncall_0\n1", 24)}`,
+    ]);
+  });
+
+  it.each([
+    ["functions.exec_command:0", 2],
+    ["functions_exec_command_12", 2],
+    ["call_35c5e24da0546a18ee0b3caf", 1],
+    ["run_shell_command_1798268131040_0", 1],
+  ])("%s in two sessions is %i", async (id, count) => {
+    const ids = await idsIn(exported("ses_1", id, "completed"), exported("ses_2", id, "completed"));
+    expect(ids).toHaveLength(count);
+  });
+
+  it("counts once in Codex, which shows each command twice", async () => {
+    const run = (cmd) => [
+      {
+        type: "response_item",
+        payload: { type: "function_call", name: "shell", call_id: "c", arguments: JSON.stringify({ cmd }) },
+      },
+      {
+        type: "event_msg",
+        payload: {
+          type: "item_completed",
+          item: { type: "CommandExecution", id: "c", command: cmd, exit_code: 0 },
+        },
+      },
+      {
+        type: "response_item",
+        payload: { type: "function_call_output", call_id: "c", output: "Exit code: 0\nOutput:\n" },
+      },
+    ];
+    const { events } = await read([{ type: "session_meta", payload: { id: "s" } }, ...run("a"), ...run("b")]);
+    expect(events.map(({ command }) => command)).toEqual(["a", "b"]);
+    expect(events[0].id).not.toBe(events[1].id);
+  });
 });
 
 it("a file of an unknown format gets one line", async () => {

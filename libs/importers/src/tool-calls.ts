@@ -5,11 +5,15 @@ import type { Fields } from "./fields.js";
 
 /** A model's own call ids are longer than this, and stay the same when a session is resumed or forked. */
 const UNIQUE_ID_LENGTH = 20;
+/** Kimi's are the tool's name and a count, such as `functions.exec_command:0`, and may be longer too. */
+const COUNTED_ID = /functions[._]|^\D+:\d/;
 const MAX_TOOL_LENGTH = 100;
 
 export interface ToolCall {
   session: string;
   id: string;
+  /** How many earlier calls of the session gave an event under the same `id`. */
+  repeat?: number;
   /** A POSIX shell is `Bash`, whatever the harness calls it. */
   tool: string;
   command?: string;
@@ -20,9 +24,13 @@ export interface ToolCall {
   duration_ms?: number;
 }
 
+export function isUnique(id: string): boolean {
+  return id.length >= UNIQUE_ID_LENGTH && !COUNTED_ID.test(id);
+}
+
 /** A hook, an import and telemetry all give a call this id, so that it counts once. */
-export function eventIdOf({ id, session }: Pick<ToolCall, "id" | "session">): string {
-  return `call-${digest(id.length >= UNIQUE_ID_LENGTH ? id : `${session}\n${id}`, 24)}`;
+export function eventIdOf({ id, session, repeat }: Pick<ToolCall, "id" | "session" | "repeat">): string {
+  return `call-${digest(isUnique(id) ? id : `${session}\n${id}${repeat ? `\n${repeat}` : ""}`, 24)}`;
 }
 
 export function toolEvent(

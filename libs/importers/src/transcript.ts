@@ -1,5 +1,6 @@
 import { readTime } from "@afterloop/events";
 import type { Fields } from "./fields.js";
+import { type RecordedCall, Repeats } from "./repeats.js";
 import { eventIdOf, shellEvent, type ToolCall, toolEvent } from "./tool-calls.js";
 
 /** Calls that never got a result are forgotten past this many. */
@@ -32,7 +33,7 @@ export interface Account {
   skipped: [id: string, reason: string][];
 }
 
-export interface OpenCall extends ToolCall {
+export interface OpenCall extends RecordedCall {
   startedAt?: unknown;
 }
 
@@ -59,6 +60,7 @@ export abstract class Transcript {
   readonly #ended = new Set<string>();
   readonly #begun = new Set<string>();
   readonly #open = new Map<string, OpenCall>();
+  readonly #repeats = new Repeats();
 
   /** The tool events that this line completes. An unknown line completes none. */
   abstract read(line: Fields): Fields[];
@@ -79,7 +81,8 @@ export abstract class Transcript {
 
   /** Notes the call, for `take` to find by its id. */
   protected begin(call: OpenCall, shellCalls = this.#shellCalls): void {
-    const id = eventIdOf(call);
+    this.#repeats.begin(call);
+    const id = eventIdOf(this.#repeats.numbered(call));
     this.#begun.add(id);
     if (call.command !== undefined) shellCalls.add(id);
     this.remember(call.id, call);
@@ -97,7 +100,8 @@ export abstract class Transcript {
   }
 
   /** The call's event, unless it has had one. A call that was skipped may still get one. */
-  protected end(call: OpenCall, outcome: Outcome, time: unknown): Fields[] {
+  protected end(open: OpenCall, outcome: Outcome, time: unknown): Fields[] {
+    const call = this.#repeats.numbered(open);
     const id = eventIdOf(call);
     if (this.#ended.has(id)) return [];
     const [from, to] = [readTime(call.startedAt), readTime(time)];
@@ -108,6 +112,7 @@ export abstract class Transcript {
       return [];
     }
     this.#ended.add(id);
+    this.#repeats.end(call);
     this.#skipped.delete(id);
     if (event.type === "tool.failed" && "output" in outcome && call.command !== undefined)
       (outcome.exitCode ? this.#nonZeroExits : this.#hiddenFailures).push(id);
@@ -115,8 +120,8 @@ export abstract class Transcript {
   }
 
   /** For a call that another record stands for. */
-  protected forget(call: ToolCall): void {
-    const id = eventIdOf(call);
+  protected forget(call: OpenCall): void {
+    const id = eventIdOf(this.#repeats.numbered(call));
     for (const known of [this.#begun, this.#skipped, this.scriptedCalls]) known.delete(id);
   }
 }

@@ -50,13 +50,14 @@ export class ClaudeTranscript extends Transcript {
     const {
       message,
       toolUseResult,
+      uuid,
       timestamp = line.timestamp,
     } = line.type === "progress" ? fieldsOf(fieldsOf(line.data).message) : line;
     const { content, model } = fieldsOf(message);
     return listOf(content).flatMap((block) => {
       if (block.type === "tool_use") {
         const call = claudeCall(session, String(block.id), block.name, block.input);
-        this.begin({ ...call, cwd, model: stringOf(model), startedAt: timestamp });
+        this.begin({ ...call, cwd, model: stringOf(model), startedAt: timestamp, record: uuid ?? timestamp });
       }
       const call = block.type === "tool_result" ? this.take(block.tool_use_id) : undefined;
       const result = {

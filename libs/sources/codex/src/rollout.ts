@@ -38,6 +38,7 @@ export class CodexRollout extends Transcript {
   #session: string | undefined;
   #model: string | undefined;
   #cwd: string | undefined;
+  #items = 0;
   /** Once it has shown that it lists each command that ran, its scripts need not be read. */
   #listsCommands = false;
   /** The call behind each step of a script, by the script's call id or its cell. */
@@ -67,14 +68,16 @@ export class CodexRollout extends Transcript {
     if (payload.type === "item_completed" && item.type === "FileChange")
       return this.end(make(String(item.id), "apply_patch"), patchOutcome(item), timestamp);
     if (type !== "response_item") return [];
-    if (payload.type === "function_call" || payload.type === "custom_tool_call") this.#begin(payload, make);
+    const record = ++this.#items;
+    if (payload.type === "function_call" || payload.type === "custom_tool_call")
+      this.#begin(payload, (id, tool, more) => make(id, tool, { ...more, record }));
     if (!String(payload.type).endsWith("_call_output")) return [];
     const call = this.take(payload.call_id);
     const text = textOf(payload.output);
     if (call) return this.#answered(call, text, timestamp);
     const patchError =
       text.startsWith("Script failed") && /apply_patch verification failed.*/.exec(text)?.[0];
-    const patch = make(`${payload.call_id}#patch`, "apply_patch");
+    const patch = make(`${payload.call_id}#patch`, "apply_patch", { record });
     return [
       ...this.#printed(payload, timestamp),
       ...(patchError ? this.end(patch, { error: patchError }, timestamp) : []),

@@ -19,7 +19,7 @@ class CopilotEvents extends Transcript {
   #session: string | undefined;
   #cwd: string | undefined;
 
-  read({ type, data: given, timestamp }: Fields): Fields[] {
+  read({ id, type, data: given, timestamp }: Fields): Fields[] {
     const data = fieldsOf(given);
     if (type === "session.start") {
       const { cwd, gitRoot, repository, repositoryHost } = fieldsOf(data.context);
@@ -37,6 +37,7 @@ class CopilotEvents extends Transcript {
           tool: shell ?? name,
           command: shell && stringOf(fieldsOf(data.arguments).command),
           startedAt: timestamp,
+          record: id ?? timestamp,
         },
       });
     }

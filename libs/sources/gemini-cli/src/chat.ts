@@ -24,11 +24,11 @@ export class GeminiChat extends Transcript {
     this.#session ??= stringOf(line.sessionId);
     const messages = [line, ...listOf(line.messages), ...listOf(fieldsOf(line.$set).messages)];
     return messages.flatMap((message) =>
-      listOf(message.toolCalls).flatMap((call) => this.#readCall(call, message)),
+      listOf(message.toolCalls).flatMap((call, index) => this.#readCall(call, message, index)),
     );
   }
 
-  #readCall({ id, name, args, status, result, timestamp }: Fields, message: Fields): Fields[] {
+  #readCall({ id, name, args, status, result, timestamp }: Fields, message: Fields, index: number): Fields[] {
     if (!this.#session) return [];
     const { command, dir_path, directory } = fieldsOf(args);
     const isShell = name === "run_shell_command";
@@ -38,6 +38,7 @@ export class GeminiChat extends Transcript {
       ...{
         cwd: isShell ? (stringOf(dir_path ?? directory) ?? ".") : undefined,
         startedAt: message.timestamp,
+        record: `${message.id} ${index}`,
       },
     };
     this.begin(call);

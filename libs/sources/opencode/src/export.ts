@@ -25,13 +25,18 @@ export class OpenCodeExport extends Transcript {
     );
   }
 
-  #readCall(session: string, { tool, callID, state }: Fields, { modelID, path }: Fields): Fields[] {
+  #readCall(
+    session: string,
+    { id: record, tool, callID, state }: Fields,
+    { modelID, path }: Fields,
+  ): Fields[] {
     const { status, input, time } = fieldsOf(state);
     const [{ command, workdir }, { start, end }] = [fieldsOf(input), fieldsOf(time)];
     const isShell = tool === "bash";
     const call = {
       ...{ session, id: String(callID), harness: "opencode", model: stringOf(modelID), startedAt: start },
       ...{ tool: isShell ? "Bash" : String(tool), command: isShell ? stringOf(command) : undefined },
+      record: record ?? start,
       cwd: stringOf(workdir ?? fieldsOf(path).cwd),
     };
     this.begin(call);
