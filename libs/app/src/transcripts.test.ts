@@ -210,3 +210,12 @@ it("a file of an unknown format gets one line", async () => {
   const { rejected } = await read(Array(3000).fill({ role: "user" }));
   expect(rejected).toEqual([expect.stringMatching(/^its format is not one .* 3000 values/)]);
 });
+
+it("an OpenCode export that is too large is told of the database", async () => {
+  const messages = Array(17).fill({ text: "x".repeat(2 ** 20) });
+  const stdin = [Buffer.from(JSON.stringify({ info: { id: "ses_1" }, messages }, null, 2))];
+  const results = [];
+  for await (const chunk of readEvents(["-"], { sources: SOURCES, project: "p", stdin }))
+    results.push(...chunk);
+  expect(results).toMatchObject([{ rejected: { cause: expect.stringContaining("import opencode.db") } }]);
+});

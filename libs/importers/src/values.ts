@@ -6,6 +6,9 @@ export type Value = { line: number; entry?: number; value: unknown } | { line: n
 
 type Text = Extract<Line, { text: string }>;
 
+const TOO_LARGE =
+  "the JSON document is larger than 16 MiB. If it holds events, write one a line; if OpenCode exported it, import opencode.db instead";
+
 /** Reads one value a line, or values that span lines. An array stands for its entries. */
 export async function* readValues(bytes: Bytes): AsyncIterable<Value[]> {
   const splitter = new Splitter();
@@ -41,7 +44,7 @@ class Splitter {
     this.#open.push(line);
     this.#size += line.text.length;
     if (this.#size > MAX_RECORD_BYTES && first && /^\s*[[{]\s*$/.test(first.text)) {
-      return this.#refuse(first, "the JSON document is larger than 16 MiB; write one event a line instead");
+      return this.#refuse(first, TOO_LARGE);
     }
     return this.#size > MAX_RECORD_BYTES || /^[\]}]\s*$/.test(line.text) ? this.flush() : [];
   }
