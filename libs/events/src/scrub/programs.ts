@@ -1,5 +1,6 @@
 import { after, type Finder, flag, following, letter, nth, operands } from "./arguments.js";
 import { NAME } from "./names.js";
+import { isOperand } from "./operand.js";
 import { pattern, redactSpans, type Span } from "./spans.js";
 
 const USER = String.raw`[^\s:"']{0,100}:`;
@@ -130,7 +131,7 @@ export function redactArguments(text: string): string {
     readUntil ??= new Map();
     const [, ...finders] = PROGRAMS[match.findLastIndex((group) => group !== undefined) - 1] ?? [];
     for (const find of finders) {
-      if (match.index < (readUntil.get(find) ?? 0)) continue;
+      if (match.index < (readUntil.get(find) ?? 0) || isOperand(text, match.index)) continue;
       const found = find(text, PROGRAM.lastIndex);
       readUntil.set(find, found.end);
       spans.push(found.spans);
