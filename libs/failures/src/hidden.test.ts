@@ -12,6 +12,11 @@ it.each([
   ["go vet ./... 2>&1 | head", "a/b.go:4:2: undefined: c"],
   ["pytest | tail -1", "=== 2 failed, 8 passed in 1.2s ==="],
   ["turbo test | tail", "@acme/web:test:  1 fail"],
+  ["mvn verify | tail", "[INFO] BUILD FAILURE"],
+  ["mvn -q verify | tail", "[ERROR] Failed to execute goal on project shop"],
+  ["./gradlew build 2>&1 | tail", "BUILD FAILED in 2s"],
+  ["bun -v || echo none; bun test | tail", "zsh: command not found: bun"],
+  ["./ci.sh || echo failed", "sh: 1: bun: not found"],
   ["cargo test || true", "test result: FAILED. 0 passed; 1 failed"],
 ])("finds the failure of `%s`", (command, line) => {
   expect(hiddenIn(command, `starting\n\x1b[31m${line}\x1b[0m\ndone`)).toBe(line);
@@ -28,6 +33,12 @@ it.each([
   ["a log is shown", "cat ci.log | tail", "zsh: command not found: bun\n2 failed"],
   ["source is searched", "rg Error src | head", "TypeError: not a function"],
   ["a fallback answers it", "ls x 2>&1 || echo none", "ls: cannot access 'x': No such file or directory"],
+  ["a program is probed for", "bun --version 2>&1 || echo none", "bash: line 1: bun: command not found"],
+  [
+    "the fallback names it",
+    "./bin/x -v || echo ./bin/x is missing",
+    "zsh: no such file or directory: ./bin/x",
+  ],
   ["make ignores it", "make | tail", "make: *** [clean] Error 1 (ignored)"],
   ["nothing was found", "biome check | tail", "Found 0 errors."],
 ])("finds none where %s", (_, command, output) => {

@@ -38,11 +38,18 @@ export function hiddenFailureIn(
       .flatMap(spellingsOf)
       .map((words) => words.split(" ", 1)[0]),
   );
+  const isOnlyProbed = (program: string): boolean => {
+    const runs = suspects?.filter(({ words }) =>
+      [...layersOf(words)].some(([first]) => first?.text === program),
+    );
+    return runs !== undefined && runs.length > 0 && runs.every(isProbe);
+  };
   const showsText =
     segments?.some((one) => !one.piped && spellingsOf(one).some((words) => SHOWS_TEXT.test(words))) ?? true;
 
   const isComplaint = (line: string): boolean => {
     const subject = SHELL_COMPLAINT.exec(line)?.slice(1).find(Boolean);
+    if (subject !== undefined && isOnlyProbed(subject)) return false;
     // A script that the command runs may lack a program too, but shown text can only be told by its subject.
     if (subject !== undefined) return !showsText || command.slice(0, SEARCHED_LENGTH).includes(subject);
     const [, program, rest = ""] = /^(?:\S*\/)?([\w.-]+): (.*)/.exec(line) ?? [];

@@ -36,6 +36,8 @@ export const FAILING_SUMMARY = anyOf(
   /^[1-9]\d* failing\b/,
   /^(?:FAIL|--- FAIL:)(?:\s|$)/,
   /^test result: FAILED/,
+  /^(?:\[(?:INFO|ERROR)\] )?BUILD FAIL(?:URE|ED)(?: in \d|$)/,
+  /^\[ERROR\] Failed to execute goal /,
   /^(?:Found|Summary:|✖) [1-9]\d* (?:error|issue)s?\b/,
   /^[1-9]\d* (?:errors?|issues?:)$/,
   /^error: script "[^"]+" exited with code [1-9]/,
