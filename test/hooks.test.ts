@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { startRedis } from "@afterloop/infra";
 import Sqlite from "libsql";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -253,6 +253,54 @@ describe("the outcome hooks", () => {
   });
 });
 
+describe("a session's project", () => {
+  /** A repository `shop`, and a worktree of it under the name given. */
+  function checkouts(name = "shop-fix-1") {
+    const folder = temporaryFolder();
+    const [shop, worktree] = [join(folder, "shop"), join(folder, name)];
+    const git = (...args) => execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@t", ...args]);
+    git("init", "-q", shop);
+    git("-C", shop, "commit", "-qm", "first", "--allow-empty");
+    git("-C", shop, "worktree", "add", "-q", worktree);
+    return { shop, worktree, env: { HOME: temporaryFolder() } };
+  }
+  const logged = async (env, cwd, type) => (await json(env, ["events", "--type", type], { cwd })).events;
+
+  it("is that of the folder where it began, though a call ran in a nested repository", async () => {
+    const { shop, env } = checkouts();
+    const cwd = join(shop, "vendor/lib");
+    execFileSync("git", ["init", "-q", cwd]);
+    const transcript_path = join(temporaryFolder(), "s1.jsonl");
+    writeFileSync(transcript_path, claudeTranscript("s1", [["t0", "ls"]], shop));
+    await hook({ ...env, CLAUDE_PROJECT_DIR: shop }, { ...failure("t1"), cwd, model: "m" });
+    await hook(env, { ...failure("t2"), cwd, model: "m", transcript_path });
+    expect(readdirSync(cwd)).toEqual([".git"]);
+    const call = { project: "shop", cwd: "vendor/lib", model: "m" };
+    expect(await logged(env, shop, "tool.failed")).toMatchObject([call, call]);
+  });
+
+  it("gets the spool of a worktree that is removed right after the hook", async () => {
+    const { shop, worktree: cwd, env } = checkouts("elsewhere");
+    await hook(env, { ...failure("t1"), cwd }, { cwd });
+    rmSync(cwd, { recursive: true });
+    await expect.poll(async () => (await json(env, ["doctor"], { cwd: shop })).spool.waiting).toBe(0);
+    expect(existsSync(cwd)).toBe(false);
+  });
+
+  it("is the repository's if the worktree is gone, which no hook brings back", async () => {
+    const { shop, worktree, env } = checkouts();
+    rmSync(worktree, { recursive: true });
+    const unrelated = join(shop, "../other");
+    const end = (session_id, cwd) => ({ hook_event_name: "SessionEnd", session_id, cwd });
+    await hook(env, end("by-path", worktree));
+    await hook(env, end("by-process", unrelated), { cwd: shop });
+    await hook(env, end("nobody", unrelated));
+    expect(readdirSync(join(shop, ".."))).toEqual(["shop"]);
+    const ends = await logged(env, shop, "session.ended");
+    expect(ends.map(({ session }) => session).sort()).toEqual(["by-path", "by-process"]);
+  });
+});
+
 describe("--data with streaming settings", () => {
   const input = JSON.stringify(rejection("r3", "protected_path", { time: "2026-10-01T00:00:00Z" }));
   const dumped = async (env, args = []) => (await afterloop(env, ["dump", ...args])).stdout;
@@ -343,4 +391,34 @@ it("doctor names each next step, from no hooks to hooks that fire", async () => 
   expect((await next())[0]).toContain("up to date");
   writeFileSync(file, "{ afterloop");
   expect((await afterloop(env, ["doctor"], { cwd })).stdout).toContain("not valid JSON");
+});
+
+it("init --user and doctor follow each harness's variable, and pass over a file that only names Afterloop", async () => {
+  const [cwd, HOME, moved] = [temporaryFolder(), temporaryFolder(), temporaryFolder()];
+  const files = [
+    "a/settings.json",
+    "b/hooks.json",
+    ".gemini/settings.json",
+    "opencode/plugins/afterloop.js",
+  ].map((file) => join(moved, file));
+  const env = {
+    HOME,
+    CLAUDE_CONFIG_DIR: join(moved, "a"),
+    CODEX_HOME: join(moved, "b"),
+    GEMINI_CLI_HOME: moved,
+    XDG_CONFIG_HOME: moved,
+  };
+  for (const file of [...files, join(cwd, ".claude/x"), join(cwd, ".codex/x")])
+    mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(files[2], '// mine\n{"security":{"folderTrust":{"enabled":false}}}');
+  writeFileSync(join(cwd, ".claude/settings.json"), '{"permissions":{"allow":["Bash(afterloop doctor)"]}}');
+  writeFileSync(join(cwd, ".codex/hooks.json"), "{ broken");
+
+  await json(env, ["init", "--user"], { cwd });
+  const { harnesses } = await json(env, ["doctor"], { cwd });
+  expect(harnesses).toMatchObject(files.map((file) => ({ file, hooks: "installed" })));
+  expect(harnesses[2].trusted).toBe(true);
+  expect(readdirSync(HOME)).toEqual([]);
+  expect(await json(env, ["init", "--undo"], { cwd })).toEqual({ changes: [] });
+  expect((await json(env, ["init", "--user", "--undo"], { cwd })).changes).toHaveLength(4);
 });

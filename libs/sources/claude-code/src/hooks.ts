@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import {
   eventFor,
   fieldsOf,
@@ -7,14 +8,16 @@ import {
   stringOf,
   textOf,
 } from "@afterloop/importers";
+import { firstFolderIn } from "./first-folder.js";
 import { claudeCall, claudeOutcome, SHELL_TOOLS } from "./transcript.js";
 
 export const harness: Harness = {
   id: "claude",
-  markerFolders: [".claude"],
+  markerFolder: ".claude",
+  userFolder: (home, env) => env.CLAUDE_CONFIG_DIR || join(home, ".claude"),
   files: {
     repository: [".claude/settings.local.json", ".claude/settings.json"],
-    user: ".claude/settings.json",
+    user: "settings.json",
   },
   // None fires for a call with invalid input, such as an Edit that finds no match. The transcript has those.
   moments: {
@@ -28,6 +31,7 @@ export const harness: Harness = {
     SessionEnd: "end",
   },
   shellTools: SHELL_TOOLS,
+  beganIn: ({ transcript_path }, env) => env.CLAUDE_PROJECT_DIR || firstFolderIn(textOf(transcript_path)),
   callsIn(input, session) {
     if (input.is_interrupt) return [];
     const { cwd, tool_response: response } = input;
