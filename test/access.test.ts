@@ -263,6 +263,9 @@ it.for(BACKENDS)(
       "rule.rejected",
       "rule.approved",
       "rule.revoked",
+      "mistake.accepted",
+      "mistake.retired",
+      "mistake.dismissed",
     ]);
     expect(added[3].by).toMatch(/^token-[\da-f]{8}$/);
   },

@@ -44,15 +44,14 @@ describe.each(PAGES)("%s", (page) => {
       const env = { ...deployment(context, "embedded"), HOME: cwd, PATH: `${cwd}:${process.env.PATH}` };
       symlinkSync(BINARY, join(cwd, "afterloop"));
       writeFileSync(join(cwd, "other.yaml"), "");
-      mkdirSync(join(cwd, ".claude/projects"), { recursive: true });
+      const sessions = join(cwd, ".claude/projects", cwd.replace(/\W/g, "-"));
+      mkdirSync(sessions, { recursive: true });
       const calls = [
         ["a", "npm build", "Exit code 1"],
         ["b", "npm run build"],
       ];
-      writeFileSync(
-        join(cwd, ".claude/projects/s.jsonl"),
-        claudeTranscript("s1", calls) + claudeTranscript("s2", calls),
-      );
+      for (const id of ["s1", "s2"])
+        writeFileSync(join(sessions, `${id}.jsonl`), claudeTranscript(id, calls, cwd));
       for (const command of commands) {
         let line = command;
         if (line.includes("<id>"))

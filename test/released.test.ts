@@ -219,7 +219,7 @@ describe.for(BACKENDS)("a store that the release wrote (%s)", (backend) => {
       await serve(env);
       expect(await current(), "as serve starts").toEqual(survey);
       const states = async () => (await json(env, ["status"])).projections.map(({ state }) => state);
-      await expect.poll(states).toEqual(Array(9).fill("current"));
+      await expect.poll(async () => [...new Set(await states())]).toEqual(["current"]);
     }
 
     const { accepted } = await json(env, ["import", store.file]);

@@ -170,15 +170,14 @@ describe("with only a URL and a token", () => {
     await json({ ...via, AFTERLOOP_URL: url }, ["status"]);
     expect(spooled(via)).toHaveLength(4);
 
-    between.fault = undefined;
     // A spool and a snapshot that came with a clone count for nothing.
     const clone = { ...via, AFTERLOOP_DATA: temporaryFolder() };
     cpSync(via.AFTERLOOP_DATA, clone.AFTERLOOP_DATA, { recursive: true });
+    between.fault = undefined;
     between.seen.length = 0;
     await Promise.all([json(clone, ["projects"]), gate(clone, "ls")]);
-    expect(between.seen.map(({ path }) => path.split("?")[0])).toSatisfy(
-      (paths) => paths.includes("/v1/gate") && !paths.includes("/v1/events"),
-    );
+    expect(between.seen.map(({ path }) => path.split("?")[0])).toContain("/v1/gate");
+    expect(spooled(clone)).toHaveLength(4);
 
     await hook(via, failure("c"));
     await expect.poll(() => spooled(via)).toEqual([]);

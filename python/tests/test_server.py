@@ -10,7 +10,7 @@ import pytest
 
 from afterloop import Advice, AfterloopError, Lessons, Verdict
 from support.double import hang_up, reply
-from support.helpers import TOKEN, counts, signal
+from support.helpers import TOKEN, counts, eventually, signal
 
 AUTHORIZATION = {"authorization": f"Bearer {TOKEN}"}
 
@@ -32,13 +32,14 @@ def test_another_clients_events_cause_a_lesson(server, connect, connect_either, 
 
 
 def test_advise_gives_accepted_advice_once_a_session(server, connect_either, warnings):
-    client = connect_either(server)
+    project = str(uuid4())
+    client = connect_either(server, project=project)
     failure = {"tool": "Bash", "command": "fd x", "error": "bash: fd: command not found"}
     client.emit({"type": "tool.failed", "session": session, **failure} for session in ("s1", "s2"))
     assert client.advise(session="s3", **failure) == Advice()
 
-    with httpx.Client(base_url=server, headers=AUTHORIZATION, params={"project": client.project}) as http:
-        [mistake] = http.get("/v1/mistakes").json()["mistakes"]
+    with httpx.Client(base_url=server, headers=AUTHORIZATION, params={"project": project}) as http:
+        [mistake] = eventually(lambda: http.get("/v1/mistakes").json()["mistakes"])
         http.post("/v1/mistakes/accept", json={"id": mistake["id"]}).raise_for_status()
     advice = client.advise(session="s3", exit_code=127, **failure)
     assert mistake["advice"] in advice.text

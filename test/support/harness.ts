@@ -60,10 +60,10 @@ export function deployment({ skip }, backend = "streaming") {
   };
 }
 
-/** Starts a program with no Afterloop variable but those given. It ends with the test at the latest. */
 /** These would lead a command out of the test's own folders. */
 const OF_THIS_MACHINE = /^(AFTERLOOP_|CLAUDE_(PROJECT|CONFIG)_DIR$|(CODEX|GEMINI_CLI|XDG_CONFIG)_HOME$)/;
 
+/** Starts a program with no Afterloop variable but those given. It ends with the test at the latest. */
 export function start(program, args, { env = {}, input = "", cwd = tmpdir() } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !OF_THIS_MACHINE.test(name));
   const child = spawn(program, args, { cwd, env: { ...Object.fromEntries(inherited), ...env } });

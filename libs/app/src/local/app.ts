@@ -1,7 +1,7 @@
 import type { Operation } from "@afterloop/descriptors";
 import { catalogue, type Event, isInternal } from "@afterloop/events";
 import { acceptedAdvice } from "@afterloop/mistakes";
-import { type Logger, publish } from "@afterloop/projection";
+import { type Logger, publish, withDeadline } from "@afterloop/projection";
 import { LRUCache } from "lru-cache";
 import { type Caller, demand, owner, userName } from "../access.js";
 import type { App, AppOptions, CatchUp, Target } from "../app.js";
@@ -16,6 +16,8 @@ import { catchUp } from "./catch-up.js";
 import { readerOf } from "./reader.js";
 import { foldedOtherwise } from "./served-settings.js";
 import { Views } from "./views.js";
+
+const DECISION_FOLD_MS = 3000;
 
 export interface CallOptions {
   /** By default, the user of this process. */
@@ -101,8 +103,10 @@ export class LocalApp implements App {
       publish: async (input) => {
         if (scope === "read") return reader.publish(input);
         const events = this.publisher.parse([{ ...input, project }], project);
-        if (events.some(({ type }) => isInternal(type))) demand(caller, "decide");
+        const decision = events.find(({ type }) => isInternal(type));
+        if (decision) demand(caller, "decide");
         await this.publisher.publish(events);
+        if (decision) await this.#foldDecision(decision);
       },
       journal: (input) => {
         if (caller.scopes.includes("publish") && !isInternal(input.type))
@@ -110,6 +114,13 @@ export class LocalApp implements App {
       },
     };
     return context;
+  }
+
+  /** So that whoever decided sees it in their next read. It is durable already, so a failure is none of theirs. */
+  async #foldDecision({ type }: Event): Promise<void> {
+    const projections = allProjections(this.settings).filter(({ handles }) => handles.includes(type));
+    const folding = this.catchUp({ projections, signal: AbortSignal.timeout(DECISION_FOLD_MS) });
+    await withDeadline(folding, DECISION_FOLD_MS, () => {}).catch(() => {});
   }
 
   async append(events: readonly Event[]): Promise<void> {
