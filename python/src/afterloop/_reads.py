@@ -46,7 +46,9 @@ def lessons(**fields: object) -> Read[Lessons]:
 
 
 def advise(**fields: object) -> Read[Advice]:
-    return Read("advise", "POST", "v1/advise", fields, ("session", "command", "error"), parse_advice, Advice())
+    return Read(
+        "advise", "POST", "v1/advise", fields, ("session", "command", "error"), parse_advice, Advice()
+    )
 
 
 def check_command(**fields: object) -> Read[Verdict]:
