@@ -79,6 +79,9 @@ const ROUTES = {
   "post /v1/mistakes/accept": ["decide", { id: PYTHON_MISSING }],
   "post /v1/mistakes/retire": ["decide", { id: PYTHON_MISSING }],
   "post /v1/mistakes/dismiss": ["decide", { id: PYTHON_MISSING }],
+  "post /v1/findings/mute": ["decide", { key: "runs-failed" }],
+  "post /v1/findings/unmute": ["decide", { key: "runs-failed" }],
+  "post /v1/knowledge/dismiss": ["decide", { slug: "<fact>" }],
   "get /metrics": ["metrics"],
 };
 /** Without a project, these answer for all of the token's own. */
@@ -90,7 +93,8 @@ const SPANNING = [
   "get /v1/dead-letters",
   "get /metrics",
 ];
-const PROBES = ["get /healthz", "get /readyz"];
+/** A webhook has a signature in place of one. */
+const WITHOUT_TOKEN = ["get /healthz", "get /readyz", "post /v1/github"];
 
 function guardedEvents() {
   const [run, item] = [`${MARK}-run`, `${MARK}-item`];
@@ -136,7 +140,13 @@ it.for(BACKENDS)(
     const [misplaced] = await log.codec.encode([
       { type: "session.ended", project: PROJECT, id: "m", time: 1, session: MARK },
     ]);
+    const analysis = {
+      ...{ type: "retro.analyzed", project: PROJECT, id: "a", time: 1, item: MARK, model: "m", findings: "f" },
+      ...{ root_cause_hypothesis: MARK, process_improvement: MARK, generalizable: true },
+      generalizable_lesson: `A ${MARK} lesson that is long enough.`,
+    };
     await log.append([
+      ...(await log.codec.encode([analysis])),
       { ...misplaced, topic: "pipeline" },
       { topic: "turns", key: PROJECT, value: Buffer.from(MARK) },
     ]);
@@ -146,17 +156,19 @@ it.for(BACKENDS)(
       .poll(async () => (await asMaster("/v1/rules")).body)
       .toMatchObject({ candidates: [{}], rules: [{}] });
     const candidate = (await asMaster("/v1/rules")).body.candidates[0].id;
+    const [fact] = (await asMaster("/v1/knowledge")).body.facts;
 
     const { paths } = (await asMaster("/openapi.json")).body;
     const documented = Object.entries(paths).flatMap(([path, methods]) =>
       Object.keys(methods).map((method) => `${method} ${path}`),
     );
-    expect(documented.sort()).toEqual([...Object.keys(ROUTES), ...PROBES].sort());
+    expect(documented.sort()).toEqual([...Object.keys(ROUTES), ...WITHOUT_TOKEN].sort());
 
     const send = (route, token, { query = {}, body = {} } = {}) => {
       const [method, path] = route.split(" ");
       const fields = JSON.parse(
         JSON.stringify(ROUTES[route][1] ?? {})
+          .replace("<fact>", fact.slug)
           .replace("<rule>", rule)
           .replace("<candidate>", candidate),
       );
@@ -266,6 +278,9 @@ it.for(BACKENDS)(
       "mistake.accepted",
       "mistake.retired",
       "mistake.dismissed",
+      "finding.muted",
+      "finding.unmuted",
+      "fact.dismissed",
     ]);
     expect(added[3].by).toMatch(/^token-[\da-f]{8}$/);
   },

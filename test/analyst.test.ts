@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { openTab } from "./support/browser.js";
-import { afterloop, BACKENDS, deployment, emit, emptyRedis, json, loopOf, serve } from "./support/harness.js";
+import { afterloop, BACKENDS, deployment, emit, emptyRedis, json, listen, loopOf, serve } from "./support/harness.js";
 
 const ANSWER = {
   root_cause_hypothesis: "No test covered it.",
@@ -13,13 +13,15 @@ const ANSWER = {
   generalizable: true,
   generalizable_lesson: "Run a smoke test before merging a change to checkout.",
 };
-const says = (content) => (response) =>
+const says = (content, finish_reason = "stop") => (response) =>
   response.end(
     JSON.stringify({
-      choices: [{ message: { content: typeof content === "string" ? content : JSON.stringify(content) } }],
+      choices: [{ index: 0, finish_reason, message: { role: "assistant", content: typeof content === "string" ? content : JSON.stringify(content) } }],
+      usage: { prompt_tokens: 900, completion_tokens: 100 },
     }),
   );
-const fails = (status) => (response) => response.writeHead(status).end();
+const fails = (status, message, headers) => (response) =>
+  response.writeHead(status, headers).end(JSON.stringify({ error: { message } }));
 
 const rolledBack = (item, more = []) =>
   [
@@ -32,25 +34,23 @@ const rolledBack = (item, more = []) =>
   ].map((event) => ({ ...event, item }));
 
 /** A deployment with one item to analyse, and an endpoint that replies by the script, repeating its last line. */
-async function setUp(context, script, backend = "embedded") {
+async function setUp(context, script, backend = "embedded", analyst = {}) {
   const requests = [];
-  const server = createServer(async (request, response) => {
+  const address = await listen(async (request, response) => {
     requests.push({
       url: request.url,
       authorization: request.headers.authorization,
       body: await text(request),
     });
-    (script[requests.length - 1] ?? script.at(-1))(response);
-  }).listen(0, "127.0.0.1");
-  onTestFinished(() => server.close().closeAllConnections());
-  await once(server, "listening");
+    (script[requests.length - 1] ?? script.at(-1))(response, requests.at(-1));
+  });
   const own = deployment(context, backend);
   const config = join(own.AFTERLOOP_DATA, "afterloop.yaml");
-  const url = `http://127.0.0.1:${server.address().port}/v1`;
+  const url = `${address}/v1`;
   writeFileSync(
     config,
     JSON.stringify({
-      retro: { analyst: { model: "m", url, api_key: "the-key", timeout_ms: 3000, retry_after_ms: 50 } },
+      retro: { analyst: { model: "m", url, api_key: "the-key", timeout_ms: 3000, retry_after_ms: 50, ...analyst } },
     }),
   );
   const env = { ...own, AFTERLOOP_CONFIG: config };
@@ -82,7 +82,8 @@ describe("the analyst", () => {
   it.for([
     ["a timeout", () => {}, 1, "no answer within 3000 ms"],
     ["429", fails(429), 1, "answered 429"],
-    ["500", fails(500), 1, "answered 500"],
+    ["a refusal", fails(400, "no such model for the-key"), 1, "answered 400: no such model"],
+    ["a reply that is cut", says("{", "length"), 1, "was cut"],
     ["an oversized reply", says("x".repeat(2e6)), 1, "larger than 1 MiB"],
     [
       "replies that stay invalid",
@@ -98,6 +99,58 @@ describe("the analyst", () => {
     expect(JSON.parse(stdout).items).toMatchObject([
       { findings: [{ id: "run_rolled_back" }], analysis: null },
     ]);
+  });
+
+  it.for([
+    ["gpt-5-mini", { max_completion_tokens: 4000 }, "max_tokens"],
+    ["deepseek-chat", { response_format: { type: "json_object" } }, "json_schema"],
+    ["claude-haiku-4-5", { response_format: { json_schema: { strict: true, schema: { additionalProperties: false, required: Object.keys({ ...ANSWER, evidence: [] }) } } } }, "maxLength"],
+  ])("asks %s as its provider wants, with no key but its own", async ([model, wanted, refused], context) => {
+    const { env, requests } = await setUp(context, [says(ANSWER)], "embedded", { model, api_key: undefined });
+    await json({ ...env, OPENAI_API_KEY: "another", DEEPSEEK_API_KEY: "another" }, ["retro", "--analyze"]);
+    expect([JSON.parse(requests[0].body), requests[0].authorization]).toMatchObject([wanted, undefined]);
+    expect(requests[0].body).not.toContain(`"${refused}"`);
+  });
+
+  it("stays away for as long as it is told, and within its cap through a restart", async (context) => {
+    const script = [fails(429, "slow down", { "retry-after": "60" }), says(ANSWER)];
+    const { env, requests } = await setUp(context, script, "embedded", { daily_tokens: 5200 });
+    await emit(env, rolledBack("b", [{ type: "item.drift_paused" }]));
+    const analyze = async () => [(await afterloop(env, ["retro", "--analyze"])).stderr, requests.length];
+    expect(await analyze()).toEqual([expect.stringContaining("slow down"), 1]);
+    for (const _ of [1, 2]) expect(await analyze()).toEqual([expect.stringContaining("1000 of 5200"), 2]);
+  });
+
+  it("ties a fact to the findings that it cites, and keeps a dismissed one out", async (context) => {
+    const cites = (...evidence) => says({ ...ANSWER, evidence });
+    const { env } = await setUp(context, [cites("invented"), cites("drift_pause", "invented")]);
+    const factsAfter = async (item) => {
+      if (item) await emit(env, rolledBack(item, [{ type: "item.drift_paused" }]));
+      await json(env, ["retro", "--analyze"]);
+      return (await json(env, ["knowledge"])).facts;
+    };
+    expect(await factsAfter()).toEqual([]);
+    const facts = await factsAfter("b");
+    expect(facts).toMatchObject([{ sources: [{ item: "b", evidence: [expect.stringMatching(/^drift_pause: Work was paused/)] }] }]);
+    await json(env, ["retro", "dismiss", facts[0].slug]);
+    expect(await factsAfter("c")).toEqual([]);
+  });
+
+  it("proposes a theme that recurs in reviews, which a person must read to accept", async (context) => {
+    const advice = "Add a test for each change of behaviour.";
+    const themed = (response, { body }) => {
+      const { comments } = JSON.parse(JSON.parse(body).messages[1].content);
+      const read = ({ number, text }) => ({ number, theme: text.includes("test") ? "Missing Tests" : "", advice });
+      says({ comments: comments.map(read) })(response);
+    };
+    const { env, requests } = await setUp(context, [says(ANSWER), themed]);
+    const comment = (_, number) => ({ type: "review.commented", item: `pr-${number % 4}`, text: number % 4 ? "Needs a test" : "Nice" });
+    await emit(env, Array.from({ length: 24 }, comment));
+    await json(env, ["retro", "--analyze"]);
+    expect(requests.map(({ body }) => body.includes("missing-tests"))).toEqual([false, false, true]);
+    const { mistakes } = await json(env, ["mistakes"]);
+    expect(mistakes).toMatchObject([{ status: "proposed", advice, count: 18, sessions: 3, examples: Array(3).fill({ error: "Needs a test" }) }]);
+    expect((await afterloop(env, ["mistakes", "accept", mistakes[0].id])).stderr).toContain("--text");
   });
 
   it("makes no fact of a lesson that holds a secret", async (context) => {

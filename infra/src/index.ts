@@ -3,4 +3,4 @@ export { type LocalServers, type Servers, startLocalServers } from "./local.js";
 export { startRedis } from "./redis.js";
 export { startRegistry } from "./registry.js";
 export { freePort } from "./server.js";
-export { cached, findProgram, kafkaClassPath, ServerUnavailable } from "./tools.js";
+export { cached, condaProgram, findProgram, kafkaClassPath, ServerUnavailable } from "./tools.js";

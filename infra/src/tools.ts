@@ -30,22 +30,15 @@ export function requireProgram(name: string, debianPackage: string): string {
   );
 }
 
-export async function redisProgram(): Promise<string> {
+/** From the PATH, or else from conda-forge's package of that name. */
+export async function condaProgram(name: string): Promise<string> {
   const micromamba = findProgram("micromamba");
-  if (micromamba && !findProgram("redis-server")) {
-    await run(micromamba, [
-      "create",
-      "-y",
-      "-p",
-      join(CACHE, "redis-server"),
-      "-c",
-      "conda-forge",
-      "redis-server",
-    ]).catch((error) => {
-      throw new ServerUnavailable(`cannot install redis-server from conda-forge: ${error.message}`);
+  if (micromamba && !findProgram(name)) {
+    await run(micromamba, ["create", "-y", "-p", join(CACHE, name), "-c", "conda-forge", name]).catch((error) => {
+      throw new ServerUnavailable(`cannot install ${name} from conda-forge: ${error.message}`);
     });
   }
-  return requireProgram("redis-server", "redis-server");
+  return requireProgram(name, name);
 }
 
 /** A class path with the broker and its tools. */

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { loadSettings, openBackend } from "@afterloop/app";
@@ -150,4 +151,12 @@ export function rejection(run, rule = "protected_path", fields = {}) {
 export async function lessonCounts(env, args = ["--stage", "autofix"]) {
   const { lessons } = await json(env, ["lessons", ...args]);
   return Object.fromEntries(lessons.map(({ id, count }) => [id, count]));
+}
+
+/** The URL of a server that ends with the test. */
+export async function listen(handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close().closeAllConnections());
+  await once(server, "listening");
+  return `http://127.0.0.1:${server.address().port}`;
 }

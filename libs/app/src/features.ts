@@ -1,5 +1,6 @@
 import type { Feature } from "@afterloop/descriptors";
-import { diagnosticsFeature } from "@afterloop/diagnostics";
+import { alertsFeature } from "@afterloop/alerts";
+import { diagnosticsFeature, ownRuleFeatures } from "@afterloop/diagnostics";
 import { lessonsFeature } from "@afterloop/lessons";
 import { mistakesFeature } from "@afterloop/mistakes";
 import { redirectsFeature } from "@afterloop/redirects";
@@ -12,6 +13,8 @@ export const FEATURES: readonly Feature[] = [
   coreFeature,
   mistakesFeature,
   diagnosticsFeature,
+  ...ownRuleFeatures,
+  alertsFeature,
   leversFeature,
   lessonsFeature,
   redirectsFeature,

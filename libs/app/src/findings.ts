@@ -7,7 +7,7 @@ import {
   type Gap,
   type RaisedFinding,
 } from "@afterloop/descriptors";
-import { FINDINGS_VIEW, type FindingsView, findingsReport } from "@afterloop/diagnostics";
+import { FINDINGS_VIEW, type FindingsView, findingsReport, MUTES_VIEW, type MutesView } from "@afterloop/diagnostics";
 import { AfterloopError, messageOf, scrub } from "@afterloop/events";
 import { type DeadLetter, isTrustworthy, type Store, servedLanes } from "@afterloop/projection";
 
@@ -19,13 +19,14 @@ export async function findingsOf(
   features: readonly Feature[],
   context: Context,
 ): Promise<FindingsFile> {
-  const [{ view, isInDoubt }, deadLetters, ...added] = await Promise.all([
+  const [{ view, isInDoubt }, deadLetters, mutes, ...added] = await Promise.all([
     diagnosticsView(store, context),
     countDeadLetters(store, context.project),
+    context.view<MutesView>(MUTES_VIEW),
     ...features.map((feature) => addedBy(feature, context)),
   ]);
   return findingsReport(view, {
-    ...{ now: context.now, deadLetters, isInDoubt },
+    ...{ now: context.now, deadLetters, isInDoubt, mutes },
     findings: added.flatMap(({ findings }) => findings),
     gaps: added.flatMap(({ gaps }) => gaps),
   });

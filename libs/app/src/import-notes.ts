@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "@afterloop/events";
 import type { Account, Input } from "@afterloop/importers";
@@ -48,11 +48,31 @@ export class ImportNotes {
       ...calls,
     };
     try {
-      if (mkdirSync(this.#folder, { recursive: true, mode: 0o700 }))
-        writeFileSync(join(this.#folder, ".gitignore"), "*\n");
+      this.#makeFolder();
       writeFileSync(`${file}.${process.pid}`, JSON.stringify(note));
       renameSync(`${file}.${process.pid}`, file);
     } catch {}
+  }
+
+  /** The parts of a remote source that have been read to their end. */
+  partsOf(source: string): Set<string> {
+    try {
+      return new Set(readFileSync(this.#fileOf(source), "utf8").split("\n"));
+    } catch {
+      return new Set();
+    }
+  }
+
+  addPart(source: string, part: string): void {
+    try {
+      this.#makeFolder();
+      appendFileSync(this.#fileOf(source), `${part}\n`);
+    } catch {}
+  }
+
+  #makeFolder(): void {
+    if (mkdirSync(this.#folder, { recursive: true, mode: 0o700 }))
+      writeFileSync(join(this.#folder, ".gitignore"), "*\n");
   }
 
   clear(): void {

@@ -15,7 +15,7 @@ import type { App } from "./app.js";
 import { ImportNotes } from "./import-notes.js";
 import { type ImportSummary, Tallies } from "./import-summary.js";
 import { type Intake, ingest } from "./ingest.js";
-import { findKnownCalls, MAX_IDS } from "./operations/known-calls.js";
+import { knownAmong, MAX_IDS } from "./operations/known-calls.js";
 import { SOURCES } from "./sources.js";
 
 /** Calls are looked up and published this many at a time, since a file's chunk holds few. */
@@ -146,19 +146,6 @@ async function* alreadyLogged(
     tallies.addTranscript(project, account);
     yield input;
   }
-}
-
-async function knownAmong(app: App, project: string, ids: string[]): Promise<Set<string>> {
-  const known = new Set<string>();
-  try {
-    for (let from = 0; from < ids.length; from += MAX_IDS) {
-      const answer = await app.call(findKnownCalls, { project, ids: ids.slice(from, from + MAX_IDS) });
-      for (const id of answer.known) known.add(id);
-    }
-  } catch {
-    // A token may lack the right to read. What is taken for new is published, and still counts once.
-  }
-  return known;
 }
 
 /** Looks each call up before it is published. Anything but a call is passed on at once. */

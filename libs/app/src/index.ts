@@ -40,3 +40,5 @@ export { allProjections, chooseProjections, projectionsOf } from "./projections.
 export { loadSettings } from "./settings/load.js";
 export { type Settings, sectionsOf } from "./settings/settings.js";
 export { distrustFile, trustFile } from "./settings/trust.js";
+export { Alerter } from "./alerts/alerter.js";
+export type { Chore } from "./chore.js";

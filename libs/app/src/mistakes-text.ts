@@ -12,8 +12,11 @@ export function duration(seconds: number): string {
   return seconds < 90 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
 }
 
-export function describeCost({ count, sessions, cost }: Reviewable): string {
+export function describeCost({ count, sessions, cost, source }: Reviewable): string {
   if (count === 0) return "not seen lately";
+  if (source === "reviews") return `${counted(count, "comment")} on ${counted(sessions, "pull request")}`;
+  if (source === "ci")
+    return `${counted(count, "time")} in ${counted(sessions, "change")}, costing ${duration(cost.seconds)} of CI`;
   return `${counted(count, "time")} in ${counted(sessions, "session")}, costing ${counted(cost.calls, "call")} and ${duration(cost.seconds)}`;
 }
 
@@ -29,10 +32,12 @@ export function notesOn({ status, stale, retire, not_working, advised, verdict }
 }
 
 export function describeMistake(mistake: Reviewable): string {
-  const { id, status, is_work, title, advice, fix, rule } = mistake;
+  const { id, status, is_work, title, advice, fix, rule, examples } = mistake;
+  const commit = examples.find(({ fixed_by }) => fixed_by)?.fixed_by;
   return [
     `${id}  ${is_work ? "work" : status}  ${title}`,
     describeCost(mistake) + (fix ? `; the fix worked in ${fix.sessions}` : ""),
+    ...(commit ? [`last mended by the commit ${JSON.stringify(commit)}`] : []),
     ...(advice ? [`→ ${advice}`] : []),
     ...(rule ? [`deny rule ${rule.id}, ${rule.status}: ${rule.before} → ${rule.after}`] : []),
     ...notesOn(mistake),
@@ -55,7 +60,7 @@ export function describeMistakes(
   const flag = `--project ${shellWord(project)}`;
   const closing = [
     mistakes.length === 0 &&
-      `No mistake of ${project} is known. They come from \`afterloop import\` of sessions, and from hooks.`,
+      `No mistake of ${project} is known. They come from \`afterloop import\` of sessions or of github:<owner>/<repo>, and from hooks.`,
     shown.length < mistakes.length &&
       `${mistakes.length - shown.length} more: afterloop mistakes --all ${flag}`,
     waiting > 0 && `${counted(waiting, "proposal")} to decide on: afterloop mistakes review ${flag}`,

@@ -41,8 +41,11 @@ const kafka = z.strictObject({
   session_timeout_ms: milliseconds.min(1000).default(30_000),
 });
 
+const httpUrl = z.url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" });
+const headerValue = word.pipe(z.string().regex(/^[\x21-\x7e]+$/, "expected printable characters and no spaces"));
+
 const registry = z.strictObject({
-  url: z.url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" }).optional(),
+  url: httpUrl.optional(),
   username: word.optional(),
   password: word.optional(),
 });
@@ -79,6 +82,20 @@ export const tokenEntry = z.strictObject({
   projects: listOf(projectPattern).default(["*"]),
 });
 
+const github = z.strictObject({
+  webhook_secret: word.pipe(z.string().min(1)).optional(),
+  token: headerValue.optional(),
+  api_url: httpUrl.regex(/^[^@?#]*$/, "expected no user, password or query").default("https://api.github.com"),
+});
+
+const receiver = z.strictObject({
+  url: httpUrl.regex(/^[^/]*\/\/[^/@]*(\/|$)/, "expected no user or password; use secret"),
+  format: lowerCase("json", "slack").default("json"),
+  min_severity: lowerCase("info", "warning", "critical").default("warning"),
+  projects: listOf(projectPattern).default(["*"]),
+  secret: word.pipe(z.string().min(1)).optional(),
+});
+
 /** afterloop.yaml, but for the sections that features own. */
 export const settingsFile = z.object({
   project: projectName.optional(),
@@ -88,14 +105,11 @@ export const settingsFile = z.object({
   publish_timeout_ms: milliseconds.default(5000),
   host: z.string().min(1).default("127.0.0.1"),
   port: z.int().min(0).max(65_535).default(4680),
-  url: z
-    .url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" })
+  url: httpUrl
     .regex(/^[^@?#]*$/, "expected no user, password or query; the token goes in AFTERLOOP_TOKEN")
     .optional(),
   tokens: z.array(tokenEntry).default([]),
-  token: word
-    .pipe(z.string().regex(/^[\x21-\x7e]+$/, "expected printable characters and no spaces"))
-    .optional(),
+  token: headerValue.optional(),
   signing_key: z.string().min(1).optional(),
   allowed_hosts: z
     .union([z.array(z.string()), z.string().transform((list) => list.split(","))])
@@ -108,6 +122,8 @@ export const settingsFile = z.object({
   kafka: kafka.prefault({}),
   registry: registry.prefault({}),
   redis: redis.prefault({}),
+  github: github.prefault({}),
+  alerts: z.array(receiver).max(100).default([]),
   plugins: listOf(z.string().trim().min(1)).default([]),
   projects: z.record(projectPattern, z.looseObject({}).nullable()).optional(),
 });

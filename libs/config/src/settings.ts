@@ -8,7 +8,7 @@ import { userFolder } from "./trust.js";
 
 /** All but the features' sections. It is plain data, so another thread can be given it. */
 export interface CoreSettings
-  extends Pick<SettingsFile, "host" | "port" | "url" | "token" | "tokens" | "allowed_hosts">,
+  extends Pick<SettingsFile, "host" | "port" | "url" | "token" | "tokens" | "allowed_hosts" | "github" | "alerts">,
     Pick<Gathered, "untrusted" | "hasTrustLapsed" | "isUrlWithheld"> {
   project: string;
   /** The embedded backend's folder, and the hooks' on any backend, as an absolute path. */
@@ -35,12 +35,12 @@ export function readSettings(sources: Sources = {}): CoreSettings {
   const gathered = gather(sources);
   const { layers, file, untrusted, hasTrustLapsed, isUrlWithheld, pathOf, place } = gathered;
   const values = combine(layers, settingsFile);
-  const { host, port, token, tokens, allowed_hosts, kafka, registry, redis } = values;
+  const { host, port, token, tokens, allowed_hosts, github, alerts, kafka, registry, redis } = values;
   const isEmbedded = selectsEmbedded(sources);
   const overrulesStreaming = isEmbedded && Boolean(kafka.brokers || registry.url || redis.url);
   const url = sources.isDirect ? undefined : values.url;
   return {
-    ...{ host, port, token, tokens, allowed_hosts, file, layers, overrulesStreaming },
+    ...{ host, port, token, tokens, allowed_hosts, github, alerts, file, layers, overrulesStreaming },
     ...{ untrusted, hasTrustLapsed, isUrlWithheld },
     ...place(values),
     url: isEmbedded ? undefined : url,

@@ -12,9 +12,9 @@ import { basename, dirname, join } from "node:path";
 import { AfterloopError, messageOf } from "@afterloop/events";
 import type { Environment } from "./environment.js";
 
-/** These run code, say where a token goes, name a file to write, or say whose words reach a prompt. */
+/** These run code, say where a token or a finding goes, name a file to write, or say whose words reach a prompt. */
 export const NEED_TRUST = [
-  ...["plugins", "url", "signing_key", "projects.*.retro.analyst.url"],
+  ...["plugins", "url", "signing_key", "projects.*.retro.analyst.url", "github.api_url", "alerts"],
   ...["mistakes.trusted_keys", "projects.*.mistakes.trusted_keys"],
 ];
 

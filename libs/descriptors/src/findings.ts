@@ -3,6 +3,10 @@ import { z } from "zod";
 export const SEVERITIES = ["info", "warning", "critical"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
+export function rankOf(severity: Severity): number {
+  return SEVERITIES.indexOf(severity);
+}
+
 export const TARGET_KINDS = ["config", "variable", "prompt", "policy", "external"] as const;
 
 const instant = z.number().nullable().describe("epoch milliseconds");
@@ -60,6 +64,10 @@ const finding = z.looseObject({
     .array(z.enum(["clean", "guardrail", "anomaly"]))
     .optional()
     .describe("the latest runs, oldest first"),
+  muted: z
+    .object({ by: z.string(), at: z.number(), until: z.number().optional(), reason: z.string().optional() })
+    .optional()
+    .describe("it then counts for no status, check or alert"),
 });
 
 /** findings.json. An addition keeps the version; any other change raises it. */
@@ -68,7 +76,7 @@ export const findingsFile = z.looseObject({
   generated_at: z.iso.datetime({ offset: true }),
   window: z.looseObject({ from: instant, to: instant, runs: z.int() }),
   status: z.enum(["no_data", "ok", "warning", "critical"]),
-  findings: z.array(finding).describe("most severe first"),
+  findings: z.array(finding).describe("most severe first, and then by impact; muted ones last"),
   gaps: z.array(z.looseObject({ id: z.string(), title: z.string(), detail: z.string() })),
 });
 

@@ -8,6 +8,7 @@ export {
   type Gap,
   type Lever,
   type RaisedFinding,
+  rankOf,
   SEVERITIES,
   type Severity,
   TARGET_KINDS,

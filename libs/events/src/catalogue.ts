@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { attributes } from "./attributes.js";
 import {
   amount,
@@ -35,6 +35,9 @@ const callDetails = {
 };
 const itemStep = { item: name, agent: name.optional(), reason: reason.optional() };
 
+const commit = { head_sha: code.optional() };
+const link = text(1000).optional();
+
 const decision = {
   rule: name,
   by: name,
@@ -69,20 +72,32 @@ function on<Fields extends z.ZodRawShape>(topic: Topic, doc: string, fields: Fie
 export const catalogue = {
   "run.finished": on("pipeline", "A pipeline run ended.", {
     run: name,
-    outcome: oneOf("success", "partial", "failed"),
+    outcome: oneOf("success", "partial", "failed", "cancelled", "timed_out"),
     started_at: time.optional(),
     workflow: name.optional(),
     item: name.optional(),
-    url: text(1000).optional(),
+    url: link,
+    ...commit,
+    subject: text(200).optional(),
   }),
   "stage.finished": on("pipeline", "A stage ended. A reason marks the outcome as a decision.", {
     run: name,
     stage: code,
-    outcome: oneOf("success", "failed", "skipped"),
+    outcome: oneOf("success", "failed", "skipped", "cancelled", "timed_out"),
     duration_ms: amount.optional(),
     item: name.optional(),
     reason: reason.optional(),
     delivered: flag.optional(),
+    ...commit,
+    branch: name.optional(),
+    workflow: name.optional(),
+  }),
+  "stage.logged": on("pipeline", "What a failed stage ran, and the telling lines of its log.", {
+    run: name,
+    stage: code,
+    command,
+    exit_code: integer.optional(),
+    error: text(2000).optional(),
   }),
   "guardrail.skipped": on("pipeline", "A stage's output was not applied.", {
     run: name,
@@ -101,7 +116,7 @@ export const catalogue = {
   "review.verdict": on("pipeline", "A review reached a verdict.", {
     run: name,
     item: name,
-    verdict: oneOf("approve", "request_changes", "withheld"),
+    verdict: oneOf("approve", "request_changes", "withheld", "commented"),
     head_sha: code.optional(),
     attempt: count.optional(),
     withheld_from: code.optional(),
@@ -109,6 +124,20 @@ export const catalogue = {
     evidence_state: code.optional(),
     diff_truncated: flag.optional(),
     unreviewed_files: fileCount.optional(),
+    reviewer: name.optional(),
+  }),
+  "review.commented": on("pipeline", "A reviewer commented on an item's change.", {
+    item: name,
+    text: text(1000),
+    reviewer: name.optional(),
+    path: text(500).optional(),
+    url: link,
+  }),
+  "review.themed": on("pipeline", "A model read the comment whose event has this id.", {
+    comment: name,
+    model: name,
+    theme: code.optional(),
+    advice: text(500).optional(),
   }),
   "llm.called": on("pipeline", "A stage called a model.", {
     run: name,
@@ -150,7 +179,7 @@ export const catalogue = {
     autonomy_level: name.optional(),
   }),
   "item.kicked": on("pipeline", "An agent was prompted to get on with an item.", itemStep),
-  "item.ci_failed": on("pipeline", "CI failed on an item's change.", itemStep),
+  "item.ci_failed": on("pipeline", "CI failed on an item's change.", { ...itemStep, ...commit }),
   "item.fix_attempted": on("pipeline", "An agent tried to fix an item's change.", itemStep),
   "item.drift_paused": on("pipeline", "Work was paused for straying from its plan.", itemStep),
   "item.rolled_back": on("pipeline", "An item's change was rolled back.", itemStep),
@@ -162,6 +191,7 @@ export const catalogue = {
     pr: name,
     merged: flag,
     rework_commits: count.optional(),
+    ...commit,
   }),
   "advisor.decided": on("pipeline", "An advisor gave, withheld or had no advice for an item.", {
     item: name,
@@ -179,7 +209,26 @@ export const catalogue = {
     process_improvement: text(500),
     generalizable: flag,
     generalizable_lesson: text(2000).optional(),
+    evidence: z.array(text(500)).max(20).optional(),
   }),
+  "analyst.spent": on("pipeline", "The analyst called its model.", { model: name, tokens: count }),
+  "fact.dismissed": on("pipeline", "A person dismissed a fact.", { slug: code, by: name }),
+  "finding.muted": on("pipeline", "A person muted a finding.", {
+    key: text(500),
+    by: name,
+    until: time.optional(),
+    reason: text(500).optional(),
+  }),
+  "finding.unmuted": on("pipeline", "A person ended a mute.", { key: text(500), by: name }),
+  "alert.raised": on("pipeline", "A change is due to reach the receivers with these digests.", {
+    key: text(500),
+    change: oneOf("opened", "worsened", "resolved", "proposed"),
+    severity: oneOf("info", "warning", "critical"),
+    title: text(500),
+    detail: text(1000),
+    receivers: codes,
+  }),
+  "alert.sent": on("pipeline", "A receiver took an alert.", { alert: name, receiver: code }),
 
   "session.started": on("tools", "An agent session began.", {
     session: name,
@@ -252,7 +301,7 @@ export const EVENT_TYPES = Object.keys(catalogue) as EventType[];
 
 /** Decisions and analyses come from Afterloop's own operations and services, never from a producer on the network. */
 export function isInternal(type: EventType): boolean {
-  return /^(rule|mistake)\./.test(type) || type === "retro.analyzed";
+  return /^(rule|mistake|finding|fact|alert|analyst)\.|^(retro\.analyzed|review\.themed)$/.test(type);
 }
 
 type FieldsOf<Type extends EventType> = z.output<z.ZodObject<(typeof catalogue)[Type]["fields"]>>;

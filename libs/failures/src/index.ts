@@ -7,9 +7,11 @@ export { linesOf } from "./lines.js";
 export {
   type Failure,
   type Kind,
+  isSeenInSessions,
   lessonIdOf,
   mistakeIdIn,
   SIGNATURE_VERSION,
   type Signature,
   signatureOf,
 } from "./signature.js";
+export { flakesAmong } from "./flakes.js";

@@ -145,3 +145,8 @@ export function lessonIdOf(mistake: string): string {
 export function mistakeIdIn(lesson: string): string | undefined {
   return lesson.startsWith(LESSON_PREFIX) ? lesson.slice(LESSON_PREFIX.length) : undefined;
 }
+
+/** The id of a mistake in CI or in reviews starts with where it was seen. No session can tell whether its advice helped. */
+export function isSeenInSessions(lesson: string): boolean {
+  return !mistakeIdIn(lesson)?.includes("-");
+}

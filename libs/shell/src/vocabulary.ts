@@ -112,6 +112,11 @@ export const REMEDIES: [kind: RemedyKind, words: RegExp][] = [
   ["start", /^docker(-| )compose (\S+ ){0,2}?up(?= |$)/],
 ];
 
+/** In a command or a step's name: it checks the code without running it, so it gives the same answer before a push. */
+export const STATIC_CHECK =
+  /(^|[^a-z])(\w*lint(ers?|ing)?|type-? ?check(ing)?|check.types|tsc|mypy|pyright|ruff|flake8|clippy|vet|staticcheck|rubocop|biome|shellcheck|checkstyle|detekt|phpstan|pre-commit|spell(ing|check)?|typos)($|[^a-z])/i;
+export const FORMAT_CHECK = /(^|[^a-z])(format(ter|ting)?|\w*fmt|prettier|black|isort|spotless)($|[^a-z])/i;
+
 /** With one of these, a formatter only reports. */
 export const ONLY_CHECKS = /^(--(check|dry-run|diff|verify-no-changes|list-different)|-l|-d)$/;
 

@@ -82,11 +82,12 @@ function addWaysIn(program: Command): void {
 
   program
     .command("import")
-    .description("publish past events from files; importing twice changes nothing")
+    .description("publish past events from files or GitHub; importing twice changes nothing")
     .argument(
       "[path...]",
-      "files, folders, or - for stdin (default: this repository's sessions, wherever your harnesses keep them)",
+      "files, folders, - for stdin, or github:<owner>/<repo> (default: this repository's sessions, wherever your harnesses keep them)",
     )
+    .option("--since <time>", "from GitHub, all since then (default: the latest 1,000 runs and 500 pull requests)", parseTime)
     .action(lazily(() => import("./commands/import.js")));
 
   program
@@ -167,7 +168,7 @@ function refineOperations(program: Command): void {
   named("retro")
     .option(
       "--analyze",
-      "first have the model analyse the items that it has not yet; serve does this by itself",
+      "first have the model analyse the items and review comments that it has not yet; serve does this by itself",
     )
     .action(lazily(() => import("./commands/retro.js")));
   named("status").action(lazily(() => import("./commands/status.js")));

@@ -1,25 +1,27 @@
+import { LIMITS } from "@afterloop/app";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { HttpError } from "./http-error.js";
 
 /** Of each kind of request. */
 export const MAX_IN_FLIGHT = 256;
-/** Their bodies may be twenty times as large. */
-export const MAX_TELEMETRY_IN_FLIGHT = 32;
+/** Of telemetry exports, and webhooks past the usual limit. Their bodies may be twenty times as large. */
+export const MAX_UPLOADS_IN_FLIGHT = 32;
 
-type Kind = "reads by agents" | "other reads" | "writes" | "telemetry exports";
+type Kind = "reads by agents" | "other reads" | "writes" | "webhooks" | "large uploads";
 
-function kindOf({ routeOptions: { config } }: FastifyRequest): Kind | undefined {
+function kindOf({ routeOptions: { config }, headers }: FastifyRequest): Kind | undefined {
   if (config.isProbe || config.scope === "metrics") return undefined;
-  if (config.signal) return "telemetry exports";
+  if (config.isSigned && Number(headers["content-length"]) <= LIMITS.bodyBytes) return "webhooks";
+  if (config.signal || config.isSigned) return "large uploads";
   if (config.operation?.forAgents) return "reads by agents";
   return config.scope === "publish" || config.scope === "decide" ? "writes" : "other reads";
 }
 
 /** Agents' reads have room of their own, which one takes only once its body has arrived. */
 export function admit(server: FastifyInstance): void {
-  const inFlight = { "reads by agents": 0, "other reads": 0, writes: 0, "telemetry exports": 0 };
+  const inFlight = { "reads by agents": 0, "other reads": 0, writes: 0, webhooks: 0, "large uploads": 0 };
   const enter = (kind: Kind, reply: FastifyReply): void => {
-    const room = kind === "telemetry exports" ? MAX_TELEMETRY_IN_FLIGHT : MAX_IN_FLIGHT;
+    const room = kind === "large uploads" ? MAX_UPLOADS_IN_FLIGHT : MAX_IN_FLIGHT;
     if (inFlight[kind] >= room) throw new HttpError(429, `${room} ${kind} are under way; try again`);
     if (reply.raw.closed) return;
     inFlight[kind]++;

@@ -21,6 +21,8 @@ declare module "fastify" {
     scope?: Caller["scopes"][number];
     /** A supervisor's probes carry no token and any Host, and learn nothing of a project. */
     isProbe?: boolean;
+    /** Its body is signed, which takes the place of a token and of the Host check. */
+    isSigned?: boolean;
     operation?: AppOperation;
     /** Of a route that speaks OTLP. */
     signal?: Signal;
@@ -44,8 +46,8 @@ export function guard(server: FastifyInstance, app: LocalApp): void {
 
   server.decorateRequest("caller");
   server.addHook("onRequest", (request, reply, next) => {
-    const { isProbe, scope } = request.routeOptions.config;
-    if (isProbe) return next();
+    const { isProbe, isSigned, scope } = request.routeOptions.config;
+    if (isProbe || isSigned) return next();
     const { settings } = app;
     if (known.settings !== settings) {
       known = { settings, holderOf: tokenHolders(settings) };

@@ -17,6 +17,7 @@ const CODES: Record<number, string> = {
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   BAD_REQUEST: 400,
   INVALID_EVENT: 400,
+  UNAUTHORIZED: 401,
   FORBIDDEN: 403,
   NOT_FOUND: 404,
   TOO_LARGE: 413,

@@ -44,6 +44,12 @@ export class Metrics {
     name: "afterloop_telemetry_records_total",
     help: "Log records and spans: published, rejected, or why they were passed over",
   });
+  readonly #webhooks = new Counter({
+    registers: [this.#registry],
+    labelNames: ["event", "outcome"],
+    name: "afterloop_github_webhooks_total",
+    help: "Signed deliveries from GitHub: mapped, or ignored",
+  });
 
   readonly onCommit: NonNullable<Ports["onCommit"]> = (projection, records, ms) => {
     this.#records.inc({ projection }, records);
@@ -56,6 +62,10 @@ export class Metrics {
 
   countTelemetry(signal: string, outcomes: Record<string, number>): void {
     for (const [outcome, count] of Object.entries(outcomes)) this.#telemetry.inc({ signal, outcome }, count);
+  }
+
+  countWebhook(event: string, outcome: "mapped" | "ignored"): void {
+    this.#webhooks.inc({ event, outcome });
   }
 
   includeAnalyst(counters: Record<string, number>): void {

@@ -4,7 +4,7 @@ import { EVENT_TYPES, jsonSchemaOf as eventSchemaOf, isInternal } from "@afterlo
 import swagger from "@fastify/swagger";
 import type { FastifyInstance, FastifySchema } from "fastify";
 import manifest from "../../../package.json" with { type: "json" };
-import { MAX_IN_FLIGHT, MAX_TELEMETRY_IN_FLIGHT } from "./admission.js";
+import { MAX_IN_FLIGHT, MAX_UPLOADS_IN_FLIGHT } from "./admission.js";
 
 const FAILURES = {
   400: "Invalid input. Nothing was published.",
@@ -23,7 +23,7 @@ const TELEMETRY_FAILURES = {
   403: "The token lacks the scope, or a project that the query or a resource names. Nothing was published.",
   413: `Over ${OTLP_LIMITS.bytes} bytes before or after gzip, ${OTLP_LIMITS.records} records or ${OTLP_LIMITS.values} values.`,
   415: "The body is not protobuf or JSON, or is compressed with something other than gzip.",
-  429: `${MAX_TELEMETRY_IN_FLIGHT} exports are under way. Retry.`,
+  429: `${MAX_UPLOADS_IN_FLIGHT} exports are under way. Retry.`,
   503: "A server is away. Retry.",
 };
 

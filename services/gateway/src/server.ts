@@ -6,6 +6,7 @@ import { admit } from "./admission.js";
 import { serveApi } from "./api.js";
 import { readBodies } from "./body.js";
 import { type DashboardOptions, serveDashboard } from "./dashboard.js";
+import { serveGitHub } from "./github.js";
 import { guard, hasTokens, isLoopback } from "./guard.js";
 import { answerErrors } from "./http-error.js";
 import { Metrics } from "./metrics.js";
@@ -55,6 +56,7 @@ export async function startGateway(
   serveMonitoring(server, metrics, readinessProbe(backend, projections));
   serveApi(server, app);
   serveTelemetry(server, app, metrics);
+  serveGitHub(server, app, metrics);
   serveDashboard(server, app, options);
 
   return {

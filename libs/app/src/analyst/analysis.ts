@@ -1,10 +1,16 @@
 import type { RetroItem } from "@afterloop/retro";
 import { z } from "zod";
-import { complete, type Endpoint, type Message } from "./model.js";
+import type { Question } from "./conversation.js";
 
-const RETRIES = 3;
 const MAX_INPUT = 6000;
-const MAX_ECHO = 2000;
+
+const asked = z.object({
+  root_cause_hypothesis: z.string(),
+  process_improvement: z.string(),
+  generalizable: z.boolean(),
+  generalizable_lesson: z.string(),
+  evidence: z.array(z.string()),
+});
 
 const sentence = z.string().trim().min(1).max(500);
 const answer = z.object({
@@ -12,6 +18,7 @@ const answer = z.object({
   process_improvement: sentence,
   generalizable: z.boolean(),
   generalizable_lesson: z.string().nullish(),
+  evidence: z.array(z.string()).nullish(),
 });
 export type Answer = z.output<typeof answer>;
 
@@ -21,7 +28,8 @@ Reply with one JSON object and nothing else:
 - "root_cause_hypothesis": what may explain the findings, in 500 characters at most
 - "process_improvement": one change to the process, in 500 characters at most
 - "generalizable": true if this teaches something about other items too, else false
-- "generalizable_lesson": that lesson in one sentence, or ""`;
+- "generalizable_lesson": that lesson in one sentence, or ""
+- "evidence": the ids of the findings that the lesson rests on`;
 
 /** Fields are picked one by one, so that nothing new in a record reaches a model unseen. */
 function inputOf(item: RetroItem): string {
@@ -51,31 +59,11 @@ function inputOf(item: RetroItem): string {
   }).slice(0, MAX_INPUT - INSTRUCTIONS.length);
 }
 
-/** The answer, or what is wrong with the reply. Models like to put a code fence or a remark around it. */
-function read(reply: string): Answer | string {
-  try {
-    const result = answer.safeParse(JSON.parse(reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1)));
-    return result.data ?? z.prettifyError(result.error as z.ZodError);
-  } catch {
-    return "it is not a JSON object";
-  }
+export function analysisQuestion(item: RetroItem): Question<Answer> {
+  return { instructions: INSTRUCTIONS, data: inputOf(item), asked, taken: answer };
 }
 
-/** Asks again after an invalid reply, and after nothing else. */
-export async function analyse(endpoint: Endpoint, item: RetroItem, signal?: AbortSignal): Promise<Answer> {
-  const opening: Message[] = [
-    { role: "system", content: INSTRUCTIONS },
-    { role: "user", content: inputOf(item) },
-  ];
-  let correction: Message[] = [];
-  for (let attempt = 0; attempt <= RETRIES; attempt++) {
-    const reply = await complete(endpoint, [...opening, ...correction], z.toJSONSchema(answer), signal);
-    const result = read(reply);
-    if (typeof result !== "string") return result;
-    correction = [
-      { role: "assistant", content: reply.slice(0, MAX_ECHO) || "(nothing)" },
-      { role: "user", content: `That reply is invalid: ${result}\nReply again with only the JSON object.` },
-    ];
-  }
-  throw new Error(`the model gave ${RETRIES + 1} invalid replies`);
+/** The findings that the answer cites and the item has; all of them if it was silent. A lesson with none is no fact. */
+export function evidenceFor({ evidence }: Answer, { findings }: RetroItem): string[] {
+  return findings.filter(({ id }) => evidence?.includes(id) ?? true).map(({ id, detail }) => `${id}: ${detail}`);
 }

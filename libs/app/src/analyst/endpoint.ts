@@ -1,5 +1,7 @@
 import type { RetroSettings } from "@afterloop/retro";
-import type { Endpoint } from "./model.js";
+
+/** `url` is the base of an OpenAI-compatible API, usually ending in /v1. */
+export type Endpoint = RetroSettings["analyst"] & { url: string; model: string };
 
 /** Where to ask, or why the analyst is off. */
 export function endpointOf({ enabled, analyst: { model, url, ...rest } }: RetroSettings): Endpoint | string {

@@ -1,67 +1,78 @@
 import { text } from "node:stream/consumers";
 import { messageOf, scrub } from "@afterloop/events";
 import { bounded } from "@afterloop/importers";
-import { z } from "zod";
+import { createDeepSeek } from "@ai-sdk/deepseek";
+import { createOpenAI } from "@ai-sdk/openai";
+import { RetryAfter } from "../tries.js";
+import type { Endpoint } from "./endpoint.js";
 
 const MAX_REPLY_BYTES = 1024 * 1024;
-const MAX_TOKENS = 800;
+const MAX_RETRY_AFTER_MS = 3_600_000;
 
-export interface Endpoint {
-  /** The base of an OpenAI-compatible API, usually ending in /v1. */
-  url: string;
-  model: string;
-  api_key?: string;
-  timeout_ms: number;
+export interface Request {
+  messages: { role: "system" | "user" | "assistant"; content: string }[];
+  /** JSON Schema in which every field is required, as strict providers insist. */
+  schema: object;
+  /** A reasoning model's thoughts count too. */
+  maxTokens: number;
 }
 
-export interface Message {
-  role: "system" | "user" | "assistant";
-  content: string;
+export interface Reply {
+  text: string;
+  /** Undefined if the provider does not say. */
+  tokens: number | undefined;
+  /** Why the reply is not whole, if it is not. */
+  cutBy?: "length" | "content-filter";
 }
 
-const completion = z.object({
-  choices: z.array(z.object({ message: z.object({ content: z.string().nullish() }) })).min(1),
-});
+/** Both speak Chat Completions. The first knows which models reason, and the second that its API takes no schema. */
+function modelOf({ url, model, api_key }: Endpoint) {
+  const address = new URL(url);
+  const isDeepSeek = /(^|\.)deepseek\.com$/.test(address.hostname) || model.startsWith("deepseek-");
+  address.pathname = address.pathname.replace(/(\/chat\/completions)?\/*$/, "/chat/completions");
+  const guarded: typeof fetch = async (_, init) => {
+    const headers = new Headers(init?.headers);
+    if (!api_key) headers.delete("authorization");
+    const response = await fetch(address, { ...init, headers, redirect: "error" });
+    return new Response(await text(bounded(response.body ?? [], MAX_REPLY_BYTES)), response);
+  };
+  // With no key of its own, the library would send the one that the environment holds for its provider.
+  const options = { apiKey: api_key ?? "none", baseURL: url, fetch: guarded };
+  return (isDeepSeek ? createDeepSeek(options) : createOpenAI(options)).chat(model);
+}
 
-/** One call, with no retry. Rejects with a reason that holds nothing of the reply or the key. */
-export async function complete(
-  endpoint: Endpoint,
-  messages: Message[],
-  schema: object,
-  stop?: AbortSignal,
-): Promise<string> {
-  const { model, api_key, timeout_ms } = endpoint;
-  const url = new URL(endpoint.url);
-  url.pathname = url.pathname.replace(/(\/chat\/completions)?\/*$/, "/chat/completions");
-  const timeout = AbortSignal.timeout(timeout_ms);
+/** One call, with no retry. Rejects with a reason that holds no key. */
+export async function complete(endpoint: Endpoint, request: Request, stop?: AbortSignal): Promise<Reply> {
+  const timeout = AbortSignal.timeout(endpoint.timeout_ms);
   try {
-    const response = await fetch(url, {
-      method: "POST",
-      redirect: "error",
-      signal: AbortSignal.any(stop ? [timeout, stop] : [timeout]),
-      headers: { "content-type": "application/json", ...(api_key && { authorization: `Bearer ${api_key}` }) },
-      body: JSON.stringify({
-        model,
-        messages,
-        max_tokens: MAX_TOKENS,
-        response_format: { type: "json_schema", json_schema: { name: "retro_analysis", schema } },
-      }),
+    const { content, usage, finishReason } = await modelOf(endpoint).doGenerate({
+      prompt: request.messages.map(({ role, content }) =>
+        role === "system" ? { role, content } : { role, content: [{ type: "text", text: content }] },
+      ),
+      responseFormat: { type: "json", name: "analysis", schema: request.schema },
+      maxOutputTokens: request.maxTokens,
+      abortSignal: AbortSignal.any(stop ? [timeout, stop] : [timeout]),
     });
-    if (!response.ok) {
-      await response.body?.cancel();
-      throw new Error(`it answered ${response.status}`);
-    }
-    const body = await text(bounded(response.body ?? [], MAX_REPLY_BYTES));
-    return completion.parse(JSON.parse(body)).choices[0]?.message.content ?? "";
+    const { unified } = finishReason;
+    return {
+      text: content.map((part) => (part.type === "text" ? part.text : "")).join(""),
+      tokens: (usage.inputTokens.total ?? 0) + (usage.outputTokens.total ?? 0) || undefined,
+      cutBy: unified === "length" || unified === "content-filter" ? unified : undefined,
+    };
   } catch (error) {
-    throw new Error(
-      `cannot use the model at ${url.host}: ${timeout.aborted ? `no answer within ${timeout_ms} ms` : reasonOf(error as Error)}`,
-    );
+    const reason = timeout.aborted ? `no answer within ${endpoint.timeout_ms} ms` : reasonOf(error as CallError, endpoint);
+    const message = `cannot use the model at ${new URL(endpoint.url).host}: ${reason}`;
+    const after = (error as CallError).responseHeaders?.["retry-after"];
+    const ms = after && (/^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now());
+    throw ms ? new RetryAfter(message, Math.min(ms, MAX_RETRY_AFTER_MS)) : new Error(message);
   }
 }
 
-function reasonOf(error: Error): string {
-  if (error instanceof SyntaxError || error instanceof z.ZodError)
-    return "its answer is not a chat completion";
-  return scrub(messageOf(error.cause ?? error));
+type CallError = Error & { statusCode?: number; responseHeaders?: Record<string, string> };
+
+function reasonOf({ statusCode, message, cause }: CallError, { api_key }: Endpoint): string {
+  const said = scrub(statusCode ? message : messageOf(cause ?? message));
+  const safe = (api_key ? said.replaceAll(api_key, "[redacted]") : said).slice(0, 300);
+  if (!statusCode) return safe;
+  return statusCode < 300 ? "its answer is not a chat completion" : `it answered ${statusCode}: ${safe}`;
 }

@@ -1,3 +1,5 @@
+import { TOPICS, type Topic } from "@afterloop/events";
+import type { App } from "../app.js";
 import { foldedIds } from "@afterloop/projection";
 import { z } from "zod";
 import { defineAppOperation } from "../context.js";
@@ -9,9 +11,23 @@ export const findKnownCalls = defineAppOperation({
   summary: "say which of these ids of tool calls the project's views have taken in",
   scope: "read",
   command: false,
-  input: z.object({ ids: z.array(z.string().max(200)).max(MAX_IDS) }),
+  input: z.object({ ids: z.array(z.string().max(200)).max(MAX_IDS), topic: z.enum(TOPICS).optional().describe("for other events than calls") }),
   output: z.object({ known: z.array(z.string()) }),
-  run: async ({ ids }, { app, project }) => ({
-    known: await foldedIds(await app.backend.ports(), "tools", project, ids),
+  run: async ({ ids, topic = "tools" }, { app, project }) => ({
+    known: await foldedIds(await app.backend.ports(), topic, project, ids),
   }),
 });
+
+export async function knownAmong(app: App, project: string, ids: string[], topic?: Topic): Promise<Set<string>> {
+  const known = new Set<string>();
+  try {
+    for (let from = 0; from < ids.length; from += MAX_IDS) {
+      const answer = await app.call(findKnownCalls, { project, topic, ids: ids.slice(from, from + MAX_IDS) });
+      for (const id of answer.known) known.add(id);
+    }
+  } catch {
+    // A token may lack the right to read. What is taken for new is published, and still counts once.
+  }
+  return known;
+}
+

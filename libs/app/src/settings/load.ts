@@ -22,7 +22,7 @@ export function loadSettings(given: Sources = {}): Settings {
     ...withFeatures({ ...first, plugins }),
     reload() {
       const fresh = readSettings(sources);
-      const { layers, token, tokens, allowed_hosts } = fresh;
+      const { layers, token, tokens, allowed_hosts, github, alerts } = fresh;
       const waiting = NEED_A_RESTART.filter(
         (name) => !fresh.untrusted.includes(name) && !isDeepStrictEqual(fresh[name], first[name]),
       );
@@ -31,7 +31,7 @@ export function loadSettings(given: Sources = {}): Settings {
         : [];
       // A plugin that was added since brings its section along.
       const areLeftOut = plugins.areLeftOut || !isDeepStrictEqual(fresh.plugins, first.plugins);
-      const core = { ...settings, layers, token, tokens, allowed_hosts, plugins: { ...plugins, areLeftOut } };
+      const core = { ...settings, layers, token, tokens, allowed_hosts, github, alerts, plugins: { ...plugins, areLeftOut } };
       return { ...settings, ...withFeatures({ ...core, warnings: [...fresh.warnings, ...warnings] }) };
     },
   };

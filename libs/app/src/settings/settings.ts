@@ -13,7 +13,7 @@ export interface Settings extends CoreSettings {
   /** The schemas of Afterloop's own sections. */
   ownSchemas: SectionSchemas;
   sections: ProjectSections;
-  /** Reads the sections and the gateway's access again. All else stays as it is until a restart. */
+  /** Reads the sections, the gateway's access, `github` and `alerts` again. All else stays as it is until a restart. */
   reload(): Settings;
 }
 

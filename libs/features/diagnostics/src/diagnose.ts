@@ -4,7 +4,7 @@ import { type FindingsView, summarise } from "./findings.js";
 import { type LeverOverrides, leverOf } from "./levers.js";
 import { evidenceOf, isPerStage, type Window } from "./rule.js";
 import { RULES } from "./rules/index.js";
-import type { Run } from "./run.js";
+import { isOnlyReviews, type Run } from "./run.js";
 
 /** Stage names come from producers. Past this many, the rules keep to the most used. */
 const MAX_STAGES = 50;
@@ -65,18 +65,13 @@ function* gapsIn(runs: Run[], unjudged: string[], stages: number): Iterable<Gap>
     const detail = `Their silence is not health: ${unjudged.join(", ")}.`;
     yield { id: "too-few-runs", title: "Some rules have too few runs to judge", detail };
   }
-  const unfinished = runs.filter(({ end }) => !end).length;
+  const unfinished = runs.filter((run) => !run.end && !isOnlyReviews(run)).length;
   if (unfinished > 0) {
     const detail = `${unfinished} of ${counted(runs.length, "run")} sent events but no run.finished. They count in the rules, but if only troubled runs report, the shares are too high.`;
     yield { id: "unfinished-runs", title: "Some runs have not reported their end", detail };
   }
-  if (stages === 0 && runs.some(({ end }) => end?.outcome === "failed")) {
-    const detail =
-      "A run with no stage may have had nothing to do, so its success does not resolve runs-failed. Send stage.finished too.";
-    yield { id: "no-stages", title: "No run reports a stage", detail };
-  }
   const blocking = runs.filter(({ verdicts }) =>
-    verdicts?.some(({ verdict }) => verdict === "request_changes"),
+    verdicts?.some(({ verdict, reviewer }) => verdict === "request_changes" && !reviewer),
   );
   if (blocking.length > 0 && !runs.some(({ signalled }) => signalled)) {
     const detail = `${counted(blocking.length, "review")} requested changes and none sent a review.signal, so no lesson can come of them.`;

@@ -1,5 +1,6 @@
 import { defineFeature } from "@afterloop/descriptors";
 import { leverOverrides } from "./levers.js";
+import { muteFinding, unmuteFinding } from "./mutes.js";
 import { getFindings, getInsights } from "./operations.js";
 import { diagnosticsPage } from "./page.js";
 import { diagnosticsProjection } from "./projection.js";
@@ -9,6 +10,6 @@ export const diagnosticsFeature = defineFeature({
   name: "diagnostics",
   settings: { diagnostics: diagnosticsSettings, levers: leverOverrides },
   projections: ({ diagnostics, levers }) => [diagnosticsProjection(diagnostics, levers)],
-  operations: [getFindings, getInsights],
+  operations: [getFindings, muteFinding, unmuteFinding, getInsights],
   pages: [diagnosticsPage],
 });

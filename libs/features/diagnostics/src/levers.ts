@@ -97,6 +97,8 @@ export const DEFAULT_LEVERS: Readonly<Record<string, Mapping>> = {
 export const WITHOUT_LEVER: Readonly<Record<string, string>> = {
   "runs-failed": "A failed run is a fault to debug from its log; no setting stands behind it.",
   "stage-failures": "A crash is a fault in the stage's code or its environment; no setting stands behind it.",
+  "stage-rejects": "Its evidence has the stage's own reasons, and `afterloop mistakes` what recurs in CI.",
+  flaky: "The cause is in the tests or their environment; no setting stands behind it.",
   escalations: "Each escalation asks a person to decide on one item.",
   "review-duplicates": "The cause is in the CI triggers, which a lever never points at.",
   "review-stuck": "The only setting behind it is the attempt cap, which a lever never points at.",

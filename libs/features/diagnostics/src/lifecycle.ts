@@ -1,6 +1,5 @@
-import type { Severity } from "@afterloop/descriptors";
+import { rankOf, type Severity } from "@afterloop/descriptors";
 import { counted } from "@afterloop/events";
-import { rankOf } from "./findings.js";
 import type { Observation, Occurrence, Outcome, Window } from "./rule.js";
 import type { Run } from "./run.js";
 

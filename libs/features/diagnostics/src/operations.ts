@@ -1,7 +1,6 @@
-import { defineOperation, type FindingsFile, findingsFile, type Severity } from "@afterloop/descriptors";
+import { defineOperation, type Finding, type FindingsFile, findingsFile, rankOf, type Severity } from "@afterloop/descriptors";
 import { AfterloopError, counted, dayOf } from "@afterloop/events";
 import { z } from "zod";
-import { rankOf } from "./findings.js";
 import { draftInsights } from "./insights.js";
 import { VIEW_IN_DOUBT } from "./report.js";
 
@@ -27,22 +26,30 @@ export const getInsights = defineOperation({
 });
 
 /** Throws NOT_FOUND if no finding has that key. */
+export function findingOf({ findings }: FindingsFile, key: string): Finding {
+  const found = findings.find((one) => one.key === key);
+  if (found) return found;
+  const keys = findings.map((one) => JSON.stringify(one.key)).join(", ") || "none";
+  throw new AfterloopError("NOT_FOUND", `no finding has the key "${key}"; the keys are: ${keys}`);
+}
+
 export function insightsOf(file: FindingsFile, only: string | undefined): string {
-  const findings = file.findings.filter(({ key }) => key === (only ?? key));
-  if (only === undefined || findings.length > 0) return draftInsights(file, findings);
-  const keys = file.findings.map(({ key }) => JSON.stringify(key)).join(", ") || "none";
-  throw new AfterloopError("NOT_FOUND", `no finding has the key "${only}"; the keys are: ${keys}`);
+  return draftInsights(file, only === undefined ? file.findings : [findingOf(file, only)]);
+}
+
+export function describeMute({ by, until, reason }: Omit<NonNullable<Finding["muted"]>, "at">): string {
+  return `Muted by ${by}${until === undefined ? "" : ` until ${dayOf(until)}`}${reason ? `: ${reason}` : "."}`;
 }
 
 /** Whether a check should fail: an active finding is this severe, or the findings cannot be relied on. */
 export function reaches(file: FindingsFile, threshold: Severity): boolean {
   return (
     isInDoubt(file) ||
-    file.findings.some(({ status, severity }) => status === "active" && rankOf(severity) >= rankOf(threshold))
+    file.findings.some(({ status, severity, muted }) => status === "active" && !muted && rankOf(severity) >= rankOf(threshold))
   );
 }
 
-function isInDoubt({ gaps }: FindingsFile): boolean {
+export function isInDoubt({ gaps }: FindingsFile): boolean {
   return gaps.some(({ id }) => id === VIEW_IN_DOUBT);
 }
 
@@ -55,10 +62,11 @@ function describeFindings(file: FindingsFile): string {
     window.from === null || window.to === null
       ? none
       : `Status: ${status}. ${counted(window.runs, "run")}, ${dayOf(window.from)} to ${dayOf(window.to)}.`,
-    ...findings.map(({ key, status, severity, title, fact, lever }) =>
+    ...findings.map(({ key, status, severity, title, fact, lever, muted }) =>
       [
-        `${(status === "active" ? severity : status).padEnd(10)}${title} (${key})`,
+        `${(muted ? "muted" : status === "active" ? severity : status).padEnd(10)}${title} (${key})`,
         fact,
+        ...(muted ? [describeMute(muted)] : []),
         ...(lever ? [`Where to look: afterloop insights --finding ${key}`] : []),
       ].join(`\n${" ".repeat(10)}`),
     ),

@@ -2,8 +2,9 @@ import { compareText, DAY_MS, dayOf } from "@afterloop/events";
 import { defineProjection, type Key, key, type Projection, type State } from "@afterloop/projection";
 import { diagnose } from "./diagnose.js";
 import type { LeverOverrides } from "./levers.js";
+import { MUTE_EVENTS, MUTES_VIEW, noteMute, renderMutes } from "./mutes.js";
 import { RUN_EVENTS, type Run, record } from "./run.js";
-import type { DiagnosticsSettings } from "./settings.js";
+import type { DiagnosticsSettings, Thresholds } from "./settings.js";
 
 export const FINDINGS_VIEW = "findings";
 export const ACTIVITY_VIEW = "activity";
@@ -21,17 +22,18 @@ const WINDOW = key<Slot[]>("window");
 const runKey = (id: string): Key<Run> => key("run", id);
 const closedKey = (item: string): Key<number> => key("closed", item);
 
-export function diagnosticsProjection(settings: DiagnosticsSettings, levers: LeverOverrides): Projection {
+export function diagnosticsProjection({ rules: _own, ...settings }: DiagnosticsSettings, levers: LeverOverrides): Projection {
   return defineProjection({
     name: "diagnostics",
-    version: [2],
+    version: [3],
     settings: { settings, levers },
     topic: "pipeline",
-    handles: [...RUN_EVENTS, "item.closed"],
-    views: [FINDINGS_VIEW, ACTIVITY_VIEW],
+    handles: [...RUN_EVENTS, "item.closed", "item.pr_closed", ...MUTE_EVENTS],
+    views: [FINDINGS_VIEW, ACTIVITY_VIEW, MUTES_VIEW],
     apply(state, event, { settings }) {
+      if (event.type === "finding.muted" || event.type === "finding.unmuted") return noteMute(state, event);
       state.touch(FINDINGS_VIEW);
-      if (event.type === "item.closed") {
+      if (event.type === "item.closed" || event.type === "item.pr_closed") {
         const closed = Math.max(event.time, state.get(closedKey(event.item)) ?? 0);
         // It outlasts every run that came before it.
         state.set(closedKey(event.item), closed, (settings.window_days + 1) * DAY_MS);
@@ -46,6 +48,7 @@ export function diagnosticsProjection(settings: DiagnosticsSettings, levers: Lev
       state.touch(ACTIVITY_VIEW);
     },
     render(state, view, { settings, levers }) {
+      if (view === MUTES_VIEW) return renderMutes(state);
       const runs = state.get(WINDOW)?.map(([, id]) => state.get(runKey(id)) as Run);
       if (!runs) return undefined;
       if (view === ACTIVITY_VIEW) return activityOf(runs);
@@ -55,7 +58,7 @@ export function diagnosticsProjection(settings: DiagnosticsSettings, levers: Lev
 }
 
 /** Puts the run where its time says, and forgets those that this pushes out of the window. */
-function place(state: State, run: Run, isListed: boolean, settings: DiagnosticsSettings): void {
+function place(state: State, run: Run, isListed: boolean, settings: Thresholds): void {
   const slots = state.get(WINDOW) ?? [];
   if (isListed)
     slots.splice(

@@ -1,6 +1,7 @@
 import type { Finding, FindingsFile, Gap } from "@afterloop/descriptors";
 import { counted } from "@afterloop/events";
 import { type FindingsView, summarise } from "./findings.js";
+import { type MutesView, withMute } from "./mutes.js";
 
 export const VIEW_IN_DOUBT = "view-in-doubt";
 
@@ -11,17 +12,20 @@ export interface Surroundings {
   /** From other features. */
   findings?: Finding[];
   gaps?: Gap[];
+  mutes?: MutesView;
   /** The view is lost, being built again or failing to render, so its silence is not health. */
   isInDoubt?: boolean;
 }
 
 export function findingsReport(view: FindingsView | undefined, surroundings: Surroundings): FindingsFile {
   const { window = { from: null, to: null, runs: 0 }, findings = [], gaps = [] } = view ?? {};
+  const { now, mutes } = surroundings;
+  const all = [...findings, ...(surroundings.findings ?? [])].map((one) => withMute(one, mutes, now));
   return {
     schema_version: 1,
-    generated_at: new Date(surroundings.now).toISOString(),
+    generated_at: new Date(now).toISOString(),
     window,
-    ...summarise([...findings, ...(surroundings.findings ?? [])], window.runs > 0 && !surroundings.isInDoubt),
+    ...summarise(all, window.runs > 0 && !surroundings.isInDoubt),
     gaps: [...gaps, ...gapsAround(surroundings), ...(surroundings.gaps ?? [])],
   };
 }

@@ -1,7 +1,7 @@
 import type { Evidence, Finding, Severity } from "@afterloop/descriptors";
 import type { Nature } from "./classify.js";
 import type { Run } from "./run.js";
-import type { DiagnosticsSettings } from "./settings.js";
+import type { Thresholds } from "./settings.js";
 
 const MAX_EVIDENCE = 25;
 
@@ -21,7 +21,7 @@ export interface Window {
   /** Oldest first. */
   runs: Run[];
   closedAt(item: string): number | undefined;
-  settings: DiagnosticsSettings;
+  settings: Thresholds;
 }
 
 /** What a rule saw. The rule's own wording turns it into a finding. */
@@ -41,7 +41,7 @@ export interface Rule {
   hypothesis: string | null;
   impact: string;
   /** For the page that lists the rules. */
-  fires(settings: DiagnosticsSettings): string;
+  fires(settings: Thresholds): string;
   severity: string;
   /** A per-stage rule is shown only the runs that have its stage. */
   observe(window: Window, stage: string): Outcome;

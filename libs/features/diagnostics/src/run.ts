@@ -59,9 +59,10 @@ export function record(run: Run, event: Event<RunEventType>): void {
       break;
     }
     case "stage.finished": {
-      const { stage, outcome, duration_ms, item, reason, delivered } = event;
+      const { stage, outcome, duration_ms, item, reason, delivered, head_sha, workflow } = event;
       const id = shortId(event.id);
-      run.stages = add(run.stages, { id, time, stage, outcome, duration_ms, item, reason, delivered });
+      const kept = { id, time, stage, outcome, duration_ms, item, reason, delivered, head_sha, workflow };
+      run.stages = add(run.stages, kept);
       break;
     }
     case "guardrail.skipped": {
@@ -110,7 +111,13 @@ function verdictOf(event: Event<"review.verdict">): Verdict {
     evidence_state: event.evidence_state,
     diff_truncated: event.diff_truncated,
     unreviewed_files: event.unreviewed_files,
+    reviewer: event.reviewer,
   };
+}
+
+/** Neither a success nor a failure. */
+export function isCutShort(result: { outcome: string } | undefined): boolean {
+  return result?.outcome === "cancelled" || result?.outcome === "timed_out";
 }
 
 export function stagesNamed(run: Run, stage: string): Stage[] {
@@ -134,8 +141,14 @@ export function overlaid<Later extends Skip>(earlier: Skip, later: Later): Later
   };
 }
 
-/** A verdict that names no commit is dropped where the run has the same one in full. */
-export function verdictsOf({ verdicts = [] }: Run): Verdict[] {
+/** A forge's reviews of one item are gathered under the name of a run, which has no end. */
+export function isOnlyReviews({ end, stages, verdicts }: Run): boolean {
+  return !end && !stages && Boolean(verdicts?.every(({ reviewer }) => reviewer));
+}
+
+/** A comment is no verdict. One that names no commit is dropped where the run has the same one in full. */
+export function verdictsOf(run: Run): Verdict[] {
+  const verdicts = run.verdicts?.filter(({ verdict }) => verdict !== "commented") ?? [];
   if (verdicts.length < 2) return verdicts;
   return verdicts.filter(
     (one) =>

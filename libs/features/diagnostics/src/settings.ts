@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ownRules } from "./own/settings.js";
 
 const atLeastOne = (fallback: number) => z.int().min(1).default(fallback);
 
@@ -25,8 +26,12 @@ export const diagnosticsSettings = z.strictObject({
   window_runs: z.int().min(1).max(10_000).default(1000),
   window_days: z.number().positive().default(180),
   tail: atLeastOne(10),
-  "runs-failed": countRule(1),
+  "runs-failed": z
+    .strictObject({ count: atLeastOne(1), share: z.number().gt(0).max(1).optional(), min_runs: atLeastOne(5) })
+    .prefault({}),
   "stage-failures": countRule(2),
+  "stage-rejects": shareRule(0.5, 5),
+  flaky: countRule(1),
   "review-withheld": shareRule(0.25, 3),
   "review-coverage": shareRule(0.5, 3),
   "review-duplicates": z.strictObject({ count: z.int().min(2).default(2) }).prefault({}),
@@ -37,6 +42,10 @@ export const diagnosticsSettings = z.strictObject({
   "rate-limit-waits": countRule(2),
   duration: trendRule,
   "cost-growth": trendRule,
+  rules: ownRules,
 });
 
 export type DiagnosticsSettings = z.output<typeof diagnosticsSettings>;
+
+/** All that the built-in rules depend on. */
+export type Thresholds = Omit<DiagnosticsSettings, "rules">;

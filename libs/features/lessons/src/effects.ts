@@ -1,5 +1,5 @@
 import type { Context } from "@afterloop/descriptors";
-import { ERROR_CLASSES_VERSION, lessonIdOf, SIGNATURE_VERSION, signatureOf } from "@afterloop/failures";
+import { ERROR_CLASSES_VERSION, isSeenInSessions, lessonIdOf, SIGNATURE_VERSION, signatureOf } from "@afterloop/failures";
 import { defineProjection, type Projection } from "@afterloop/projection";
 import { SHELL_VERSION } from "@afterloop/shell";
 import { inherit, itemAt, noteRead, noteUnnamed } from "./attribution.js";
@@ -22,7 +22,7 @@ const EFFECTS_VIEWS = ["effects:pipeline", "effects:session"] as const;
 export function effectsProjection(): Projection {
   return defineProjection({
     name: "effects",
-    version: [5],
+    version: [6],
     settings: null,
     topic: "pipeline",
     handles: ["lessons.loaded", "guardrail.skipped", "review.signal", "run.finished", "item.closed"],
@@ -68,7 +68,7 @@ export function effectsProjection(): Projection {
 export function sessionEffectsProjection(): Projection {
   return defineProjection({
     name: "session-effects",
-    version: [3, ERROR_CLASSES_VERSION, SIGNATURE_VERSION, SHELL_VERSION],
+    version: [4, ERROR_CLASSES_VERSION, SIGNATURE_VERSION, SHELL_VERSION],
     settings: null,
     topic: "tools",
     handles: ["session.started", "tool.failed", "session.ended"],
@@ -80,7 +80,7 @@ export function sessionEffectsProjection(): Projection {
         change((unit) => end(unit, event.time));
       } else if (event.type === "session.started") {
         const { lessons = [], held_out, time } = event;
-        if (held_out) change((unit) => serve(unit, lessons, held_out, time));
+        if (held_out) change((unit) => serve(unit, lessons.filter(isSeenInSessions), held_out, time));
       } else {
         const { id, kind } = signatureOf(event);
         const ids = [...sessionSignals(event), ...(kind === "work" ? [] : [lessonIdOf(id)])];

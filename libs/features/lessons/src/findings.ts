@@ -1,4 +1,4 @@
-import type { Context, Finding, Gap } from "@afterloop/descriptors";
+import type { Context, Evidence, Finding, Gap } from "@afterloop/descriptors";
 import { counted } from "@afterloop/events";
 import { mistakeIdIn } from "@afterloop/failures";
 import { effectsOf } from "./effects.js";
@@ -36,7 +36,8 @@ export async function lessonFindings(
 
 /** A finding for each lesson that harms or does nothing. Removing the lesson resolves it. */
 function effectFindings(effects: Effect[], isInUse: (lesson: string) => boolean): Finding[] {
-  return effects.flatMap(({ id, verdict, deliver, holdout, interval, first_seen, last_seen }): Finding[] => {
+  return effects.flatMap((effect): Finding[] => {
+    const { id, verdict, deliver, holdout, interval, first_seen, last_seen } = effect;
     if (verdict !== "harms" && verdict !== "no_effect") return [];
     const [harms, active] = [verdict === "harms", isInUse(id)];
     const rule = harms ? "lesson-harms" : "lesson-no-effect";
@@ -59,10 +60,27 @@ function effectFindings(effects: Effect[], isInUse: (lesson: string) => boolean)
           : "The model does not act on the sentence.",
         impact: `It takes a place in every prompt. To remove it, ${mistake ? `run \`afterloop mistakes retire ${mistake}\`` : "set it to null under lessons.catalogue"}.`,
         frequency: `over ${counted(population, "unit")}`,
-        evidence: [],
+        evidence: evidenceOf(effect),
         lever: null,
         counts: { occurrences: deliver.hits + holdout.hits, population, reopened: 0 },
       },
     ];
   });
+}
+
+const ARMS = { deliver: "with the lesson", holdout: "without the lesson" } as const;
+
+/** Both arms, and then the latest units that made the mistake. A view of an earlier version has none of those. */
+function evidenceOf({ examples = [], last_seen, ...effect }: Effect): Evidence[] {
+  const rest = { event: null, pr: null, url: null };
+  return [
+    ...(["deliver", "holdout"] as const).map((arm) => ({
+      ...{ ...rest, run_id: arm, ts: last_seen },
+      summary: `${effect[arm].hits} of ${counted(effect[arm].units, "unit")} made the mistake ${ARMS[arm]}`,
+    })),
+    ...examples.map(({ unit, arm, time }) => ({
+      ...{ ...rest, run_id: unit.replace(/^\w+:/, ""), ts: time },
+      summary: `this ${unit.split(":")[0]} made the mistake ${ARMS[arm]}`,
+    })),
+  ];
 }

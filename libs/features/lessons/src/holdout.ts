@@ -1,6 +1,6 @@
 import type { Context } from "@afterloop/descriptors";
 import { digest } from "@afterloop/events";
-import { mistakeIdIn } from "@afterloop/failures";
+import { isSeenInSessions, mistakeIdIn } from "@afterloop/failures";
 import { blockOf, type LessonsBlock } from "./select.js";
 import type { LessonsSettings } from "./settings.js";
 
@@ -26,7 +26,7 @@ export function withhold(
   share: number,
   project: string,
   unit: string | undefined,
-  isMeasured: (lesson: string) => boolean = () => true,
+  isMeasured: (lesson: string) => boolean = isSeenInSessions,
 ): Served {
   if (share === 0 || unit === undefined) return block;
   const isWithheld = (id: string): boolean => isHeldOut(id, share, project, unit) && isMeasured(id);

@@ -68,7 +68,7 @@ export const getEffects = defineOperation({
   async run(_, context: Context<OwnSettings>) {
     const effects = await effectsOf(context);
     return {
-      effects: effects.map((one) => ({ ...one, more_units: unitsToVerdict(one) })),
+      effects: effects.map(({ examples: _examples, ...one }) => ({ ...one, more_units: unitsToVerdict(one) })),
       pooled: pool([effects]),
     };
   },

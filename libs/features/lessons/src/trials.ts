@@ -4,6 +4,7 @@ import { type Arm, differenceInterval, type Verdict, verdictOf } from "./interva
 
 /** Ids come from producers, so both lists are bounded. */
 const MAX_LESSONS = 200;
+const MAX_EXAMPLES = 20;
 export const MAX_PER_UNIT = 100;
 
 /** How long after its last event a unit can still be corrected. What it added to the totals stays. */
@@ -31,6 +32,8 @@ interface Totals extends Record<ArmName, Arm> {
   id: string;
   first_seen: number;
   last_seen: number;
+  /** The latest units to end in which the mistake occurred, oldest first. */
+  examples: { unit: string; arm: ArmName; time: number }[];
 }
 
 export interface Effect extends Totals {
@@ -53,14 +56,14 @@ export function unitKey(kind: "item" | "run" | "session", id: string): Key<Unit>
 /** Takes the unit out of the totals, changes it and puts it back, so that a late event corrects them. */
 export function update(state: State, at: Key<Unit>, view: string, change: (unit: Unit) => void): Unit {
   const unit = state.get(at) ?? {};
-  count(state, unit, -1);
+  count(state, at, unit, -1);
   change(unit);
-  if (count(state, unit, 1)) state.touch(view);
+  if (count(state, at, unit, 1)) state.touch(view);
   state.set(at, unit, UNIT_LIFETIME_MS);
   return unit;
 }
 
-function count(state: State, { served, signals = [], ended }: Unit, sign: 1 | -1): boolean {
+function count(state: State, unit: string, { served, signals = [], ended }: Unit, sign: 1 | -1): boolean {
   if (ended === undefined || !served) return false;
   const all = state.get(TOTALS) ?? [];
   for (const [id, arm, since] of served) {
@@ -73,11 +76,18 @@ function count(state: State, { served, signals = [], ended }: Unit, sign: 1 | -1
         holdout: { units: 0, hits: 0 },
         first_seen: ended,
         last_seen: ended,
+        examples: [],
       };
       all.push(totals);
     }
     totals[arm].units += sign;
-    if (signals.some(([lesson, time]) => lesson === id && time >= since)) totals[arm].hits += sign;
+    if (signals.some(([lesson, time]) => lesson === id && time >= since)) {
+      totals[arm].hits += sign;
+      const others = totals.examples.filter((one) => one.unit !== unit);
+      totals.examples = (sign > 0 ? [...others, { unit, arm, time: ended }] : others)
+        .sort((a, b) => a.time - b.time || compareText(a.unit, b.unit))
+        .slice(-MAX_EXAMPLES);
+    }
     totals.first_seen = Math.min(totals.first_seen, ended);
     totals.last_seen = Math.max(totals.last_seen, ended);
   }

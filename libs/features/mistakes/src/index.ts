@@ -4,3 +4,5 @@ export { mistakesFeature } from "./feature.js";
 export { type Mistake, type MistakeList, mistakesOf, STATUSES } from "./list.js";
 export { acceptMistake, dismissMistake, retireMistake } from "./operations.js";
 export type { MistakesSettings } from "./settings.js";
+export { CI_VIEW, type CiView } from "./ci/view.js";
+export { REVIEWS_VIEW, type ReviewsView } from "./reviews.js";

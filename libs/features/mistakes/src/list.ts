@@ -3,7 +3,10 @@ import { groupBy } from "@afterloop/events";
 import { type Decision, decisionsOf } from "./decisions.js";
 import { type Backtest, noBacktest } from "./evidence.js";
 import type { OwnSettings } from "./settings.js";
-import { MISTAKES_VIEW, type MistakesView, type Summary } from "./view.js";
+import { CI_VIEW, type CiView } from "./ci/view.js";
+import { REVIEWS_VIEW, type ReviewsView } from "./reviews.js";
+import { byWorth, type Summary } from "./summary.js";
+import { MISTAKES_VIEW, type MistakesView } from "./view.js";
 
 /** Advice is not working once this many sessions, and this share of them, have made the mistake after reading it. */
 const NOT_WORKING = { sessions: 3, share: 0.25 };
@@ -28,13 +31,17 @@ export interface MistakeList {
   untrusted: { key: string; decisions: number }[];
 }
 
-/** Every group in the view, ranked, and then each decided mistake that has left it. */
+/** Every group in the views, ranked, and then each decided mistake that has left them. */
 export async function mistakesOf(context: Context<OwnSettings>): Promise<MistakeList> {
-  const [view, { latest, untrusted }] = await Promise.all([
+  const [view, ci, reviews, { latest, untrusted }] = await Promise.all([
     context.view<MistakesView>(MISTAKES_VIEW),
+    context.view<CiView>(CI_VIEW),
+    context.view<ReviewsView>(REVIEWS_VIEW),
     decisionsOf(context),
   ]);
-  const summaries = view?.mistakes ?? [];
+  const summaries = [view, ci, reviews]
+    .flatMap((one) => one?.mistakes ?? [])
+    .sort((a, b) => Number(a.is_work) - Number(b.is_work) || byWorth(a, b));
   const gone = [...latest.values()].filter(({ mistake }) => !summaries.some(({ id }) => id === mistake));
   return {
     mistakes: [...summaries, ...gone.map(withoutEvidence)].map((one) =>

@@ -72,7 +72,7 @@ export const acceptMistake = defineOperation({
     const proposed = sentence.safeParse(mistake.advice).data;
     if (text === undefined && (proposed === undefined || mistake.quotes_error)) {
       const why = proposed
-        ? "its sentence quotes an error, so read it, and give it"
+        ? "its sentence has words from an error, a log or a review, so read it, and give it"
         : "it has no sentence, so give one";
       throw new AfterloopError("BAD_REQUEST", `cannot accept ${id}: ${why} with --text`);
     }

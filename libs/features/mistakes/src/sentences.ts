@@ -14,6 +14,15 @@ export function withoutHomes(text: string): string {
   return text.replace(HOME_FOLDER, "~");
 }
 
+export function mayPropose(text: string): boolean {
+  return (
+    text.length <= MAX_SENTENCE_LENGTH &&
+    !OF_ONE_MACHINE.test(text) &&
+    !text.includes(REDACTED) &&
+    scrub(text) === text
+  );
+}
+
 function filled(template: string, { subject = "", heads }: Group): string {
   const head = heads[0]?.[0] ?? "";
   const words = head.split(" ");
@@ -64,8 +73,7 @@ export function sentenceOf(
     return undefined;
   const template = fix ? ofFix(group, fix) : kind === "check" ? ofFormatting(formatter) : ofCause(group);
   const text = template && filled(template, group);
-  if (!text || text.length > MAX_SENTENCE_LENGTH || OF_ONE_MACHINE.test(text)) return undefined;
-  if (text.includes(REDACTED) || scrub(text) !== text) return undefined;
+  if (!text || !mayPropose(text)) return undefined;
   if (!quotesError) return text.includes(subject) && !isName(group) ? { text, quotesError: true } : { text };
   return subject.split(/[^\w-]+/).some((word) => UNSAFE_WORD.test(word)) ? undefined : { text, quotesError };
 }

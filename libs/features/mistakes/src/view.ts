@@ -1,45 +1,16 @@
-import { compareText, DAY_MS } from "@afterloop/events";
+import { DAY_MS } from "@afterloop/events";
 import { CAUSES, type Cause } from "@afterloop/failures";
 import { addBacktest, type Backtest, Evidence, noBacktest, type Plan } from "./evidence.js";
 import type { Fix } from "./fixes.js";
-import { add, type Example, type Group, type Totals, type Visit } from "./groups.js";
+import { add, type Group, type Totals, type Visit } from "./groups.js";
 import { sentenceOf, titleOf, withoutHomes } from "./sentences.js";
 import { isStale } from "./staleness.js";
+import { byWorth, type Summary, trendOf, worthOf } from "./summary.js";
 
 export const MISTAKES_VIEW = "mistakes";
 
 const MISTAKES_SHOWN = 100;
 const WORK_SHOWN = 30;
-const TREND_WEEKS = 8;
-/** The time that weighs as much as one wasted call. */
-const SECONDS_PER_CALL = 20;
-/** The share of its cost that is likely to be saved: by a sentence of the project's own, a general one, or none yet. */
-const PREVENTABLE = { particular: 1, general: 0.25, recurring: 0.05, single: 0.01 };
-
-/** A group as people see it, before any decision. */
-export interface Summary {
-  id: string;
-  title: string;
-  /** Tests, checks and searches that did their job, and calls that were stopped. */
-  is_work: boolean;
-  count: number;
-  sessions: number;
-  first_seen: number;
-  last_seen: number;
-  cost: { calls: number; seconds: number };
-  /** What preventing it would save, in calls. The list is in this order. */
-  worth: number;
-  /** Its failures in each of the weeks up to the project's newest event. */
-  trend: number[];
-  examples: Example[];
-  fix?: { kind: "instead" | "first"; command: string; sessions: number };
-  advice?: string;
-  /** The advice repeats words of the error, so a person must give them to accept it. */
-  quotes_error?: true;
-  /** The form that failed has since worked. */
-  stale?: true;
-  advised?: Group["advised"];
-}
 
 export interface MistakesView {
   schema_version: 1;
@@ -81,7 +52,7 @@ export function renderMistakes(groups: Group[], newest: number, window: Window):
     .sort((a, b) => b.sessions - a.sessions)[0]?.fix;
   const ranked = standings
     .map((one) => summaryOf(one, newest, formatter, window))
-    .sort((a, b) => b.worth - a.worth || b.last_seen - a.last_seen || compareText(a.id, b.id));
+    .sort(byWorth);
   const mistakes = [
     ...ranked.filter(({ is_work }) => !is_work).slice(0, MISTAKES_SHOWN),
     ...ranked.filter(({ is_work }) => is_work).slice(0, WORK_SHOWN),
@@ -129,11 +100,6 @@ function summaryOf(
       : totals.sessions >= window.min_sessions
         ? "recurring"
         : "single";
-  const trend = Array<number>(TREND_WEEKS).fill(0);
-  for (const { last, count } of visits) {
-    const week = TREND_WEEKS - 1 - Math.floor(Math.max(0, newest - last) / (7 * DAY_MS));
-    if (week >= 0) (trend[week] as number) += count;
-  }
   const examples = group.examples.slice(0, share === "single" || is_work ? 1 : undefined);
   return {
     ...{ id, title: titleOf(group, plan?.fix, !is_work), is_work },
@@ -144,8 +110,8 @@ function summaryOf(
       last_seen: totals.last,
       cost,
     },
-    worth: Math.round((cost.calls + cost.seconds / SECONDS_PER_CALL) * PREVENTABLE[share] * 100) / 100,
-    trend,
+    worth: worthOf(cost, share),
+    trend: trendOf(visits, newest),
     examples: examples.map(({ session, tool, command, error, time }) => ({
       ...{ session, tool, time },
       command: command && withoutHomes(command),

@@ -1,6 +1,6 @@
 import { defineFeature } from "@afterloop/descriptors";
 import { knowledgePage } from "./knowledge-page.js";
-import { getRetro, searchKnowledge } from "./operations.js";
+import { dismissFact, getRetro, searchKnowledge } from "./operations.js";
 import { retroProjection } from "./projection.js";
 import { retroPage } from "./retro-page.js";
 import { retroSettings } from "./settings.js";
@@ -10,6 +10,6 @@ export const retroFeature = defineFeature({
   settings: { retro: retroSettings },
   isEnabled: ({ retro }) => retro.enabled,
   projections: ({ retro }) => [retroProjection(retro)],
-  operations: [getRetro, searchKnowledge],
+  operations: [getRetro, dismissFact, searchKnowledge],
   pages: [retroPage, knowledgePage],
 });

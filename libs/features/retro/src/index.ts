@@ -5,3 +5,4 @@ export { getRetro, searchKnowledge } from "./operations.js";
 export type { RetroItem } from "./projection.js";
 export type { RetroSettings } from "./settings.js";
 export { ITEM_EVENTS } from "./timeline.js";
+export { SPENDING_VIEW, type SpendingView } from "./spending.js";

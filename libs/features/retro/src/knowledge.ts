@@ -19,8 +19,8 @@ export interface Fact {
   model_generated: true;
   model: string;
   last_seen: number;
-  /** The latest sources. */
-  sources: { item: string; pr: string | null }[];
+  /** The latest sources, each with the findings of its retro that the lesson rests on. */
+  sources: { item: string; pr: string | null; evidence?: string[] }[];
   edges: { type: "derived_from"; to: string }[];
 }
 
@@ -31,6 +31,8 @@ export interface KnowledgeView {
 }
 
 const FACTS = key<Fact[]>("facts");
+/** Their slugs, and their texts, by which a rewording is known. */
+const DISMISSED = key<Pick<Fact, "slug" | "text">[]>("dismissed");
 
 function normalised(text: string): string {
   return text
@@ -68,14 +70,15 @@ function passesGate(text: string): boolean {
 
 export function learn(state: State, event: Event<"retro.analyzed">): void {
   const text = event.generalizable_lesson?.trim() ?? "";
-  if (!event.generalizable || !passesGate(text)) return;
+  if (!event.generalizable || event.evidence?.length === 0 || !passesGate(text)) return;
   const facts = state.get(FACTS) ?? [];
   const slug = `retro-lesson-${digest(normalised(text), 12)}`;
   const isNear = nearDuplicateTest(normalised(text));
+  if (state.get(DISMISSED)?.some((one) => one.slug === slug || isNear(normalised(one.text)))) return;
   const known =
     facts.find((fact) => fact.slug === slug) ?? facts.find((fact) => isNear(normalised(fact.text)));
-  const { item, pr = null, model, time } = event;
-  const sources = [...(known?.sources ?? []).filter((source) => source.item !== item), { item, pr }].slice(
+  const { item, pr = null, model, time, evidence } = event;
+  const sources = [...(known?.sources ?? []).filter((source) => source.item !== item), { item, pr, evidence }].slice(
     -MAX_SOURCES,
   );
   const fact: Fact = {
@@ -92,6 +95,14 @@ export function learn(state: State, event: Event<"retro.analyzed">): void {
       .sort((a, b) => b.last_seen - a.last_seen)
       .slice(0, MAX_FACTS),
   );
+  state.touch(KNOWLEDGE_VIEW);
+}
+
+export function dismiss(state: State, { slug }: Event<"fact.dismissed">): void {
+  const facts = state.get(FACTS) ?? [];
+  const text = facts.find((one) => one.slug === slug)?.text ?? "";
+  state.set(DISMISSED, [...(state.get(DISMISSED) ?? []), { slug, text }].slice(-MAX_FACTS));
+  state.set(FACTS, facts.filter((one) => one.slug !== slug));
   state.touch(KNOWLEDGE_VIEW);
 }
 

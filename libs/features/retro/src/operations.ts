@@ -1,5 +1,5 @@
 import { type Context, defineOperation } from "@afterloop/descriptors";
-import { dayOf, table } from "@afterloop/events";
+import { AfterloopError, dayOf, table } from "@afterloop/events";
 import { z } from "zod";
 import { type Fact, factsOf } from "./knowledge.js";
 import { type RetroItem, type RetroView, retroOf } from "./projection.js";
@@ -32,7 +32,7 @@ const fact: z.ZodType<Fact> = z.object({
   model_generated: z.literal(true),
   model: z.string(),
   last_seen: z.number(),
-  sources: z.array(z.object({ item: z.string(), pr: z.string().nullable() })),
+  sources: z.array(z.object({ item: z.string(), pr: z.string().nullable(), evidence: z.array(z.string()).optional() })),
   edges: z.array(z.object({ type: z.literal("derived_from"), to: z.string() })),
 });
 
@@ -66,7 +66,7 @@ export const searchKnowledge = defineOperation({
   describe({ facts }, { input }) {
     const entries = facts.map(
       ({ slug, text, sources }) =>
-        `${slug}  model-generated, from ${sources.map(({ item }) => item).join(", ")}\n  ${JSON.stringify(text)}`,
+        `${slug}  model-generated, from ${sources.map(({ item }) => item).join(", ")}\n  ${JSON.stringify(text)}${[...new Set(sources.flatMap(({ evidence = [] }) => evidence))].map((one) => `\n  Evidence: ${one}`).join("")}`,
     );
     const none = input.query
       ? "No fact matches."
@@ -75,9 +75,27 @@ export const searchKnowledge = defineOperation({
   },
 });
 
-function describeItem({ item, title, closed_at, arm, findings, analysis }: RetroItem): string {
+export const dismissFact = defineOperation({
+  name: "knowledge.dismiss",
+  summary: "take a fact out of the knowledge, and keep its rewordings out",
+  scope: "decide",
+  // `afterloop knowledge dismiss` is a search.
+  command: "retro dismiss",
+  arguments: ["slug"],
+  input: z.object({ slug: z.string().trim().describe("as `afterloop knowledge` shows it") }),
+  output: z.object({ slug: z.string() }),
+  async run({ slug }, context: Context<OwnSettings>) {
+    if (!(await factsOf(context)).some((one) => one.slug === slug))
+      throw new AfterloopError("NOT_FOUND", `${context.project} has no fact "${slug}"`);
+    await context.publish({ type: "fact.dismissed", slug, by: context.caller });
+    return { slug };
+  },
+  describe: ({ slug }) => `${slug}  dismissed`,
+});
+
+function describeItem({ item, title, closed_at, arm, by_agent, findings, analysis }: RetroItem): string {
   return [
-    `${[item, title].filter(Boolean).join("  ")}  (closed ${dayOf(closed_at)}, arm ${arm})`,
+    `${[item, title].filter(Boolean).join("  ")}  (closed ${dayOf(closed_at)}, arm ${arm}${by_agent ? ", by an agent" : ""})`,
     ...findings.map(({ id, severity, detail }) => `  ${severity.padEnd(7)}${id}: ${detail}`),
     ...(analysis
       ? [
@@ -89,9 +107,12 @@ function describeItem({ item, title, closed_at, arm, findings, analysis }: Retro
   ].join("\n");
 }
 
-function describeRetro({ items, arms, comparison }: RetroView): string {
+function describeRetro({ items, arms, comparison, authors }: RetroView): string {
   return [
     ...items.toReversed().map(describeItem),
+    ...(authors
+      ? [table([["AUTHORS", "ITEMS", "MERGED", "MEAN FIX ATTEMPTS", "MEAN CI FAILURES", "ROLLBACKS"], ...authors.map(Object.values)])]
+      : []),
     table([
       ["ARM", "ITEMS", "MEAN FIX ATTEMPTS", "MEAN CI FAILURES", "MEAN KICKS"],
       ...arms.map(Object.values),

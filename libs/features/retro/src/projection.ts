@@ -2,7 +2,10 @@ import type { Context } from "@afterloop/descriptors";
 import { defineProjection, type Key, key, type Projection, type ReadableState } from "@afterloop/projection";
 import { type ArmsSummary, addToArm, summariseArms } from "./arms.js";
 import { findingsOf, type RetroFinding } from "./findings.js";
-import { KNOWLEDGE_VIEW, learn, renderKnowledge } from "./knowledge.js";
+import { type Authors, authorsOf, isAgent } from "./authors.js";
+import { noteSpending, renderSpending, SPENDING_VIEW } from "./spending.js";
+import { isStep } from "./steps.js";
+import { dismiss, KNOWLEDGE_VIEW, learn, renderKnowledge } from "./knowledge.js";
 import { latestItems, relist } from "./latest.js";
 import { type RetroRecord, recordOf } from "./record.js";
 import type { OwnSettings, RetroRules, RetroSettings } from "./settings.js";
@@ -12,6 +15,8 @@ export const RETRO_VIEW = "retro";
 
 export interface RetroItem extends RetroRecord {
   findings: RetroFinding[];
+  /** Its actor is among `retro.agents`. */
+  by_agent?: true;
   /** A model wrote it. */
   analysis: Analysis | null;
 }
@@ -21,6 +26,8 @@ export interface RetroView extends ArmsSummary {
   schema_version: 1;
   /** The latest to close first. */
   items: RetroItem[];
+  /** Once an agent has any of those items. */
+  authors?: Authors[];
 }
 
 export async function retroOf({ view, settings }: Context<OwnSettings>): Promise<RetroView> {
@@ -33,12 +40,15 @@ const timelineKey = (item: string): Key<Timeline> => key("item", item);
 export function retroProjection({ analyst: _analyst, ...own }: RetroSettings): Projection {
   return defineProjection({
     name: "retro",
-    version: [2],
+    version: [3],
     settings: own,
     topic: "pipeline",
-    handles: ITEM_EVENTS,
-    views: [RETRO_VIEW, KNOWLEDGE_VIEW],
+    handles: [...ITEM_EVENTS, "fact.dismissed", "analyst.spent"],
+    views: [RETRO_VIEW, KNOWLEDGE_VIEW, SPENDING_VIEW],
     apply(state, event, settings) {
+      if (event.type === "fact.dismissed") return dismiss(state, event);
+      if (event.type === "analyst.spent") return noteSpending(state, event);
+      if (!isStep(event)) return;
       if (event.type === "retro.analyzed") learn(state, event);
       const timeline = state.get(timelineKey(event.item)) ?? { steps: [] };
       const before = summaryOf(timeline, settings);
@@ -51,8 +61,10 @@ export function retroProjection({ analyst: _analyst, ...own }: RetroSettings): P
         relist(state, event.item, before?.closed, after?.closed, settings);
       if (before || after) state.touch(RETRO_VIEW);
     },
-    render: (state, view, settings) =>
-      view === KNOWLEDGE_VIEW ? renderKnowledge(state) : renderRetro(state, settings),
+    render(state, view, settings) {
+      if (view === SPENDING_VIEW) return renderSpending(state);
+      return view === KNOWLEDGE_VIEW ? renderKnowledge(state) : renderRetro(state, settings);
+    },
   });
 }
 
@@ -63,10 +75,10 @@ function renderRetro(state: ReadableState, settings: RetroRules): RetroView | un
     const summary = timeline && summaryOf(timeline, settings);
     if (!summary) continue;
     const record = recordOf(item, summary);
-    items.push(
-      Object.assign(record, { findings: findingsOf(record, settings), analysis: timeline.analysis ?? null }),
-    );
+    const findings = findingsOf(record, settings);
+    const by_agent = isAgent(record.actor, settings) || undefined;
+    items.push(Object.assign(record, { findings, by_agent, analysis: timeline.analysis ?? null }));
   }
   const { arms, comparison } = summariseArms(state, settings.min_arm_items);
-  return arms.length > 0 ? { schema_version: 1, items, arms, comparison } : undefined;
+  return arms.length > 0 ? { schema_version: 1, items, arms, comparison, authors: authorsOf(items) } : undefined;
 }

@@ -2,6 +2,12 @@ import { z } from "zod";
 
 const threshold = (fallback: number) => z.int().min(1).default(fallback);
 
+/** The logins under which hosted coding agents open pull requests. */
+const AGENTS = [
+  ...["copilot", "copilot-swe-agent[bot]", "claude[bot]", "chatgpt-codex-connector[bot]", "cursor[bot]"],
+  ...["devin-ai-integration[bot]", "google-labs-jules[bot]"],
+];
+
 /** The `retro` section of afterloop.yaml. */
 export const retroSettings = z.strictObject({
   enabled: z.boolean().default(true),
@@ -13,6 +19,7 @@ export const retroSettings = z.strictObject({
   late_days: z.number().positive().default(90),
   max_items: z.int().min(1).max(10_000).default(500),
   min_arm_items: z.int().min(5).default(10),
+  agents: z.array(z.string().toLowerCase()).default(AGENTS),
   analyst: z
     .strictObject({
       model: z.string().min(1).max(200).optional(),
@@ -23,6 +30,7 @@ export const retroSettings = z.strictObject({
         .optional(),
       timeout_ms: z.int().min(1).max(3_600_000).default(30_000),
       retry_after_ms: z.int().min(1).max(3_600_000).default(60_000),
+      daily_tokens: z.int().min(0).default(500_000),
     })
     .prefault({}),
 });

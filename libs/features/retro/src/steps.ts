@@ -16,6 +16,7 @@ export const STEP_EVENTS = [
   "item.pr_opened",
   "item.pr_closed",
   "advisor.decided",
+  "review.verdict",
 ] as const;
 
 export type Claim = Omit<Event<"item.claimed">, "project" | "item">;
@@ -29,7 +30,12 @@ export type Step =
   | Pick<Event<"item.plan_approved">, "type" | "time" | "revisions">
   | Pick<Event<"advisor.decided">, "type" | "time" | "mode" | "outcome">
   | { type: "item.closed"; time: number }
-  | { type: keyof typeof COUNTERS; time: number };
+  | { type: "review.verdict" | keyof typeof COUNTERS; time: number; head_sha?: string };
+
+/** Of verdicts, only a named reviewer's objection to a commit is a step. */
+export function isStep(event: Event): boolean {
+  return event.type !== "review.verdict" || Boolean(event.reviewer && event.head_sha && event.verdict !== "approve");
+}
 
 export function stepOf(event: Event<(typeof STEP_EVENTS)[number]>): Step {
   const { type, time } = event;
@@ -39,8 +45,8 @@ export function stepOf(event: Event<(typeof STEP_EVENTS)[number]>): Step {
       return { type, time, id: shortId(event.id), title, actor, user, repo, change_class, autonomy_level };
     }
     case "item.pr_closed": {
-      const { pr, merged, rework_commits } = event;
-      return { type, time, id: shortId(event.id), pr, merged, rework_commits };
+      const { pr, merged, rework_commits, head_sha } = event;
+      return { type, time, id: shortId(event.id), pr, merged, rework_commits, head_sha };
     }
     case "item.pr_opened":
       return { type, time, pr: event.pr };
@@ -48,6 +54,9 @@ export function stepOf(event: Event<(typeof STEP_EVENTS)[number]>): Step {
       return { type, time, revisions: event.revisions };
     case "advisor.decided":
       return { type, time, mode: event.mode, outcome: event.outcome };
+    case "item.ci_failed":
+    case "review.verdict":
+      return { type, time, head_sha: event.head_sha };
     default:
       return { type, time };
   }

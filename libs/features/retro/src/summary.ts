@@ -2,6 +2,7 @@ import { byEventTime, compareText } from "@afterloop/events";
 import { type Claim, COUNTERS, type PullRequestClose, type Step } from "./steps.js";
 
 const MAX_PULL_REQUESTS = 20;
+const MAX_COMMITS = 100;
 
 export type Counter = (typeof COUNTERS)[keyof typeof COUNTERS];
 
@@ -17,6 +18,9 @@ export interface Summary extends Partial<Record<Counter, number>> {
   closed?: number;
   revisions?: number;
   prs?: PullRequest[];
+  /** The commits that CI failed on, and those that a review had words about. */
+  failed?: string[];
+  reviewed?: string[];
   advisor?: { deliver: number; holdout: number; shadow: number; delivered: number };
 }
 
@@ -43,7 +47,11 @@ export function addStep(summary: Summary, step: Step): void {
       if (step.outcome === "delivered") summary.advisor.delivered++;
       break;
     }
+    case "review.verdict":
+      summary.reviewed = withCommit(summary.reviewed, step.head_sha);
+      break;
     default:
+      if (step.head_sha) summary.failed = withCommit(summary.failed, step.head_sha);
       summary[COUNTERS[step.type]] = (summary[COUNTERS[step.type]] ?? 0) + 1;
       if (step.type === "item.kicked")
         summary.firstKick = Math.min(step.time, summary.firstKick ?? step.time);
@@ -57,4 +65,26 @@ function addPullRequest(prs: PullRequest[], pr: string, closed: PullRequestClose
   else if (closed && !(known.closed && byEventTime(closed, known.closed) < 0)) known.closed = closed;
   if (prs.length > MAX_PULL_REQUESTS)
     prs.sort((a, b) => Number(!a.closed) - Number(!b.closed) || compareText(a.pr, b.pr)).pop();
+}
+
+function withCommit(commits: string[] = [], commit = ""): string[] {
+  return [...new Set([...commits, commit])].sort().slice(0, MAX_COMMITS);
+}
+
+/** A pull request that closed on another commit than a troubled one was pushed to in answer. */
+export function withPushes(summary: Summary): Summary {
+  const { prs = [], failed = [], reviewed = [], fix_attempts = 0 } = summary;
+  const heads = prs.flatMap(({ closed }) => closed?.head_sha ?? []);
+  if (heads.length === 0) return summary;
+  const superseded = (commits: string[]): number => new Set(commits.filter((one) => !heads.includes(one))).size;
+  const reworked = prs.find(({ closed }) => closed?.head_sha);
+  return {
+    ...summary,
+    fix_attempts: Math.max(fix_attempts, superseded([...failed, ...reviewed])),
+    prs: prs.map((one) =>
+      one === reworked && one.closed
+        ? { ...one, closed: { ...one.closed, rework_commits: one.closed.rework_commits ?? superseded(reviewed) } }
+        : one,
+    ),
+  };
 }

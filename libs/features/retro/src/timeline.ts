@@ -1,7 +1,7 @@
 import { byEventTime, compareText, DAY_MS, type Event } from "@afterloop/events";
 import type { RetroRules } from "./settings.js";
 import { STEP_EVENTS, type Step, stepOf } from "./steps.js";
-import { addStep, type Summary } from "./summary.js";
+import { addStep, type Summary, withPushes } from "./summary.js";
 
 const MAX_STEPS = 100;
 const OPEN_DAYS = 365;
@@ -55,5 +55,5 @@ export function summaryOf({ steps, earlier }: Timeline, settings: RetroRules): S
     if (summary.closed !== undefined && step.time > summary.closed + settings.late_days * DAY_MS) break;
     addStep(summary, step);
   }
-  return (summary.prs?.some((pr) => pr.closed) ?? settings.include_abandoned) ? summary : undefined;
+  return (summary.prs?.some((pr) => pr.closed) ?? settings.include_abandoned) ? withPushes(summary) : undefined;
 }

@@ -6,17 +6,24 @@ import {
   type ImportSummary,
   importFiles,
   type Settings,
+  type Tally,
 } from "@afterloop/app";
 import { counted, percent, table } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
 import { type Globals, isProjectNamed, tryCatchUp, withApp } from "../context.js";
 import { print, tell } from "../output.js";
 import { Progress } from "../progress.js";
+import { usageError } from "../usage.js";
 import { reportTally } from "./emit.js";
 
 const MISTAKES_SHOWN = 10;
 
-export function run(options: Globals, paths: string[]): Promise<number> {
+export function run(options: Globals & { since?: number }, paths: string[]): Promise<number> {
+  const repositories = paths.flatMap((path) => /^github:(.*)/is.exec(path)?.[1] ?? []);
+  if (repositories.length > 0 && repositories.length < paths.length)
+    throw usageError("import from GitHub and from files in two commands");
+  if (repositories.length > 0) return withApp(options, (app) => fromGitHub(app, repositories, options));
+  if (options.since !== undefined) throw usageError("--since is for github:<owner>/<repo>");
   return withApp(options, async (app) => {
     const tally = { accepted: 0, rejected: 0 };
     const progress = new Progress();
@@ -29,12 +36,7 @@ export function run(options: Globals, paths: string[]): Promise<number> {
         progress.show(
           `Importing: ${counted(tally.accepted, "event")}${total ? `, ${percent(read / total)}` : ""}`,
         ),
-    }).catch((error) => {
-      tell(
-        `Stopped after ${counted(tally.accepted, "event")}. Importing again is safe: each event counts once.`,
-      );
-      throw error;
-    });
+    }).catch(stoppedAt(tally));
     progress.end();
     const { transcripts, skipped } = summary;
     await tryCatchUp(app, { isLean: transcripts.length > 0 });
@@ -42,9 +44,36 @@ export function run(options: Globals, paths: string[]): Promise<number> {
     const code = reportTally(options, { ...tally, ...(transcripts[0] && { transcripts }), skipped });
     if (options.json) return code;
     printSummary(summary);
-    if (transcripts[0]) await printMistakes(app, transcripts);
+    const shown = transcripts.find(({ project }) => project === app.settings.project) ?? transcripts[0];
+    if (shown) await printMistakes(app, shown.project);
     return code;
   });
+}
+
+async function fromGitHub(app: App, repositories: string[], options: Globals & { since?: number }): Promise<number> {
+  const { backfill } = await import("@afterloop/app/github");
+  const [tally, progress] = [{ accepted: 0, rejected: 0 }, new Progress()];
+  tell(`Importing into ${destinationOf(app.settings)}.`);
+  // What an interrupted import left must be folded, or it would be fetched again.
+  await tryCatchUp(app);
+  const { projects, skipped } = await backfill(app, repositories, {
+    ...{ tally, since: options.since, onRejected: tell, onWait: tell },
+    onProgress: (text) => progress.show(`Importing: ${text}, ${counted(tally.accepted, "event")}`),
+  }).catch(stoppedAt(tally));
+  progress.end();
+  await tryCatchUp(app);
+  const code = reportTally(options, { ...tally, projects, skipped });
+  if (options.json) return code;
+  printSummary({ transcripts: [], skipped });
+  for (const project of projects) await printMistakes(app, project);
+  return code;
+}
+
+function stoppedAt(tally: Tally): (error: unknown) => never {
+  return (error) => {
+    tell(`Stopped after ${counted(tally.accepted, "event")}. Importing again is safe: each event counts once.`);
+    throw error;
+  };
 }
 
 function printSummary({ transcripts, skipped }: ImportSummary): void {
@@ -65,10 +94,8 @@ function printSummary({ transcripts, skipped }: ImportSummary): void {
   if (skipped[0]) print(`\nSkipped:\n${table(skipped.map(({ count, reason }) => [`  ${count}`, reason]))}`);
 }
 
-/** Of this repository's project if it is among them. The import stands even if they cannot be read. */
-async function printMistakes(app: App, transcripts: ImportSummary["transcripts"]): Promise<void> {
-  const { project = "" } =
-    transcripts.find((one) => one.project === app.settings.project) ?? transcripts[0] ?? {};
+/** The import stands even if they cannot be read. */
+async function printMistakes(app: App, project: string): Promise<void> {
   const review = await app.call(getMistakes, { project }).catch(() => undefined);
   print(
     review?.mistakes[0]

@@ -14,8 +14,13 @@ export async function run(options: Globals & { analyze?: boolean }): Promise<num
       throw new AfterloopError("INVALID_SETTINGS", `the analyst is ${endpoint}`);
     await tryFreshen(app);
     const analyst = new Analyst(app);
-    await analyst.review(project);
-    await tryCatchUp(app);
+    // Comments are read a batch at a time, each with the themes of those before it.
+    for (let before = -1; before < analyst.counters.analyzed; ) {
+      before = analyst.counters.analyzed;
+      await analyst.attend(project);
+      await tryCatchUp(app);
+      if (analyst.counters.failed) break;
+    }
     if (!options.json) tell(table(Object.entries(analyst.counters)));
     const output = { ...(await app.call(getRetro, {})), analyst: analyst.counters };
     print(app, getRetro, { input: {}, output }, options);

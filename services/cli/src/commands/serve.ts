@@ -1,5 +1,6 @@
-import { watch } from "@afterloop/analyst";
-import { Analyst, allProjections, chooseProjections, keepUnspooling, openLocalApp } from "@afterloop/app";
+import { watch } from "@afterloop/chores";
+import { LogReader } from "@afterloop/app/github";
+import { Alerter, Analyst, allProjections, chooseProjections, keepUnspooling, openLocalApp } from "@afterloop/app";
 import { AfterloopError } from "@afterloop/events";
 import { startGateway } from "@afterloop/gateway";
 import type { Projection } from "@afterloop/projection";
@@ -35,11 +36,11 @@ export async function run(
     );
     const tasks = [runProjections(backend, chosen, signal)];
     tasks.push(keepUnspooling(app, signal));
-    if (only?.includes(ANALYST) ?? true) {
-      const analyst = new Analyst(app);
-      gateway.metrics.includeAnalyst(analyst.counters);
-      tasks.push(persist(ANALYST, (onStep) => watch(analyst, backend, signal, onStep), logger, signal));
-    }
+    const analyst = new Analyst(app);
+    gateway.metrics.includeAnalyst(analyst.counters);
+    for (const chore of [analyst, new Alerter(app), new LogReader(app)])
+      if (only?.includes(chore.name) ?? true)
+        tasks.push(persist(chore.name, (onStep) => watch(chore, backend, signal, onStep), logger, signal));
     if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
     await Promise.all([gateway.close(), ...tasks]);
     logger.info({}, "stopped");

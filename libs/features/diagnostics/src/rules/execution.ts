@@ -1,8 +1,9 @@
 import { counted, percent } from "@afterloop/events";
+import { flakesAmong } from "@afterloop/failures";
 import { classify, describeStop } from "../classify.js";
 import { byShare, observeRuns, populationOf } from "../lifecycle.js";
 import type { Occurrence, Rule } from "../rule.js";
-import { type Run, type Stage, skipOf, stagesNamed } from "../run.js";
+import { isCutShort, isOnlyReviews, type Run, type Stage, skipOf, stagesNamed } from "../run.js";
 
 export const runsFailed: Rule = {
   id: "runs-failed",
@@ -10,19 +11,27 @@ export const runsFailed: Rule = {
   title: "Runs are failing",
   hypothesis: "A stage crashed, or something that the run depends on was unavailable.",
   impact: "The work of a failed run is lost until someone starts it again.",
-  fires: (settings) => `${counted(settings["runs-failed"].count, "run")} failed`,
-  severity: "critical",
+  fires: ({ "runs-failed": { count, share, min_runs } }) =>
+    share ? `${percent(share)} of runs failed, of ${min_runs} at least` : `${counted(count, "run")} failed`,
+  severity: "critical; with a share, info once fewer fail",
   observe(window) {
-    const trials = populationOf(window, (run) => {
-      const { end, stages, skips, verdicts } = run;
-      if (end?.outcome !== "failed") return (stages ?? skips ?? verdicts) && [];
+    const didWork = ({ stages, skips, verdicts }: Run): boolean => Boolean(stages ?? skips ?? verdicts);
+    const runs = window.runs.filter((run) => !isCutShort(run.end) && !isOnlyReviews(run));
+    // Where other successes report their work, one that reports none had nothing to do, and mends nothing.
+    const tellsIdle = runs.some((run) => run.end?.outcome !== "failed" && didWork(run));
+    const trials = populationOf({ ...window, runs }, (run) => {
+      const { end } = run;
+      if (end?.outcome !== "failed") return didWork(run) || (end && !tellsIdle) ? [] : undefined;
       return [{ run, time: end.time, event: "run.finished", summary: `${end.workflow ?? "The run"} failed` }];
     });
+    const { count, share, min_runs } = window.settings["runs-failed"];
+    const asShare = share === undefined ? undefined : byShare({ share, min_runs });
     return observeRuns(window, trials, {
-      population: "runs",
+      population: tellsIdle && trials.length < runs.length ? "runs that failed or reported work" : "runs",
       verb: "failed",
-      fires: ({ total }) => total >= window.settings["runs-failed"].count,
-      severity: () => "critical",
+      fires: ({ total }) => total >= count,
+      ...asShare,
+      severity: (tail) => (asShare?.severity(tail) === "info" ? "info" : "critical"),
     });
   },
 };
@@ -50,13 +59,70 @@ export const stageFailures: Rule = {
   },
 };
 
+export const stageRejects: Rule = {
+  id: "stage-rejects",
+  category: "reliability",
+  title: "The <stage> stage keeps failing",
+  hypothesis: "What reaches the stage has the same fault each time, or the stage asks for too much.",
+  impact: "Most work has to go round again.",
+  fires: ({ "stage-rejects": { share, min_runs } }) =>
+    `a stage failed with a reason in ${percent(share)} of its runs, of ${min_runs} at least`,
+  severity: "warning if anomalies alone reach the share, else info",
+  observe(window, stage) {
+    const trials = populationOf(window, (run) => {
+      const results = stagesNamed(run, stage).filter(({ outcome }) => /^(success|failed)$/.test(outcome));
+      if (results.length === 0) return undefined;
+      return results
+        .filter(({ outcome, reason }) => outcome === "failed" && reason)
+        .map((one) => {
+          const skip = skipOf(run, stage);
+          const stop = skip && skip.reason === one.reason ? skip : one;
+          const { time, item } = one;
+          return { run, time, item, event: "stage.finished", summary: describeStop(stop), nature: classify(stop) };
+        });
+    });
+    const test = { ...byShare(window.settings["stage-rejects"]), population: `runs with ${stage}` };
+    const outcome = observeRuns(window, trials, { ...test, verb: "failed in it" });
+    return outcome === "too_few_runs" && !trials.some(({ hits }) => hits[0]) ? undefined : outcome;
+  },
+};
+
+export const flaky: Rule = {
+  id: "flaky",
+  category: "reliability",
+  title: "The <stage> stage is flaky",
+  hypothesis: "It depends on timing, on the order of its tests, or on a service that comes and goes.",
+  impact: "Agents and people try to mend code that is not at fault, or learn to ignore the stage.",
+  fires: ({ flaky }) => `a stage failed and then passed on the same commit ${counted(flaky.count, "time")}`,
+  severity: "warning",
+  observe(window, stage) {
+    const ofCommits = (run: Run): Stage[] => stagesNamed(run, stage).filter(({ head_sha }) => head_sha);
+    const flakes = flakesAmong(window.runs.flatMap(ofCommits));
+    if (flakes.size === 0) return undefined;
+    const trials = populationOf(window, (run) =>
+      ofCommits(run)
+        .filter((one) => flakes.has(one))
+        .map(({ time, item, head_sha, reason = stage }) => ({
+          ...{ run, time, item, event: "stage.finished" },
+          summary: `${reason} failed on ${head_sha?.slice(0, 7)}, and then passed`,
+        })),
+    );
+    return observeRuns(window, trials, {
+      population: `runs with ${stage}`,
+      verb: "failed in it on a commit that then passed",
+      fires: ({ total }) => total >= window.settings.flaky.count,
+      severity: () => "warning",
+    });
+  },
+};
+
 /** Whichever of the stage's own result and a skip came to nothing; a delivery outranks both. */
 function fruitless(run: Run, stage: string, failed: (result: Stage) => boolean): Occurrence[] | undefined {
   const result = run.stages?.findLast((one) => one.stage === stage);
   const skip = skipOf(run, stage);
   const stop = skip ?? result;
   // A pull request that is already approved needs no fix, so this was no attempt at one.
-  if (!stop || stop.reason === "approved") return undefined;
+  if (!stop || stop.reason === "approved" || isCutShort(result)) return undefined;
   if (result?.delivered || (result && !skip && !failed(result))) return [];
   const event = skip ? "guardrail.skipped" : "stage.finished";
   return [

@@ -1,5 +1,5 @@
 import type { Rule } from "../rule.js";
-import { autofixIneffective, codegenBlocked, runsFailed, stageFailures } from "./execution.js";
+import { autofixIneffective, codegenBlocked, flaky, runsFailed, stageFailures, stageRejects } from "./execution.js";
 import { escalations, reviewStuck } from "./items.js";
 import { llmFallbacks, rateLimitWaits } from "./models.js";
 import { reviewCoverage, reviewDuplicates, reviewWithheld } from "./review.js";
@@ -8,6 +8,8 @@ import { costGrowth, duration } from "./trends.js";
 export const RULES: readonly Rule[] = [
   runsFailed,
   stageFailures,
+  stageRejects,
+  flaky,
   escalations,
   reviewWithheld,
   reviewCoverage,

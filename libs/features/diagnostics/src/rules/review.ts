@@ -5,15 +5,16 @@ import type { Occurrence, Rule, Window } from "../rule.js";
 import { type Verdict, verdictsOf } from "../run.js";
 
 const POPULATION = "runs with a verdict";
-const CUT_DIFF_SEVERITY = { approve: "critical", request_changes: "warning", withheld: "info" } as const;
+const CUT_DIFF_SEVERITY = { approve: "critical", request_changes: "warning", withheld: "info", commented: "info" } as const;
 
 type Detail = Pick<Occurrence, "summary" | "nature" | "severity">;
 
 function reviews(window: Window, examine: (verdict: Verdict) => Detail | undefined): Trial[] {
   return populationOf(window, (run) => {
-    if (!run.verdicts) return undefined;
+    const verdicts = verdictsOf(run);
+    if (verdicts.length === 0) return undefined;
     const hits: Occurrence[] = [];
-    for (const verdict of verdictsOf(run)) {
+    for (const verdict of verdicts) {
       const detail = examine(verdict);
       if (detail)
         hits.push({ run, time: verdict.time, item: verdict.item, event: "review.verdict", ...detail });
@@ -78,7 +79,8 @@ export const reviewDuplicates: Rule = {
   observe(window) {
     const seen = new Map<string, { count: number; last: Verdict }>();
     const trials = reviews(window, (verdict) => {
-      if (!verdict.head_sha) return undefined;
+      // People may well review one commit together, or change their minds on it.
+      if (!verdict.head_sha || verdict.reviewer) return undefined;
       // A name holds no control character.
       const commit = `${verdict.item}\n${verdict.head_sha}`;
       const earlier = seen.get(commit);

@@ -1,0 +1,83 @@
+// The runner takes this file as it is, with nothing installed or built. It never fails a job.
+import { randomUUID } from "node:crypto";
+import { appendFileSync, readFileSync } from "node:fs";
+
+/** @typedef {{ severity: string, status: string, title: string, fact: string, muted?: object }} Finding */
+
+const TIMEOUT_MS = 10_000;
+const MAX_FINDINGS = 50;
+const { env } = process;
+
+/** @type {(name: string) => string} */
+const input = (name) => env[`INPUT_${name.toUpperCase()}`]?.trim() ?? "";
+const project = input("project") || env.GITHUB_REPOSITORY || "";
+
+/** @type {(path: string, query?: Record<string, string>) => Promise<any>} */
+async function get(path, query = {}) {
+  const url = `${input("url").replace(/\/+$/, "")}/v1/${path}?${new URLSearchParams({ project, ...query })}`;
+  /** @type {Record<string, string>} */
+  const headers = input("token") ? { authorization: `Bearer ${input("token")}` } : {};
+  const response = await fetch(url, { headers, redirect: "error", signal: AbortSignal.timeout(TIMEOUT_MS) });
+  if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  return response.json();
+}
+
+/** @type {(file: string | undefined, text: string) => void} */
+const append = (file, text) => (file ? appendFileSync(file, text) : undefined);
+
+/** @type {(name: string, value: string) => void} */
+function setOutput(name, value) {
+  const end = randomUUID();
+  append(env.GITHUB_OUTPUT, `${name}<<${end}\n${value}\n${end}\n`);
+}
+
+/**
+ * Under the names that the repository's webhooks give them.
+ * @returns {Record<string, string>}
+ */
+function runAndItem() {
+  const event = env.GITHUB_EVENT_PATH ? JSON.parse(readFileSync(env.GITHUB_EVENT_PATH, "utf8")) : {};
+  const number = event.pull_request?.number ?? (event.issue?.pull_request && event.issue.number);
+  return {
+    ...(env.GITHUB_RUN_ID && { run: `gh-${env.GITHUB_RUN_ID}-${env.GITHUB_RUN_ATTEMPT ?? 1}` }),
+    ...(number && { item: `pr-${number}` }),
+  };
+}
+
+/**
+ * Markdown is not read inside one line of HTML, and in code GitHub links no address and mentions no one.
+ * @type {(text: string) => string}
+ */
+const inert = (text) =>
+  `<code>${text.slice(0, 500).replace(/[^\p{L}\p{N} .,;%/-]/gu, (one) => (/\s/.test(one) ? " " : `&#${one.codePointAt(0)};`))}</code>`;
+
+/** @type {(findings: Finding[]) => string} */
+function summaryOf(findings) {
+  const active = findings.filter(({ status, muted }) => status === "active" && !muted);
+  const rows = active
+    .slice(0, MAX_FINDINGS)
+    .map(({ severity, title, fact }) => `<tr>${[severity, title, fact].map((cell) => `<td>${inert(cell)}</td>`).join("")}</tr>`);
+  const table = `<table><tr><th>Severity</th><th>Finding</th><th>Fact</th></tr>${rows.join("")}</table>`;
+  const more = active.length > MAX_FINDINGS ? `<p>And ${active.length - MAX_FINDINGS} more.</p>` : "";
+  return `\n<h3>Afterloop: ${inert(project)}</h3>${rows[0] ? table + more : "<p>No finding is active.</p>"}\n`;
+}
+
+/** @type {(name: string, work: () => Promise<string>) => Promise<void>} */
+async function give(name, work) {
+  const value = await work().catch((error) => {
+    // The message of an error from `fetch` itself can quote the token.
+    const reason = error.cause?.code ?? (error.name === "Error" ? error.message : error.name);
+    console.log(`::warning title=Afterloop::No ${name}: ${String(reason).replace(/[%\r\n]/g, " ")}`);
+    return "";
+  });
+  setOutput(name, value);
+}
+
+await Promise.all([
+  give("lessons", async () => (await get("lessons", { stage: input("stage") || "generation", ...runAndItem() })).text),
+  give("status", async () => {
+    const { status, findings } = await get("findings");
+    if (input("summary").toLowerCase() !== "false") append(env.GITHUB_STEP_SUMMARY, summaryOf(findings));
+    return status;
+  }),
+]);

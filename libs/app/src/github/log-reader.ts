@@ -1,0 +1,50 @@
+import { AfterloopError, messageOf } from "@afterloop/events";
+import { Api, logEventOf } from "@afterloop/github";
+import { CI_VIEW, type CiView } from "@afterloop/mistakes";
+import { type Chore, NEVER } from "../chore.js";
+import type { LocalApp } from "../local/app.js";
+import { readerOf } from "../local/reader.js";
+import type { Settings } from "../settings/settings.js";
+import { RetryAfter, Tries } from "../tries.js";
+
+/** A log can be missing for some seconds after its job's webhook. */
+const PAUSE_MS = 10_000;
+const OUTAGE_MS = 60_000;
+
+/** Fetches the logs of failed jobs. A webhook has none, and must be answered within ten seconds. */
+export class LogReader implements Chore {
+  readonly name = "ci";
+  readonly #app: LocalApp;
+  readonly #tries = new Tries();
+  /** A rate limit is the token's, so it holds for every job. */
+  #awayUntil = 0;
+
+  constructor(app: LocalApp) {
+    this.#app = app;
+  }
+
+  follows({ github }: Settings): string[] {
+    return github.token ? ["ci"] : [];
+  }
+
+  async attend(project: string, signal?: AbortSignal): Promise<number> {
+    const { backend, settings, publisher, logger } = this.#app;
+    let due = NEVER;
+    for (const job of (await readerOf(backend, project).view<CiView>(CI_VIEW))?.unread.toReversed() ?? []) {
+      if (signal?.aborted || Date.now() < this.#awayUntil) return this.#awayUntil;
+      const read = async (): Promise<void> => {
+        try {
+          const event = await logEventOf(new Api(project, { ...settings.github, signal }), job);
+          if (event) await this.#app.append(publisher.parse([event], project));
+        } catch (error) {
+          if (!(error instanceof AfterloopError && error.code.endsWith("_UNAVAILABLE"))) throw error;
+          this.#awayUntil = Date.now() + OUTAGE_MS;
+          throw new RetryAfter(error.message, OUTAGE_MS);
+        }
+      };
+      const warn = (error: unknown): void => logger.warn({ project, job: job.id, reason: messageOf(error) }, "cannot read a job's log");
+      if (job.id.startsWith("gh-")) due = Math.min(due, await this.#tries.attempt(`${project} ${job.id}`, PAUSE_MS, read, warn));
+    }
+    return due;
+  }
+}

@@ -1,0 +1,19 @@
+interface Result {
+  stage: string;
+  outcome: string;
+  time: number;
+  head_sha?: string;
+  workflow?: string;
+}
+
+/** The failures that the same stage later passed on the same commit, so that the code was not at fault. */
+export function flakesAmong<One extends Result>(results: readonly One[]): Set<One> {
+  const failures = results.filter(({ outcome, head_sha }) => outcome === "failed" && head_sha);
+  const failedCommits = new Set(failures.map(({ head_sha }) => head_sha));
+  const subjectOf = ({ workflow, stage, head_sha }: Result): string => `${workflow}\n${stage}\n${head_sha}`;
+  const passed = new Map<string, number>();
+  for (const one of results)
+    if (one.outcome === "success" && failedCommits.has(one.head_sha))
+      passed.set(subjectOf(one), Math.max(one.time, passed.get(subjectOf(one)) ?? 0));
+  return new Set(failures.filter((one) => (passed.get(subjectOf(one)) ?? -1) >= one.time));
+}

@@ -1,0 +1,25 @@
+import { defineFeature } from "@afterloop/descriptors";
+import { catalogue, TOPICS } from "@afterloop/events";
+import type { DiagnosticsSettings } from "../settings.js";
+import { findingOf } from "./findings.js";
+import { ownRulesProjection, type TalliesView, talliesView } from "./projection.js";
+import type { OwnRule } from "./settings.js";
+
+type Settings = { diagnostics: DiagnosticsSettings };
+
+/** One for each topic, so that none is folded for rules that nobody has written. */
+export const ownRuleFeatures = TOPICS.map((topic) => {
+  const rulesOf = ({ diagnostics }: Settings): OwnRule[] =>
+    diagnostics.rules.filter(({ type }) => catalogue[type].topic === topic);
+  return defineFeature<Settings>({
+    name: `own-rules-${topic}`,
+    isEnabled: (settings) => rulesOf(settings).length > 0,
+    projections: (settings) => [ownRulesProjection(topic, rulesOf(settings))],
+    async findings({ view, settings, now }) {
+      const rules = rulesOf(settings);
+      const tallies = new Map(rules[0] && (await view<TalliesView>(talliesView(topic)))?.tallies);
+      const empty = { buckets: [], examples: [] };
+      return { findings: rules.flatMap((rule) => findingOf(rule, tallies.get(rule.id) ?? empty, now)) };
+    },
+  });
+});

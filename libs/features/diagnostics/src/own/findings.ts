@@ -1,0 +1,64 @@
+import type { RaisedFinding } from "@afterloop/descriptors";
+import { counted, DAY_MS, percent } from "@afterloop/events";
+import { type Bucket, SCALE, STEPS, stepOf, type Tally } from "./projection.js";
+import type { OwnRule } from "./settings.js";
+
+type Period = Omit<Bucket, "step">;
+
+/** Active while the period that ends now meets the rule, and resolved while an earlier one that is still kept did. */
+export function findingOf(rule: OwnRule, { buckets, examples }: Tally, now: number): RaisedFinding[] {
+  const periodTo = (last: number): Period =>
+    buckets
+      .filter(({ step }) => step <= last && step >= last - STEPS)
+      .reduce(
+        (all, one) => ({ events: all.events + one.events, hits: all.hits + one.hits, sum: all.sum + one.sum }),
+        { events: 0, hits: 0, sum: 0 },
+      );
+  const judgedAt = (step: number): Judged => judge(rule, periodTo(step), periodTo(step - STEPS - 1));
+  const latest = stepOf(now, rule);
+  const lastFired = Array.from({ length: STEPS + 1 }, (_, back) => latest - back).find(
+    (step) => judgedAt(step).fires,
+  );
+  if (lastFired === undefined) return [];
+  const isActive = lastFired === latest;
+  const { hits, events } = periodTo(latest);
+  const seen = examples.filter(({ time }) => stepOf(time, rule) <= latest);
+  return [
+    {
+      ...{ key: `own:${rule.id}`, id: rule.id, category: "own", title: rule.title ?? rule.id },
+      status: isActive ? "active" : "resolved",
+      severity: isActive ? rule.severity : "info",
+      fact: `In the last ${counted(rule.days, "day")}, ${judgedAt(latest).fact}.`,
+      frequency: `${counted(hits, "time")} in ${counted(rule.days, "day")}`,
+      first_seen: seen[0]?.time ?? null,
+      last_seen: seen.at(-1)?.time ?? null,
+      clean_since: isActive ? null : Math.round(((lastFired + 1) * rule.days * DAY_MS) / STEPS),
+      counts: { occurrences: hits, population: events, reopened: 0 },
+      evidence: seen.map(({ id, time, subject }) => ({
+        ...{ run_id: subject ?? id, summary: `event ${id}`, ts: time },
+        ...{ event: rule.type, pr: null, url: null },
+      })),
+    },
+  ];
+}
+
+interface Judged {
+  fires: boolean;
+  fact: string;
+}
+
+function judge({ type, count, share, trend = 0, field, min_events }: OwnRule, now: Period, before: Period): Judged {
+  const events = (number: number): string => counted(number, `${type} event`);
+  if (count) return { fires: now.hits >= count, fact: `${events(now.hits)} matched` };
+  if (share) {
+    const reached = now.hits / (now.events || 1);
+    const fact = `${now.hits} of ${events(now.events)} matched (${percent(reached)})`;
+    return { fires: now.events >= min_events && reached >= share, fact };
+  }
+  const levelOf = ({ hits, sum }: Period): number => (field ? sum / SCALE / (hits || 1) : hits);
+  const [level, earlier] = [now, before].map((one) => Number(levelOf(one).toPrecision(4))) as [number, number];
+  return {
+    fires: Math.min(now.hits, before.hits) >= min_events && earlier > 0 && level / earlier >= trend,
+    fact: `${field ? `the mean ${field} was ${level}` : `${events(level)} matched`}, against ${earlier} in the period before`,
+  };
+}

@@ -1,0 +1,95 @@
+// Review comments, and the themes that a model gave them. A theme that recurs is a mistake.
+import { byEventTime, digest, type Event, groupBy } from "@afterloop/events";
+import { defineProjection, key, type Projection } from "@afterloop/projection";
+import { mayPropose } from "./sentences.js";
+import { byWorth, type Summary, trendOf, worthOf } from "./summary.js";
+
+export const REVIEWS_VIEW = "reviews";
+
+const MAX_COMMENTS = 500;
+const MAX_UNTHEMED = 20;
+const MAX_THEMES = 40;
+const MAX_EXAMPLES = 5;
+const MIN_PULL_REQUESTS = 3;
+/** A reviewer's time and a round of rework, in calls. */
+const CALLS_PER_COMMENT = 5;
+
+type Comment = Pick<Event<"review.commented">, "id" | "time" | "item" | "text" | "path" | "url"> & {
+  reading?: Pick<Event<"review.themed">, "theme" | "advice">;
+};
+
+export interface ReviewsView {
+  schema_version: 1;
+  mistakes: Summary[];
+  /** For the analyst: the most used themes, and the latest comments that it has yet to read. */
+  themes: { theme: string; advice?: string }[];
+  unthemed: Pick<Comment, "id" | "text" | "path">[];
+}
+
+const COMMENTS = key<Comment[]>("comments");
+
+export function reviewsProjection(): Projection {
+  return defineProjection({
+    name: "reviews",
+    version: [1],
+    settings: null,
+    topic: "pipeline",
+    handles: ["review.commented", "review.themed"],
+    views: [REVIEWS_VIEW],
+    apply(state, event) {
+      const comments = state.get(COMMENTS) ?? [];
+      if (event.type === "review.commented") {
+        const { id, time, item, text, path, url } = event;
+        comments.push({ id, time, item, text, path, url });
+      } else {
+        const comment = comments.find(({ id }) => id === event.comment);
+        if (!comment) return;
+        comment.reading ??= { theme: event.theme, advice: event.advice };
+      }
+      state.set(COMMENTS, comments.sort(byEventTime).slice(-MAX_COMMENTS));
+      state.touch(REVIEWS_VIEW);
+    },
+    render(state): ReviewsView | undefined {
+      const comments = state.get(COMMENTS);
+      if (!comments) return undefined;
+      const themed = comments.filter(({ reading }) => reading?.theme);
+      const groups = [...groupBy(themed, ({ reading }) => reading?.theme ?? "")]
+        .sort(([, a], [, b]) => b.length - a.length)
+        .slice(0, MAX_THEMES);
+      const newest = comments.at(-1)?.time ?? 0;
+      return {
+        schema_version: 1,
+        mistakes: groups.flatMap(([theme, group]) => summaryOf(theme, group, newest) ?? []).sort(byWorth),
+        themes: groups.map(([theme, group]) => ({ theme, advice: adviceOf(group) })),
+        unthemed: comments
+          .filter(({ reading }) => !reading)
+          .slice(-MAX_UNTHEMED)
+          .map(({ id, text, path }) => ({ id, text, path })),
+      };
+    },
+  });
+}
+
+function adviceOf(group: Comment[]): string | undefined {
+  return group.map(({ reading }) => reading?.advice).find((text) => text && mayPropose(text));
+}
+
+function summaryOf(theme: string, group: Comment[], newest: number): Summary | undefined {
+  const items = [...groupBy(group, ({ item }) => item).values()];
+  if (items.length < MIN_PULL_REQUESTS) return undefined;
+  const [advice, times] = [adviceOf(group), group.map(({ time }) => time)];
+  const cost = { calls: group.length * CALLS_PER_COMMENT, seconds: 0 };
+  return {
+    ...{ id: `review-${digest(theme, 8)}`, source: "reviews", is_work: false },
+    title: `Reviewers keep raising: ${theme.replaceAll("-", " ")}`,
+    ...{ count: group.length, sessions: items.length, cost, advice, quotes_error: advice ? true : undefined },
+    ...{ first_seen: times[0] as number, last_seen: times.at(-1) as number },
+    worth: worthOf(cost, advice ? "particular" : "recurring"),
+    trend: trendOf(times.map((last) => ({ last, count: 1 })), newest),
+    examples: items
+      .map((some) => some.at(-1) as Comment)
+      .sort((a, b) => byEventTime(b, a))
+      .slice(0, MAX_EXAMPLES)
+      .map(({ item, path = "review", text, time, url }) => ({ session: item, tool: path, error: text, time, url })),
+  };
+}

@@ -1,0 +1,105 @@
+import { AfterloopError, messageOf, scrub } from "@afterloop/events";
+import { Octokit } from "@octokit/core";
+import { paginateRest } from "@octokit/plugin-paginate-rest";
+import { retry } from "@octokit/plugin-retry";
+import { throttling } from "@octokit/plugin-throttling";
+import { z } from "zod";
+
+const Client = Octokit.plugin(paginateRest, retry, throttling);
+
+const TIMEOUT_MS = 120_000;
+const MAX_WAITS = 5;
+/** A failure is near the end of its log. */
+const LOG_TAIL_BYTES = 8 * 1024 * 1024;
+/** Asking again would not help, or is left to the rate limiter. */
+const FINAL_STATUSES = [400, 401, 403, 404, 410, 422, 429, 451];
+
+export interface ApiOptions {
+  api_url: string;
+  token?: string;
+  /** Told of each wait for a rate limit. Without it, nothing is waited for or tried again. */
+  onWait?(message: string): void;
+  signal?: AbortSignal;
+}
+
+/** One repository's part of the REST API. It only reads, one request at a time, as GitHub asks. */
+export class Api {
+  readonly repository: string;
+  readonly #client: InstanceType<typeof Client>;
+  readonly #options: ApiOptions;
+
+  /** Throws BAD_REQUEST unless `repository` is `owner/repo`. */
+  constructor(repository: string, options: ApiOptions) {
+    if (!/^[\w-]+\/(?!\.+$)[\w.-]+$/.test(repository))
+      throw new AfterloopError("BAD_REQUEST", `expected github:<owner>/<repo>, not github:${scrub(repository)}`);
+    this.repository = repository;
+    this.#options = options;
+    const { api_url, token, onWait, signal } = options;
+    const waitOut = (limit: string) => (seconds: number, _request: unknown, _client: unknown, waits: number) => {
+      if (waits < MAX_WAITS) onWait?.(`GitHub's ${limit} is reached; waiting ${seconds} s.`);
+      return onWait !== undefined && waits < MAX_WAITS;
+    };
+    const timed: typeof fetch = (url, init) =>
+      fetch(url, { ...init, signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]) });
+    this.#client = new Client({
+      ...{ auth: token, baseUrl: api_url.replace(/\/+$/, ""), userAgent: "afterloop", request: { fetch: timed } },
+      retry: { enabled: onWait !== undefined, doNotRetry: FINAL_STATUSES },
+      throttle: { onRateLimit: waitOut("rate limit"), onSecondaryRateLimit: waitOut("secondary rate limit") },
+    });
+  }
+
+  async get<Value>(path: string, schema: z.ZodType<Value>): Promise<Value> {
+    try {
+      return schema.parse((await this.#client.request(this.#route(path))).data);
+    } catch (error) {
+      throw this.#explain(error, path);
+    }
+  }
+
+  async *list<Value>(path: string, schema: z.ZodType<Value>, query: object = {}): AsyncIterable<Value> {
+    try {
+      for await (const { data } of this.#client.paginate.iterator(this.#route(path), { per_page: 100, ...query }))
+        yield* z.array(schema).parse(data);
+    } catch (error) {
+      throw this.#explain(error, path);
+    }
+  }
+
+  /** Rejects with NOT_FOUND once it has expired. `fetch` takes no token along to the host that it is sent to. */
+  async logOf(job: number): Promise<string> {
+    const path = `actions/jobs/${job}/logs`;
+    try {
+      const { data } = await this.#client.request(this.#route(path), { request: { parseSuccessResponseBody: false } });
+      const chunks: Uint8Array[] = [];
+      let size = 0;
+      for await (const chunk of (data ?? []) as AsyncIterable<Uint8Array>) {
+        size += chunk.length;
+        chunks.push(chunk);
+        while (size > LOG_TAIL_BYTES && chunks.length > 1) size -= chunks.shift()?.length ?? 0;
+      }
+      return new TextDecoder().decode(Buffer.concat(chunks));
+    } catch (error) {
+      throw this.#explain(error, path);
+    }
+  }
+
+  #route(path: string): string {
+    return `GET /repos/${this.repository}/${path}`;
+  }
+
+  #explain(error: unknown, path: string): AfterloopError {
+    const { api_url, token } = this.#options;
+    const { status, response } = error as { status?: number; response?: object };
+    const what = `${this.repository}/${path}`;
+    const advice = token ? "the token needs read access to Actions and pull requests" : "set AFTERLOOP_GITHUB_TOKEN";
+    const said = scrub(messageOf(error)).replace(/\s+/g, " ").slice(0, 200);
+    if (status === 404 || status === 410)
+      return new AfterloopError("NOT_FOUND", `GitHub has no ${what}. If the repository is private, ${advice}`);
+    if (status === 401) return new AfterloopError("UNAUTHORIZED", `GitHub refuses the token: ${said}`);
+    if (status === 403 && !/rate limit/i.test(said))
+      return new AfterloopError("FORBIDDEN", `GitHub refuses ${what} (${said}): ${advice}`);
+    if (error instanceof z.ZodError)
+      return new AfterloopError("UNSUPPORTED_DATA", `${api_url} does not answer for ${what} as GitHub's API does`);
+    return new AfterloopError("SERVER_UNAVAILABLE", `cannot read ${what} from ${api_url}: ${response ? `${status} ` : ""}${said}`);
+  }
+}

@@ -1,0 +1,121 @@
+// An event is made of one object alone, so that a webhook and the API give the same one under the same id.
+// Text that can be edited has its digest in the id.
+import { digest, type EventInput } from "@afterloop/events";
+import type { PullRequest, Review, ReviewComment, WorkflowJob, WorkflowRun } from "./objects.js";
+
+const NAME_LENGTH = 200;
+
+const OUTCOMES = new Map<string | undefined, "success" | "failed" | "cancelled" | "timed_out">([
+  ["success", "success"],
+  ["failure", "failed"],
+  ["startup_failure", "failed"],
+  ["cancelled", "cancelled"],
+  ["timed_out", "timed_out"],
+]);
+
+const VERDICTS = new Map<string, "approve" | "request_changes" | "commented">([
+  ["approved", "approve"],
+  ["changes_requested", "request_changes"],
+  ["commented", "commented"],
+]);
+
+/** On one line, with nothing that a terminal would act on. */
+const oneLine = (text: string | undefined): string | undefined => text?.replace(/[\p{Cc}\p{Cf}]+/gu, " ").trim();
+const asName = (text: string | undefined): string | undefined => oneLine(text)?.slice(0, NAME_LENGTH);
+const itemOf = (number: number | string): string => `pr-${number}`;
+const runOf = (id: number, attempt: number): string => `gh-${id}-${attempt}`;
+
+/** The pull request of this repository that the run names. It also names forks' that were made from its branch. */
+export function pullNamedBy({ pull_requests = [] }: WorkflowRun): number | undefined {
+  const own = pull_requests.flatMap((one) => (one && one.head?.repo?.id === one.base?.repo?.id ? one.number : []));
+  return own[0] && Math.min(...own);
+}
+
+export function eventsOfRun(run: WorkflowRun, pull: number | undefined): EventInput[] {
+  const outcome = OUTCOMES.get(run.conclusion);
+  if (!outcome) return [];
+  const { head_sha, run_started_at: started_at = run.created_at } = run;
+  const [id, workflow] = [runOf(run.id, run.run_attempt), asName(run.name)];
+  const item = pull === undefined ? undefined : itemOf(pull);
+  const finished: EventInput = {
+    // GitHub stops naming a pull request once it has closed, so two reports of a run can differ in that.
+    ...{ type: "run.finished", id: item ? `${id}-${item}` : id, time: run.updated_at },
+    ...{ run: id, outcome, started_at, workflow, item, url: run.html_url, head_sha },
+    subject: oneLine(run.head_commit?.message?.split("\n")[0]),
+  };
+  if (!item || outcome !== "failed") return [finished];
+  return [
+    finished,
+    { type: "item.ci_failed", id: `${id}-${item}-failed`, time: started_at, item, reason: workflow, head_sha },
+  ];
+}
+
+export function jobIdIn(eventId: string): number | undefined {
+  return Number(/^gh-job-(\d+)$/.exec(eventId)?.[1]) || undefined;
+}
+
+export function eventsOfJob(job: WorkflowJob): EventInput[] {
+  const { completed_at: time, started_at = time, created_at = 0, steps = [] } = job;
+  const outcome = job.conclusion === "skipped" ? "skipped" : OUTCOMES.get(job.conclusion);
+  // A re-run of the failed jobs lists the others again, with the times of the attempt that ran them.
+  if (!outcome || !time || !started_at || (job.run_attempt > 1 && time < created_at)) return [];
+  const step = asName(steps.find(({ conclusion }) => conclusion === "failure")?.name);
+  return [
+    {
+      ...{ type: "stage.finished", id: `gh-job-${job.id}`, time, run: runOf(job.run_id, job.run_attempt) },
+      ...{ stage: asName(job.name) || "job", outcome, duration_ms: Math.max(0, time - started_at) },
+      reason: outcome === "failed" ? step || "outside any step" : undefined,
+      ...{ head_sha: job.head_sha, branch: asName(job.head_branch), workflow: asName(job.workflow_name) },
+    },
+  ];
+}
+
+export function eventsOfPull(pull: PullRequest, repository: string): EventInput[] {
+  const { number: pr, created_at, closed_at, user } = pull;
+  const [item, id, title] = [itemOf(pr), `gh-pr-${pr}`, oneLine(pull.title)];
+  const claim = { item, title, actor: user?.login, user: user?.login, repo: repository };
+  const opened: EventInput[] = [
+    { type: "item.claimed", id: `${id}-claimed-${digest(title ?? "", 8)}`, time: created_at, ...claim },
+    { type: "item.pr_opened", id: `${id}-opened`, time: created_at, item, pr },
+  ];
+  if (closed_at === undefined) return opened;
+  const merged = pull.merged ?? pull.merged_at !== undefined;
+  const closing = { item, time: closed_at };
+  const reverted = merged ? revertedBy(pull, repository) : undefined;
+  return [
+    ...opened,
+    { type: "item.pr_closed", id: `${id}-closed-${closed_at}`, ...closing, pr, merged, head_sha: pull.head.sha },
+    { type: "item.closed", id: `${id}-done-${closed_at}`, ...closing },
+    ...(reverted
+      ? [{ type: "item.rolled_back" as const, id: `${id}-reverts`, ...closing, item: reverted, reason: `reverted by #${pr}` }]
+      : []),
+  ];
+}
+
+/** As GitHub's Revert button words it. */
+function revertedBy({ body = "" }: PullRequest, repository: string): string | undefined {
+  const [, named = repository, number] = /^Reverts ([\w.-]+\/[\w.-]+)?#(\d{1,9})\b/im.exec(body) ?? [];
+  return number && named.toLowerCase() === repository.toLowerCase() ? itemOf(number) : undefined;
+}
+
+export function eventsOfReview(review: Review, pull: PullRequest): EventInput[] {
+  const { id, user, submitted_at: time, commit_id: head_sha } = review;
+  const verdict = VERDICTS.get(review.state);
+  // An author's reply in a thread is a review of their own pull request.
+  if (!verdict || !time || (verdict === "commented" && user?.login === pull.user?.login)) return [];
+  const [item, reviewer] = [itemOf(pull.number), user?.login ?? "ghost"];
+  return [
+    { type: "review.verdict", id: `gh-review-${id}`, time, run: `${item}-reviews`, item, verdict, head_sha, reviewer },
+    ...eventsOfComment({ ...review, created_at: time, path: undefined }, pull, "review"),
+  ];
+}
+
+export function eventsOfComment(comment: ReviewComment, pull: PullRequest, kind = "comment"): EventInput[] {
+  const { user, created_at: time, html_url: url } = comment;
+  // Its line breaks stay, since the scrubber knows some secrets by them.
+  const text = comment.body?.replace(/\r/g, "").replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, " ").trim();
+  if (!text || user?.login === pull.user?.login) return [];
+  const id = `gh-${kind}-${comment.id}-${digest(text, 8)}`;
+  const [item, path] = [itemOf(pull.number), oneLine(comment.path)];
+  return [{ type: "review.commented", id, time, item, text, reviewer: user?.login, path, url }];
+}

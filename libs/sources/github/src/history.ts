@@ -1,0 +1,124 @@
+import { AfterloopError, type EventInput } from "@afterloop/events";
+import type { Api } from "./api.js";
+import { eventsOfComment, eventsOfJob, eventsOfPull, eventsOfReview, eventsOfRun, pullNamedBy } from "./events.js";
+import { logEventOf } from "./log.js";
+import { type PullRequest, pullRequest, review, reviewComment, type WorkflowRun, workflowJob, workflowRun } from "./objects.js";
+
+/** With no `since`: as many as the retros and the diagnostics look at. */
+const LATEST = { "pull requests": 500, runs: 1000 };
+
+/** A pull request or a run. */
+export interface Part {
+  kind: keyof typeof LATEST;
+  project: string;
+  /** It changes whenever there is more to read. */
+  version: string;
+  /** Those that the listing gave. */
+  events: EventInput[];
+  /** The others, which take further requests. `isWhole` is false if a later import may get more. */
+  readRest(): Promise<{ events: EventInput[]; isWhole: boolean }>;
+}
+
+interface Options {
+  since?: number;
+  onSkipped(reason: string): void;
+}
+
+/** The newest first, so that an import that is cut short has what matters most. */
+export async function* historyOf(api: Api, options: Options): AsyncIterable<Part> {
+  const pulls: PullRequest[] = [];
+  const listed = api.list("pulls", pullRequest, { state: "all", sort: "updated", direction: "desc" });
+  for await (const pull of latest("pull requests", listed, ({ updated_at }) => updated_at, options)) {
+    pulls.push(pull);
+    yield partOfPull(api, pull, options);
+  }
+  const runs = api.list("actions/runs", workflowRun);
+  for await (const run of latest("runs", runs, ({ created_at }) => created_at, options)) {
+    if (run.status !== "completed") options.onSkipped("runs that have not ended");
+    else yield partOfRun(api, run, pulls, options);
+  }
+}
+
+async function* latest<One>(
+  kind: Part["kind"],
+  all: AsyncIterable<One>,
+  timeOf: (one: One) => number,
+  { since, onSkipped }: Options,
+): AsyncIterable<One> {
+  let count = 0;
+  for await (const one of all) {
+    if (since !== undefined && timeOf(one) < since) return;
+    if (since === undefined && ++count > LATEST[kind])
+      return onSkipped(`lists that go on past the latest ${LATEST[kind]} ${kind}; --since reads further`);
+    yield one;
+  }
+}
+
+function partOfPull(api: Api, pull: PullRequest, options: Options): Part {
+  const project = pull.base.repo?.full_name ?? api.repository;
+  const path = `pulls/${pull.number}`;
+  return {
+    ...{ kind: "pull requests", project, version: `${path} ${pull.updated_at}`, events: eventsOfPull(pull, project) },
+    async readRest() {
+      const events: EventInput[] = [];
+      await unlessGone("pull requests that have been deleted", options, async () => {
+        for await (const one of api.list(`${path}/reviews`, review)) events.push(...eventsOfReview(one, pull));
+        for await (const one of api.list(`${path}/comments`, reviewComment)) events.push(...eventsOfComment(one, pull));
+      });
+      return { events, isWhole: true };
+    },
+  };
+}
+
+function partOfRun(api: Api, run: WorkflowRun, pulls: PullRequest[], options: Options): Part {
+  const path = `actions/runs/${run.id}`;
+  const eventsOf = (attempt: WorkflowRun): EventInput[] => eventsOfRun(attempt, pullOf(attempt, pulls));
+  return {
+    ...{ kind: "runs", project: run.repository?.full_name ?? api.repository },
+    ...{ version: `${path} ${run.run_attempt}`, events: eventsOf(run) },
+    async readRest() {
+      const events: EventInput[] = [];
+      await unlessGone("runs that have been deleted", options, async () => {
+        for (let attempt = 1; attempt < run.run_attempt; attempt++)
+          events.push(...eventsOf(await api.get(`${path}/attempts/${attempt}`, workflowRun)));
+        for await (const job of api.list(`${path}/jobs`, workflowJob, { filter: "all" })) events.push(...eventsOfJob(job));
+      });
+      let isWhole = true;
+      for (const job of events.filter((one) => one.type === "stage.finished" && one.outcome === "failed")) {
+        try {
+          await unlessGone("logs that have expired", options, async () => {
+            const log = await logEventOf(api, job as Parameters<typeof logEventOf>[1]);
+            if (log) events.push(log);
+          });
+        } catch (error) {
+          if (!(error instanceof AfterloopError && error.code === "FORBIDDEN")) throw error;
+          options.onSkipped("logs that need a token with read access to Actions");
+          isWhole = false;
+        }
+      }
+      return { events, isWhole };
+    },
+  };
+}
+
+/** As the run's webhook named it: one from this repository's branch, that was open when the run ended. */
+function pullOf(run: WorkflowRun, pulls: PullRequest[]): number | undefined {
+  const onBranch = pulls.filter(
+    ({ head, base }) =>
+      head.ref === run.head_branch && head.repo?.id === base.repo?.id && head.repo?.id === run.head_repository?.id,
+  );
+  if (onBranch.length === 0) return pullNamedBy(run);
+  const open = onBranch.filter(
+    ({ created_at, closed_at = run.updated_at }) => created_at <= run.updated_at && run.updated_at <= closed_at,
+  );
+  return open[0] && Math.min(...open.map(({ number }) => number));
+}
+
+async function unlessGone(reason: string, { onSkipped }: Options, read: () => Promise<void>): Promise<void> {
+  try {
+    await read();
+  } catch (error) {
+    if (!(error instanceof AfterloopError && error.code === "NOT_FOUND")) throw error;
+    onSkipped(reason);
+  }
+}

@@ -1,0 +1,46 @@
+// The fields that are read, which webhooks and the API both have.
+import { z } from "zod";
+
+const optional = <Value>(schema: z.ZodType<Value>) => schema.nullish().transform((value) => value ?? undefined);
+const text = optional(z.string());
+const instant = z.string().transform(Date.parse).pipe(z.number());
+const user = optional(z.object({ login: z.string() }));
+const repository = optional(z.object({ id: optional(z.number()), full_name: text }));
+const side = z.object({ ref: text, sha: text, repo: repository });
+
+export const workflowRun = z.object({
+  ...{ id: z.number(), name: text, status: text, conclusion: text, html_url: text },
+  ...{ head_sha: z.string(), head_branch: text, head_commit: optional(z.object({ message: text })) },
+  ...{ created_at: instant, updated_at: instant, run_started_at: optional(instant) },
+  run_attempt: z.number().default(1),
+  pull_requests: optional(z.array(optional(z.object({ number: z.number(), head: optional(side), base: optional(side) })))),
+  ...{ repository, head_repository: repository },
+});
+
+export const workflowJob = z.object({
+  ...{ id: z.number(), run_id: z.number(), run_attempt: z.number().default(1), name: z.string() },
+  ...{ conclusion: text, head_sha: z.string(), head_branch: text, workflow_name: text },
+  ...{ created_at: optional(instant), started_at: optional(instant), completed_at: optional(instant) },
+  steps: optional(z.array(z.object({ name: z.string(), conclusion: text }))),
+});
+
+export const pullRequest = z.object({
+  ...{ number: z.number(), title: text, body: text, user, head: side, base: side },
+  ...{ created_at: instant, updated_at: instant, closed_at: optional(instant), merged_at: optional(instant) },
+  merged: optional(z.boolean()),
+});
+
+export const review = z.object({
+  ...{ id: z.number(), user, body: text, state: z.string().toLowerCase(), commit_id: text, html_url: text },
+  submitted_at: optional(instant),
+});
+
+export const reviewComment = z.object({
+  ...{ id: z.number(), user, body: text, path: text, html_url: text, created_at: instant },
+});
+
+export type WorkflowRun = z.output<typeof workflowRun>;
+export type WorkflowJob = z.output<typeof workflowJob>;
+export type PullRequest = z.output<typeof pullRequest>;
+export type Review = z.output<typeof review>;
+export type ReviewComment = z.output<typeof reviewComment>;

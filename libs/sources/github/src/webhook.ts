@@ -1,0 +1,67 @@
+import { AfterloopError, type EventInput } from "@afterloop/events";
+import { verify } from "@octokit/webhooks-methods";
+import { z } from "zod";
+import { eventsOfComment, eventsOfJob, eventsOfPull, eventsOfReview, eventsOfRun, pullNamedBy } from "./events.js";
+import { pullRequest, review, reviewComment, workflowJob, workflowRun } from "./objects.js";
+
+/** GitHub sends nothing larger. */
+export const MAX_PAYLOAD_BYTES = 25 * 1024 * 1024;
+
+type Mapper = (payload: Record<string, unknown>, repository: string) => EventInput[];
+
+/** Each event that is used, with the actions of it that say something new. */
+const USED = new Map<string, [actions: string[], map: Mapper]>([
+  [
+    "workflow_run",
+    [
+      ["completed"],
+      ({ workflow_run }) => {
+        const run = workflowRun.parse(workflow_run);
+        return eventsOfRun(run, pullNamedBy(run));
+      },
+    ],
+  ],
+  ["workflow_job", [["completed"], ({ workflow_job }) => eventsOfJob(workflowJob.parse(workflow_job))]],
+  [
+    "pull_request",
+    [
+      ["opened", "reopened", "edited", "synchronize", "closed"],
+      ({ pull_request }, repository) => eventsOfPull(pullRequest.parse(pull_request), repository),
+    ],
+  ],
+  [
+    "pull_request_review",
+    [
+      ["submitted", "edited"],
+      (payload) => eventsOfReview(review.parse(payload.review), pullRequest.parse(payload.pull_request)),
+    ],
+  ],
+  [
+    "pull_request_review_comment",
+    [
+      ["created", "edited"],
+      ({ comment, pull_request }) => eventsOfComment(reviewComment.parse(comment), pullRequest.parse(pull_request)),
+    ],
+  ],
+]);
+
+const envelope = z.looseObject({ repository: z.object({ full_name: z.string() }) });
+
+export function isSignedBy(secret: string, body: string, signature: string): Promise<boolean> {
+  return verify(secret, body, signature).catch(() => false);
+}
+
+/** None for an event or an action that is not used. Throws BAD_REQUEST if one that is used lacks a field. */
+export function eventsOfWebhook(name: string, payload: unknown): EventInput[] {
+  const [actions, map] = USED.get(name) ?? [];
+  if (!map || !actions?.includes((payload as { action: string } | null)?.action ?? "")) return [];
+  try {
+    const parsed = envelope.parse(payload);
+    const project = parsed.repository.full_name;
+    return map(parsed, project).map((event) => ({ ...event, project }));
+  } catch (error) {
+    if (!(error instanceof z.ZodError)) throw error;
+    const [{ path, message } = { path: [], message: "" }] = error.issues;
+    throw new AfterloopError("BAD_REQUEST", `this is no ${name} of GitHub's: ${path.join(".")}: ${message}`);
+  }
+}
