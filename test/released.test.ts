@@ -42,6 +42,12 @@ const QUESTIONS = {
 
 const jsonl = (events) => events.map((event) => `${JSON.stringify(event)}\n`).join("");
 
+/** Fields that have been added since the release. Everything else must be exactly as it was. */
+const ADDED = ["more_units", "pooled", "mistake"];
+const parse = (text) => JSON.parse(text, (name, value) => (ADDED.includes(name) ? undefined : value));
+const parseAll = (views) =>
+  Object.fromEntries(Object.entries(views).map(([name, text]) => [name, parse(text)]));
+
 /** One build's command line, on one deployment. */
 function commandsOf(binary, env) {
   const text = async (args, input) => {
@@ -49,7 +55,7 @@ function commandsOf(binary, env) {
     expect(code, stderr).toBe(0);
     return stdout;
   };
-  const ask = async (args, input) => JSON.parse(await text([...args, "--json"], input));
+  const ask = async (args, input) => parse(await text([...args, "--json"], input));
   return {
     text,
     ask,
@@ -75,8 +81,8 @@ async function surveyOf(binary, { env, agentEnv }) {
   return {
     denial,
     keys: redis && {
-      demo: await publicKeys(redis, env.AFTERLOOP_NAMESPACE, DEMO),
-      own: { ...(await publicKeys(redis, env.AFTERLOOP_NAMESPACE, PROJECT)), rules: undefined },
+      demo: parseAll(await publicKeys(redis, env.AFTERLOOP_NAMESPACE, DEMO)),
+      own: { ...parseAll(await publicKeys(redis, env.AFTERLOOP_NAMESPACE, PROJECT)), rules: undefined },
     },
     demo: await commands.answers(DEMO, Object.keys(QUESTIONS)),
     own: await commands.answers(PROJECT, ["findings", "lessons"]),

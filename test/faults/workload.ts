@@ -24,6 +24,8 @@ const COUNTERS = {
     (await findings()).findings.find(({ id }) => id === "stage-failures-a")?.counts.occurrences - 2,
   redirects: async ({ view }) => (await view("rules"))?.rules[0]?.stopped,
   tiers: async ({ view }) => (await view("routing"))?.days.reduce((sum, { tiers }) => sum + tiers.low, 0),
+  mistakes: async ({ view }) => (await view("mistakes"))?.mistakes[0].count,
+  advice: async ({ view }) => (await view("advised:told"))?.mistakes.length,
   retro: async ({ view }) => (await view("retro"))?.items[0]?.kicks,
   effects: async ({ view }) => hitsOf(await view("effects:pipeline"), "axis:types"),
   "session-effects": async ({ view }) => hitsOf(await view("effects:session"), "tool:missing_path"),
@@ -56,6 +58,7 @@ function round(number) {
       error: "cat: x: No such file or directory",
     },
     { type: "gate.fired", session, rule: RULE.id, mode: "deny" },
+    { type: "advice.given", session: "told", mistake: `m${number}` },
     { type: "session.ended", session },
     {
       type: "turn.routed",

@@ -4,6 +4,8 @@ import type { Consumer, Kafka } from "kafkajs";
 /** How often the idle consumer looks whether a heartbeat is due, and so how long leaving may wait. */
 const TICK_MS = 1000;
 const LEAVE_TIMEOUT_MS = 3000;
+/** A join ends once every other member has sent its next heartbeat. */
+const JOIN_TIMEOUT_MS = 8000;
 
 interface Options {
   topic: string;
@@ -20,6 +22,7 @@ export class Membership {
   readonly #topic: string;
   #reported = "";
   #left = false;
+  #joining: Promise<void> = Promise.resolve();
 
   constructor(kafka: Kafka, { topic, groupId, sessionTimeoutMs }: Options) {
     this.#topic = topic;
@@ -45,7 +48,8 @@ export class Membership {
     });
     await consumer.connect();
     await consumer.subscribe({ topics: [topic] });
-    if (!this.#left) await consumer.run({ autoCommit: false });
+    if (!this.#left) this.#joining = consumer.run({ autoCommit: false });
+    await this.#joining;
   }
 
   /** Copies positions to the group, where lag monitors look. They are never read back as truth. */
@@ -65,6 +69,8 @@ export class Membership {
   /** Hands the partitions on once `work` has ended. Never rejects, and waits for neither for long. */
   async leaveAfter(work: Promise<unknown>): Promise<void> {
     this.#left = true;
+    // kafkajs does not leave a group that it is still joining, and its share would wait for the session to time out.
+    await withDeadline(this.#joining, JOIN_TIMEOUT_MS, () => {}).catch(() => {});
     const leaving = work.then(() => this.#consumer.disconnect()).catch(() => {});
     await withDeadline(leaving, LEAVE_TIMEOUT_MS, () => {});
   }

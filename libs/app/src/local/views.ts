@@ -65,9 +65,9 @@ export class Views {
       else if (this.#lastGood.get(slot)?.json !== json)
         this.#lastGood.set(slot, { json, value: parse(json) });
       if (foldFailure === undefined) this.#outages.end(kind);
-      else this.#outages.note(kind, foldFailure, { project });
+      else this.#outages.note(kind, foldFailure, { project }, reader);
     } catch (error) {
-      this.#outages.note(kind, error, { project });
+      this.#outages.note(kind, error, { project }, reader);
       onFallback?.();
     }
     return this.#lastGood.get(slot)?.value as Value | undefined;
