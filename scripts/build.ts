@@ -43,6 +43,13 @@ const builtApart: Plugin = {
   },
 };
 
+const withoutNodeCrypto: Plugin = {
+  name: "without-node-crypto",
+  setup({ onResolve }) {
+    onResolve({ filter: /^\.\/digest\.js$/ }, () => ({ path: resolve("services/cli/src/hook/digest.ts") }));
+  },
+};
+
 /**
  * Finding and reading a dependency's many files takes most of a command's time, so those that are plain
  * ES modules are bundled. Two of them stay dependencies for their types, which plugins use.
@@ -102,7 +109,10 @@ await bundle({
 await bundle({
   ...forHooks,
   entryPoints: { "hook/bundle": "services/cli/src/hook/bundle.ts" },
+  alias: { yaml: "./services/cli/src/hook/yaml.ts" },
+  plugins: [withoutNodeCrypto],
 });
+await bundle({ ...forHooks, entryPoints: { "hook/yaml": "services/cli/src/hook/yaml-bundle.ts" } });
 
 const bundled = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
 const notices = [...bundled].sort().flatMap((folder) =>

@@ -1,4 +1,5 @@
-/** Loads node:crypto on first use: it would add a tenth to the time of the gate, which needs none. */
+import { hash } from "node:crypto";
+
 export function digest(text: string, length: number): string {
-  return process.getBuiltinModule("node:crypto").hash("sha256", text).slice(0, length);
+  return hash("sha256", text).slice(0, length);
 }

@@ -393,15 +393,16 @@ export const CAUSES = {
 export type CauseKind = keyof typeof CAUSES;
 
 const ENTRIES = Object.entries(CAUSES) as [CauseKind, Cause][];
-/** One search of a line in place of one for each pattern. */
-let anyCause: RegExp | undefined;
+const PATTERNS = ENTRIES.flatMap(([, { lines }]) => lines);
+/** One search rules a line out. It takes longer to compile than a hook has, so it is made only after this many lines. */
+const LINES_BEFORE_SIEVE = 500;
+let sieve: RegExp | undefined;
+let linesSeen = 0;
 
 export function showsCause(line: string): boolean {
-  anyCause ??= pattern(
-    ENTRIES.flatMap(([, { lines }]) => lines.map(({ source }) => `(?:${source})`)).join("|"),
-    "i",
-  );
-  return anyCause.test(line);
+  if (++linesSeen === LINES_BEFORE_SIEVE)
+    sieve = pattern(PATTERNS.map(({ source }) => `(?:${source})`).join("|"), "i");
+  return (sieve?.test(line) ?? true) && PATTERNS.some((one) => one.test(line));
 }
 
 /** The first known cause that the lines show. */
@@ -409,7 +410,7 @@ export function causeIn(
   lines: readonly string[],
   isVerdict: boolean,
 ): { kind: CauseKind; subject?: string; line: string } | undefined {
-  const telling = lines.filter(showsCause);
+  const telling = sieve || lines.length > 1 ? lines.filter(showsCause) : lines;
   for (const [kind, cause] of telling[0] ? ENTRIES : []) {
     for (const pattern of isVerdict && !cause.evenInVerdicts ? [] : cause.lines) {
       const line = telling.find((one) => pattern.test(one));

@@ -17,7 +17,7 @@ export function excerptOf(
   { isShell, telling }: { isShell: boolean; telling?: string },
 ): string {
   const lines = [...new Set(splitLines(scrub(scanned(output))))];
-  if (!isShell) return lines[0] ?? "";
+  if (!isShell || lines.length < 2) return lines[0] ?? "";
   const atBothEnds = (some: string[], count: number): string[] => [
     ...some.slice(0, count),
     ...some.slice(-count),

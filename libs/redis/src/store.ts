@@ -12,6 +12,7 @@ import { commitArguments, fieldOf, memberOf } from "./commands.js";
 import { Connection, type RedisSettings } from "./connection.js";
 import { FIRST_FORMAT_SLOT, Keys } from "./keys.js";
 import { ARGUMENTS_PER_COMMAND, COMMIT, DROP, type Head, KEEP, LOAD } from "./scripts.js";
+import { ViewReads } from "./view-reads.js";
 
 const VIEWS_PER_AUDIT = 1000;
 
@@ -49,6 +50,7 @@ function laneIn(id: LaneId, json: string | null | undefined, now: number): Store
 export class RedisStore implements Store {
   readonly sharesViews = true;
   readonly #connection: Connection;
+  readonly #views: ViewReads;
   readonly #keys: Keys;
   readonly #digests = new Map<string, string>();
   /** A lane of the first format keeps no time of use, so it counts from when its stamp was first seen. */
@@ -58,6 +60,7 @@ export class RedisStore implements Store {
 
   constructor(settings: RedisSettings, namespace: string) {
     this.#connection = new Connection(settings);
+    this.#views = new ViewReads(this.#connection);
     this.#keys = new Keys(namespace);
   }
 
@@ -165,8 +168,8 @@ export class RedisStore implements Store {
     }));
   }
 
-  async view(project: string, view: string): Promise<string | undefined> {
-    return (await this.#connection.use((redis) => redis.get(this.#keys.view(project, view)))) ?? undefined;
+  view(project: string, view: string): Promise<string | undefined> {
+    return this.#views.get(project, this.#keys.view(project, view));
   }
 
   async inspect(): Promise<string[]> {

@@ -42,7 +42,7 @@ export function journal(hook: Hook, event: Fields): void {
 
 /** The time is the process's start: of hooks that run at once, that is the nearest to the harness's order. */
 function keep({ settings }: Hook, events: Fields[]): string | undefined {
-  const stamp = { project: settings.project, time: Math.floor(performance.timeOrigin) };
+  const stamp = { project: settings.project, time: Math.floor(Date.now() - 1000 * process.uptime()) };
   return (
     events[0] &&
     spool(

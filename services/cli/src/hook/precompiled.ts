@@ -24,10 +24,10 @@ export function requirePrecompiled<Exports extends Bundle>(path: string): Export
   // Of the source, V8 checks only the length.
   const cachePath = `${path}.${statSync(path).mtimeMs}-${process.version}-${process.arch}.cache`;
   const cachedData = existsSync(cachePath) ? readFileSync(cachePath) : undefined;
-  const source = `(function (module, require) {${readFileSync(path, "utf8")}\n})`;
+  const source = `(function (module, require, __dirname) {${readFileSync(path, "utf8")}\n})`;
   const script = new Script(source, { filename: path, cachedData });
   const module = { exports: {} as Exports };
-  script.runInThisContext()(module, require);
+  script.runInThisContext()(module, require, dirname(path));
 
   if (!cachedData || script.cachedDataRejected) {
     process.once("exit", () =>
