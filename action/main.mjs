@@ -56,7 +56,10 @@ function summaryOf(findings) {
   const active = findings.filter(({ status, muted }) => status === "active" && !muted);
   const rows = active
     .slice(0, MAX_FINDINGS)
-    .map(({ severity, title, fact }) => `<tr>${[severity, title, fact].map((cell) => `<td>${inert(cell)}</td>`).join("")}</tr>`);
+    .map(
+      ({ severity, title, fact }) =>
+        `<tr>${[severity, title, fact].map((cell) => `<td>${inert(cell)}</td>`).join("")}</tr>`,
+    );
   const table = `<table><tr><th>Severity</th><th>Finding</th><th>Fact</th></tr>${rows.join("")}</table>`;
   const more = active.length > MAX_FINDINGS ? `<p>And ${active.length - MAX_FINDINGS} more.</p>` : "";
   return `\n<h3>Afterloop: ${inert(project)}</h3>${rows[0] ? table + more : "<p>No finding is active.</p>"}\n`;
@@ -74,7 +77,10 @@ async function give(name, work) {
 }
 
 await Promise.all([
-  give("lessons", async () => (await get("lessons", { stage: input("stage") || "generation", ...runAndItem() })).text),
+  give(
+    "lessons",
+    async () => (await get("lessons", { stage: input("stage") || "generation", ...runAndItem() })).text,
+  ),
   give("status", async () => {
     const { status, findings } = await get("findings");
     if (input("summary").toLowerCase() !== "false") append(env.GITHUB_STEP_SUMMARY, summaryOf(findings));

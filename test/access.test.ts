@@ -141,7 +141,15 @@ it.for(BACKENDS)(
       { type: "session.ended", project: PROJECT, id: "m", time: 1, session: MARK },
     ]);
     const analysis = {
-      ...{ type: "retro.analyzed", project: PROJECT, id: "a", time: 1, item: MARK, model: "m", findings: "f" },
+      ...{
+        type: "retro.analyzed",
+        project: PROJECT,
+        id: "a",
+        time: 1,
+        item: MARK,
+        model: "m",
+        findings: "f",
+      },
       ...{ root_cause_hypothesis: MARK, process_improvement: MARK, generalizable: true },
       generalizable_lesson: `A ${MARK} lesson that is long enough.`,
     };

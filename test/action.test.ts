@@ -10,16 +10,25 @@ const action = parse(readFileSync("action.yml", "utf8"));
 
 /** As the runner does. */
 async function runAction(inputs) {
-  const files = ["OUTPUT", "STEP_SUMMARY", "EVENT_PATH"].map((name) => [`GITHUB_${name}`, join(temporaryFolder(), name)]);
-  for (const [name, file] of files) writeFileSync(file, name.endsWith("PATH") ? '{"pull_request":{"number":7}}' : "");
+  const files = ["OUTPUT", "STEP_SUMMARY", "EVENT_PATH"].map((name) => [
+    `GITHUB_${name}`,
+    join(temporaryFolder(), name),
+  ]);
+  for (const [name, file] of files)
+    writeFileSync(file, name.endsWith("PATH") ? '{"pull_request":{"number":7}}' : "");
   const env = Object.fromEntries([
     ...files,
     ...Object.entries({ GITHUB_REPOSITORY: PROJECT, GITHUB_RUN_ID: "9", GITHUB_RUN_ATTEMPT: "2" }),
-    ...Object.entries(action.inputs).map(([name, input]) => [`INPUT_${name.toUpperCase()}`, inputs[name] ?? input.default ?? ""]),
+    ...Object.entries(action.inputs).map(([name, input]) => [
+      `INPUT_${name.toUpperCase()}`,
+      inputs[name] ?? input.default ?? "",
+    ]),
   ]);
   const { code, stdout } = await start(process.execPath, [resolve(action.runs.main)], { env }).ended;
   const [output, summary] = files.map(([, file]) => readFileSync(file, "utf8"));
-  const outputs = Object.fromEntries([...output.matchAll(/^(\w+)<<(\S+)\n(.*?)\n\2$/gms)].map(([, name, , value]) => [name, value]));
+  const outputs = Object.fromEntries(
+    [...output.matchAll(/^(\w+)<<(\S+)\n(.*?)\n\2$/gms)].map(([, name, , value]) => [name, value]),
+  );
   return { code, stdout, outputs, summary };
 }
 
@@ -30,8 +39,15 @@ it("gives a step its lessons, writes findings as text, and never fails the job",
   await request(url, "/v1/events", MASTER, [rejection("r1"), rejection("r2"), ...crashes]);
   await expect.poll(async () => (await request(url, "/v1/findings", MASTER)).body.status).toBe("critical");
 
-  const { code, outputs, summary } = await runAction({ url, token: laptop.AFTERLOOP_TOKEN, stage: "autofix" });
-  expect([code, outputs]).toEqual([0, { lessons: expect.stringMatching(/\n- .*protected paths/), status: "critical" }]);
+  const { code, outputs, summary } = await runAction({
+    url,
+    token: laptop.AFTERLOOP_TOKEN,
+    stage: "autofix",
+  });
+  expect([code, outputs]).toEqual([
+    0,
+    { lessons: expect.stringMatching(/\n- .*protected paths/), status: "critical" },
+  ]);
   expect(summary).toContain("stage fails without a reason");
   expect(summary.trim()).not.toMatch(/<img|\]\(|@|\n/);
   await expect
@@ -54,5 +70,7 @@ it("passes actionlint in the example workflow, which an input that it lacks woul
   };
   const workflow = readFileSync("examples/github/workflow.yml", "utf8");
   expect(await lint(workflow)).toMatchObject({ code: 0, stdout: "" });
-  expect((await lint(workflow.replace("stage:", "stages:"))).stdout).toContain('input "stages" is not defined');
+  expect((await lint(workflow.replace("stage:", "stages:"))).stdout).toContain(
+    'input "stages" is not defined',
+  );
 });

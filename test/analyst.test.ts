@@ -1,11 +1,19 @@
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { openTab } from "./support/browser.js";
-import { afterloop, BACKENDS, deployment, emit, emptyRedis, json, listen, loopOf, serve } from "./support/harness.js";
+import {
+  afterloop,
+  BACKENDS,
+  deployment,
+  emit,
+  emptyRedis,
+  json,
+  listen,
+  loopOf,
+  serve,
+} from "./support/harness.js";
 
 const ANSWER = {
   root_cause_hypothesis: "No test covered it.",
@@ -13,13 +21,24 @@ const ANSWER = {
   generalizable: true,
   generalizable_lesson: "Run a smoke test before merging a change to checkout.",
 };
-const says = (content, finish_reason = "stop") => (response) =>
-  response.end(
-    JSON.stringify({
-      choices: [{ index: 0, finish_reason, message: { role: "assistant", content: typeof content === "string" ? content : JSON.stringify(content) } }],
-      usage: { prompt_tokens: 900, completion_tokens: 100 },
-    }),
-  );
+const says =
+  (content, finish_reason = "stop") =>
+  (response) =>
+    response.end(
+      JSON.stringify({
+        choices: [
+          {
+            index: 0,
+            finish_reason,
+            message: {
+              role: "assistant",
+              content: typeof content === "string" ? content : JSON.stringify(content),
+            },
+          },
+        ],
+        usage: { prompt_tokens: 900, completion_tokens: 100 },
+      }),
+    );
 const fails = (status, message, headers) => (response) =>
   response.writeHead(status, headers).end(JSON.stringify({ error: { message } }));
 
@@ -50,7 +69,9 @@ async function setUp(context, script, backend = "embedded", analyst = {}) {
   writeFileSync(
     config,
     JSON.stringify({
-      retro: { analyst: { model: "m", url, api_key: "the-key", timeout_ms: 3000, retry_after_ms: 50, ...analyst } },
+      retro: {
+        analyst: { model: "m", url, api_key: "the-key", timeout_ms: 3000, retry_after_ms: 50, ...analyst },
+      },
     }),
   );
   const env = { ...own, AFTERLOOP_CONFIG: config };
@@ -104,7 +125,18 @@ describe("the analyst", () => {
   it.for([
     ["gpt-5-mini", { max_completion_tokens: 4000 }, "max_tokens"],
     ["deepseek-chat", { response_format: { type: "json_object" } }, "json_schema"],
-    ["claude-haiku-4-5", { response_format: { json_schema: { strict: true, schema: { additionalProperties: false, required: Object.keys({ ...ANSWER, evidence: [] }) } } } }, "maxLength"],
+    [
+      "claude-haiku-4-5",
+      {
+        response_format: {
+          json_schema: {
+            strict: true,
+            schema: { additionalProperties: false, required: Object.keys({ ...ANSWER, evidence: [] }) },
+          },
+        },
+      },
+      "maxLength",
+    ],
   ])("asks %s as its provider wants, with no key but its own", async ([model, wanted, refused], context) => {
     const { env, requests } = await setUp(context, [says(ANSWER)], "embedded", { model, api_key: undefined });
     await json({ ...env, OPENAI_API_KEY: "another", DEEPSEEK_API_KEY: "another" }, ["retro", "--analyze"]);
@@ -131,7 +163,9 @@ describe("the analyst", () => {
     };
     expect(await factsAfter()).toEqual([]);
     const facts = await factsAfter("b");
-    expect(facts).toMatchObject([{ sources: [{ item: "b", evidence: [expect.stringMatching(/^drift_pause: Work was paused/)] }] }]);
+    expect(facts).toMatchObject([
+      { sources: [{ item: "b", evidence: [expect.stringMatching(/^drift_pause: Work was paused/)] }] },
+    ]);
     await json(env, ["retro", "dismiss", facts[0].slug]);
     expect(await factsAfter("c")).toEqual([]);
   });
@@ -140,16 +174,32 @@ describe("the analyst", () => {
     const advice = "Add a test for each change of behaviour.";
     const themed = (response, { body }) => {
       const { comments } = JSON.parse(JSON.parse(body).messages[1].content);
-      const read = ({ number, text }) => ({ number, theme: text.includes("test") ? "Missing Tests" : "", advice });
+      const read = ({ number, text }) => ({
+        number,
+        theme: text.includes("test") ? "Missing Tests" : "",
+        advice,
+      });
       says({ comments: comments.map(read) })(response);
     };
     const { env, requests } = await setUp(context, [says(ANSWER), themed]);
-    const comment = (_, number) => ({ type: "review.commented", item: `pr-${number % 4}`, text: number % 4 ? "Needs a test" : "Nice" });
+    const comment = (_, number) => ({
+      type: "review.commented",
+      item: `pr-${number % 4}`,
+      text: number % 4 ? "Needs a test" : "Nice",
+    });
     await emit(env, Array.from({ length: 24 }, comment));
     await json(env, ["retro", "--analyze"]);
     expect(requests.map(({ body }) => body.includes("missing-tests"))).toEqual([false, false, true]);
     const { mistakes } = await json(env, ["mistakes"]);
-    expect(mistakes).toMatchObject([{ status: "proposed", advice, count: 18, sessions: 3, examples: Array(3).fill({ error: "Needs a test" }) }]);
+    expect(mistakes).toMatchObject([
+      {
+        status: "proposed",
+        advice,
+        count: 18,
+        sessions: 3,
+        examples: Array(3).fill({ error: "Needs a test" }),
+      },
+    ]);
     expect((await afterloop(env, ["mistakes", "accept", mistakes[0].id])).stderr).toContain("--text");
   });
 

@@ -9,7 +9,7 @@ import { afterloop, BACKENDS, BINARY, deployment, json, need, serve, start } fro
 import { seeded } from "./support/random.js";
 import { request } from "./support/team.js";
 
-let described;
+let described = null;
 async function setUp(context, backend = "embedded") {
   described ??= describeGitHub();
   const description = await need(context, () => described);
@@ -21,11 +21,14 @@ const envOf = (context, backend = "embedded") => ({
   ...deployment(context, backend),
   ...{ AFTERLOOP_PROJECT: NAME, AFTERLOOP_GITHUB_WEBHOOK_SECRET: SECRET },
 });
-const backfill = (env, api, name = NAME) => afterloop({ ...env, ...api.env }, ["import", `github:${name}`, "--json"]);
+const backfill = (env, api, name = NAME) =>
+  afterloop({ ...env, ...api.env }, ["import", `github:${name}`, "--json"]);
 
 async function viewsAt(url) {
   const paths = ["findings", "retro", "mistakes?all=true"];
-  const [findings, retro, { mistakes }] = await Promise.all(paths.map(async (path) => (await request(url, `/v1/${path}`)).body));
+  const [findings, retro, { mistakes }] = await Promise.all(
+    paths.map(async (path) => (await request(url, `/v1/${path}`)).body),
+  );
   return { findings: { ...findings, generated_at: undefined }, retro, mistakes };
 }
 
@@ -47,7 +50,9 @@ describe("webhooks", () => {
     for (const { name, examples: payloads } of examples) {
       for (const payload of payloads) {
         // In the examples, a pull request's author reviews it, which is passed over.
-        const byAnother = payload.pull_request && { pull_request: { ...payload.pull_request, user: { login: "other" } } };
+        const byAnother = payload.pull_request && {
+          pull_request: { ...payload.pull_request, user: { login: "other" } },
+        };
         for (const body of [payload, ...(byAnother ? [{ ...payload, ...byAnother }] : [])]) {
           const { status, accepted, message } = await deliver(url, name, body);
           expect(status, `${name}: ${message}`).toBe(200);
@@ -58,7 +63,11 @@ describe("webhooks", () => {
     }
     expect([...mapped].sort()).toEqual([
       ...["closed", "opened", "reopened", "synchronize"].map((action) => `pull_request.${action}`),
-      ...["pull_request_review.submitted", "pull_request_review_comment.created", "pull_request_review_comment.edited"],
+      ...[
+        "pull_request_review.submitted",
+        "pull_request_review_comment.created",
+        "pull_request_review_comment.edited",
+      ],
       ...["workflow_job.completed", "workflow_run.completed"],
     ]);
     const counts = (await request(url, "/metrics")).text.matchAll(/webhooks_total.*"ignored"\} (\d+)/g);
@@ -72,8 +81,12 @@ describe("webhooks", () => {
       serve({ ...envOf(context), AFTERLOOP_GITHUB_WEBHOOK_SECRET: "" }),
     ]);
     const [[event, payload]] = repository.webhooks;
-    for (const secret of ["", "another"]) expect((await deliver(url, event, payload, { secret })).status).toBe(401);
-    expect(await deliver(shut.url, event, payload)).toMatchObject({ status: 401, message: expect.stringContaining("WEBHOOK_SECRET") });
+    for (const secret of ["", "another"])
+      expect((await deliver(url, event, payload, { secret })).status).toBe(401);
+    expect(await deliver(shut.url, event, payload)).toMatchObject({
+      status: 401,
+      message: expect.stringContaining("WEBHOOK_SECRET"),
+    });
     for (const pull_request of [null, { ...payload.pull_request, created_at: "never" }])
       expect((await deliver(url, event, { ...payload, pull_request })).status).toBe(400);
     expect(await deliver(url, "constructor", null)).toEqual({ status: 200, accepted: 0 });
@@ -84,7 +97,10 @@ describe("webhooks", () => {
     large.destroy();
     expect((await afterloop(env, ["dump"])).stdout).toBe("");
 
-    const long = { ...payload, pull_request: { ...payload.pull_request, title: "é\u001b[2J ".repeat(300_000) } };
+    const long = {
+      ...payload,
+      pull_request: { ...payload.pull_request, title: "é\u001b[2J ".repeat(300_000) },
+    };
     expect(await deliver(url, event, long, { isForm: true })).toEqual({ status: 200, accepted: 2 });
     const [{ title }] = (await json(env, ["events", "--type", "item.claimed"])).events;
     expect(title).toMatch(/^[é [\dJ]{400,499}…$/);
@@ -106,8 +122,13 @@ describe("webhooks", () => {
       { item: "pr-3", ci_failures: 1, fix_attempts: 2, rework_commits: 1, rollbacks: 1, by_agent: true },
       ...[{ item: "pr-2", rollbacks: 0 }, { item: "pr-1" }],
     ]);
-    expect(retro.authors).toMatchObject([{ authors: "agents", items: 3, mean_fix_attempts: 2 }, { items: 1 }]);
-    expect(mistakes).toMatchObject([{ status: "proposed", sessions: 3, advice: expect.stringContaining('"lint"') }]);
+    expect(retro.authors).toMatchObject([
+      { authors: "agents", items: 3, mean_fix_attempts: 2 },
+      { items: 1 },
+    ]);
+    expect(mistakes).toMatchObject([
+      { status: "proposed", sessions: 3, advice: expect.stringContaining('"lint"') },
+    ]);
     expect(mistakes[0].examples[0]).toMatchObject({ session: "pr-3", fixed_by: "Remove an unused variable" });
 
     await request(url, "/v1/mistakes/accept", undefined, { id: mistakes[0].id });
@@ -117,49 +138,71 @@ describe("webhooks", () => {
 });
 
 describe("a backfill", () => {
-  it.for(BACKENDS)("gives the views that webhooks do, in any order and repeated (%s)", async (backend, context) => {
-    const { repository, api, env } = await setUp(context, backend);
-    const hooked = { ...envOf(context, backend), ...api.env };
-    const [first, second] = await Promise.all([serve(env), serve(hooked)]);
-    const { code, stdout, stderr } = await backfill(env, api, NAME.toUpperCase());
-    expect([code, JSON.parse(stdout)], stderr).toMatchObject([
-      0,
-      { projects: [NAME], rejected: 0, skipped: [{ reason: "logs that have expired", count: 1 }] },
-    ]);
-    const views = await folded(first.url);
-    expect(views.mistakes).toMatchObject([
-      {
-        advice: "Run `npm run lint` before you push, and mend what it reports: CI keeps failing on it.",
-        examples: [{ command: "npm run lint", error: expect.stringMatching(/^3:7 .*no-unused-vars\n✖ 1 problem [^\n]*$/) }, {}, {}],
-      },
-    ]);
-    expect((await afterloop(env, ["dump"])).stdout).not.toContain(TOKEN_IN_LOG);
+  it.for(BACKENDS)(
+    "gives the views that webhooks do, in any order and repeated (%s)",
+    async (backend, context) => {
+      const { repository, api, env } = await setUp(context, backend);
+      const hooked = { ...envOf(context, backend), ...api.env };
+      const [first, second] = await Promise.all([serve(env), serve(hooked)]);
+      const { code, stdout, stderr } = await backfill(env, api, NAME.toUpperCase());
+      expect([code, JSON.parse(stdout)], stderr).toMatchObject([
+        0,
+        { projects: [NAME], rejected: 0, skipped: [{ reason: "logs that have expired", count: 1 }] },
+      ]);
+      const views = await folded(first.url);
+      expect(views.mistakes).toMatchObject([
+        {
+          advice: "Run `npm run lint` before you push, and mend what it reports: CI keeps failing on it.",
+          examples: [
+            {
+              command: "npm run lint",
+              error: expect.stringMatching(/^3:7 .*no-unused-vars\n✖ 1 problem [^\n]*$/),
+            },
+            {},
+            {},
+          ],
+        },
+      ]);
+      expect((await afterloop(env, ["dump"])).stdout).not.toContain(TOKEN_IN_LOG);
 
-    const random = seeded(1);
-    const shuffled = [...repository.webhooks, ...repository.webhooks]
-      .map((webhook) => [random(), webhook])
-      .sort(([a], [b]) => a - b)
-      .map(([, webhook]) => webhook);
-    await Promise.all([first, second].map(({ url }) => deliverAll(url, shuffled)));
-    // The server fetches the logs itself.
-    await expect.poll(() => viewsAt(second.url)).toEqual(views);
-    await backfill(hooked, api);
-    expect([await folded(first.url), await folded(second.url)]).toEqual([views, views]);
-  });
+      const random = seeded(1);
+      const shuffled = [...repository.webhooks, ...repository.webhooks]
+        .map((webhook) => [random(), webhook])
+        .sort(([a], [b]) => a - b)
+        .map(([, webhook]) => webhook);
+      await Promise.all([first, second].map(({ url }) => deliverAll(url, shuffled)));
+      // The server fetches the logs itself.
+      await expect.poll(() => viewsAt(second.url)).toEqual(views);
+      await backfill(hooked, api);
+      expect([await folded(first.url), await folded(second.url)]).toEqual([views, views]);
+    },
+  );
 
   it("waits out both rate limits, and goes on after an interruption without asking twice", async (context) => {
     const { api, env } = await setUp(context);
     const reset = () => String(Math.ceil(Date.now() / 1000) + 1);
     const limits = [
-      (answer) => answer(403, { message: "API rate limit exceeded" }, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset() }),
-      (answer) => answer(429, { message: "You have exceeded a secondary rate limit." }, { "retry-after": "1" }),
+      (answer) =>
+        answer(
+          403,
+          { message: "API rate limit exceeded" },
+          { "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset() },
+        ),
+      (answer) =>
+        answer(429, { message: "You have exceeded a secondary rate limit." }, { "retry-after": "1" }),
       (answer) => answer(502, { message: "Bad Gateway" }),
     ];
-    const cut = start(process.execPath, [BINARY, "import", `github:${NAME}`], { env: { ...env, ...api.env } });
-    api.fault = (path, answer) => limits.shift()?.(answer) ?? (path.includes("/attempts/") && cut.child.kill("SIGKILL"));
+    const cut = start(process.execPath, [BINARY, "import", `github:${NAME}`], {
+      env: { ...env, ...api.env },
+    });
+    api.fault = (path, answer) =>
+      limits.shift()?.(answer) ?? (path.includes("/attempts/") && cut.child.kill("SIGKILL"));
     const { stderr } = await cut.ended;
-    expect(stderr).toMatch(/GitHub's rate limit is reached.*secondary rate limit is reached; waiting 1 s.*Importing: /s);
-    for (const index of [1, 2]) expect(api.seen[index].at - api.seen[index - 1].at).toBeGreaterThanOrEqual(990);
+    expect(stderr).toMatch(
+      /GitHub's rate limit is reached.*secondary rate limit is reached; waiting 1 s.*Importing: /s,
+    );
+    for (const index of [1, 2])
+      expect(api.seen[index].at - api.seen[index - 1].at).toBeGreaterThanOrEqual(990);
 
     Object.assign(api, { fault: undefined, seen: [] });
     const { skipped } = JSON.parse((await backfill(env, api)).stdout);
@@ -176,7 +219,11 @@ describe("a backfill", () => {
   it("names the cause of a refusal", async (context) => {
     const { api, env } = await setUp(context);
     const wrongToken = { env: { ...api.env, AFTERLOOP_GITHUB_TOKEN: "wrong" } };
-    const results = await Promise.all([backfill(env, api, "acme/absent"), backfill(env, wrongToken), backfill(env, api, "acme/../x")]);
+    const results = await Promise.all([
+      backfill(env, api, "acme/absent"),
+      backfill(env, wrongToken),
+      backfill(env, api, "acme/../x"),
+    ]);
     expect(results).toMatchObject([
       { code: 1, stderr: expect.stringContaining("GitHub has no acme/absent") },
       { code: 1, stderr: expect.stringContaining("refuses the token") },

@@ -34,9 +34,11 @@ export function requireProgram(name: string, debianPackage: string): string {
 export async function condaProgram(name: string): Promise<string> {
   const micromamba = findProgram("micromamba");
   if (micromamba && !findProgram(name)) {
-    await run(micromamba, ["create", "-y", "-p", join(CACHE, name), "-c", "conda-forge", name]).catch((error) => {
-      throw new ServerUnavailable(`cannot install ${name} from conda-forge: ${error.message}`);
-    });
+    await run(micromamba, ["create", "-y", "-p", join(CACHE, name), "-c", "conda-forge", name]).catch(
+      (error) => {
+        throw new ServerUnavailable(`cannot install ${name} from conda-forge: ${error.message}`);
+      },
+    );
   }
   return requireProgram(name, name);
 }

@@ -26,14 +26,22 @@ const COUNTERS = {
   tiers: async ({ view }) => (await view("routing"))?.days.reduce((sum, { tiers }) => sum + tiers.low, 0),
   mistakes: async ({ view }) => (await view("mistakes"))?.mistakes[0].count,
   advice: async ({ view }) => (await view("advised:told"))?.mistakes.length,
+  ci: async ({ view }) => (await view("ci"))?.mistakes[0].count,
+  reviews: async ({ view }) => (await view("reviews"))?.mistakes[0].count - 2,
+  alerts: async ({ view }) => (await view("alerts"))?.unsent.length,
   retro: async ({ view }) => (await view("retro"))?.items[0]?.kicks,
   effects: async ({ view }) => hitsOf(await view("effects:pipeline"), "axis:types"),
   "session-effects": async ({ view }) => hitsOf(await view("effects:session"), "tool:missing_path"),
 };
 
 const crash = (run) => ({ type: "stage.finished", run, stage: "a", outcome: "failed" });
+const remark = (item) => [
+  { type: "review.commented", id: item, item, text: "No test" },
+  { type: "review.themed", comment: item, model: "m", theme: "tests" },
+];
 const OPENING = [
   decisionEvent("rule.added", RULE, "test"),
+  ...["x", "y"].flatMap(remark),
   crash("x"),
   crash("y"),
   { type: "item.pr_closed", item: "i", pr: 1, merged: true },
@@ -45,7 +53,17 @@ function round(number) {
   return [
     { type: "lessons.loaded", run, stage: "generation", ids: ["axis:types"], held_out: [] },
     { type: "review.signal", run, axes: ["types"] },
-    crash(run),
+    { ...crash(run), head_sha: run },
+    ...remark(run),
+    {
+      type: "alert.raised",
+      key: run,
+      change: "opened",
+      severity: "info",
+      title: "t",
+      detail: "d",
+      receivers: ["r"],
+    },
     { type: "run.finished", run, outcome: "success" },
     { type: "item.kicked", item: "i" },
     { type: "session.started", session, lessons: ["tool:missing_path"], held_out: [] },

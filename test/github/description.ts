@@ -41,7 +41,9 @@ export async function describeGitHub() {
       const { parameters, responses } = operationOf(template);
       const faults = [...query].flatMap(([name, value]) => {
         const { schema } = parameters.find((one) => one.in === "query" && one.name === name) ?? {};
-        return schema && (schema.enum?.includes(value) ?? true) ? [] : `${template} takes no ${name}=${value}`;
+        return schema && (schema.enum?.includes(value) ?? true)
+          ? []
+          : `${template} takes no ${name}=${value}`;
       });
       const schema = responses[status]?.content?.["application/json"].schema;
       if (!responses[status]) faults.push(`${template} never answers ${status}`);

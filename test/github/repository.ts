@@ -5,10 +5,26 @@ const ESCAPE = String.fromCharCode(27);
 
 export function lintLog() {
   const lines = [
-    ...["\uFEFFCurrent runner version: '2.330.0'", "##[group]Run actions/checkout@v5", "with:", "##[endgroup]"],
-    ...["##[group]Run npm ci", `${ESCAPE}[36;1mnpm ci${ESCAPE}[0m`, "shell: /usr/bin/bash -e {0}", "##[endgroup]"],
+    ...[
+      "\uFEFFCurrent runner version: '2.330.0'",
+      "##[group]Run actions/checkout@v5",
+      "with:",
+      "##[endgroup]",
+    ],
+    ...[
+      "##[group]Run npm ci",
+      `${ESCAPE}[36;1mnpm ci${ESCAPE}[0m`,
+      "shell: /usr/bin/bash -e {0}",
+      "##[endgroup]",
+    ],
     ...["npm warn deprecated: error: this is no failure", "##[group]Run npm run lint"],
-    ...[`${ESCAPE}[36;1mnpm run lint${ESCAPE}[0m`, "shell: /usr/bin/bash -e {0}", "env:", "  MODE: error", "##[endgroup]"],
+    ...[
+      `${ESCAPE}[36;1mnpm run lint${ESCAPE}[0m`,
+      "shell: /usr/bin/bash -e {0}",
+      "env:",
+      "  MODE: error",
+      "##[endgroup]",
+    ],
     "/home/runner/work/shop/shop/src/cart.ts",
     `##[error]  3:7  error  '${TOKEN_IN_LOG}' is assigned a value but never used  no-unused-vars`,
     ...["✖ 1 problem (1 error, 0 warnings)", "##[error]Process completed with exit code 1."],
@@ -42,14 +58,26 @@ export class Repository {
   }
 
   #send(event, action, fields) {
-    this.webhooks.push([event, structuredClone({ action, ...fields, repository: { id: 1, full_name: NAME } })]);
+    this.webhooks.push([
+      event,
+      structuredClone({ action, ...fields, repository: { id: 1, full_name: NAME } }),
+    ]);
   }
 
   open(login, title, body = null) {
     const [pull] = this.#exampleOf("pull-request-simple-items");
     const [number, now] = [this.pulls.length + 1, this.#now()];
-    Object.assign(pull, { number, title, body, created_at: now, updated_at: now, closed_at: null, merged_at: null });
+    Object.assign(pull, {
+      number,
+      title,
+      body,
+      created_at: now,
+      updated_at: now,
+      closed_at: null,
+      merged_at: null,
+    });
     pull.user.login = login;
+    pull.labels = [];
     for (const { repo } of [pull.head, pull.base]) Object.assign(repo, { id: 1, full_name: NAME });
     Object.assign(pull.head, { ref: `branch-${number}`, sha: `abc${this.#ids++}` });
     this.pulls.push(pull);
@@ -70,11 +98,22 @@ export class Repository {
   }
 
   review(pull, state, comment) {
-    const [[review], [remark]] = ["pull-request-review-items", "pull-request-review-comment-items"].map(this.#exampleOf);
+    const [[review], [remark]] = ["pull-request-review-items", "pull-request-review-comment-items"].map(
+      this.#exampleOf,
+    );
     pull.updated_at = this.#now();
-    Object.assign(review, { id: this.#ids++, state, body: "", commit_id: pull.head.sha, submitted_at: pull.updated_at });
+    Object.assign(review, {
+      id: this.#ids++,
+      state,
+      body: "",
+      commit_id: pull.head.sha,
+      submitted_at: pull.updated_at,
+    });
     this.reviews.push([pull.number, review]);
-    this.#send("pull_request_review", "submitted", { review: { ...review, state: state.toLowerCase() }, pull_request: pull });
+    this.#send("pull_request_review", "submitted", {
+      review: { ...review, state: state.toLowerCase() },
+      pull_request: pull,
+    });
     if (!comment) return;
     Object.assign(remark, { id: this.#ids++, body: comment, created_at: pull.updated_at });
     this.comments.push([pull.number, remark]);
@@ -87,7 +126,12 @@ export class Repository {
     const conclusions = Object.values(results);
     const side = { ref: pull?.head.ref ?? "main", sha: pull?.head.sha ?? `abc${this.#ids++}` };
     Object.assign(run, {
-      ...{ id: again?.id ?? this.#ids++, run_attempt: (again?.run_attempt ?? 0) + 1, name: "CI", status: "completed" },
+      ...{
+        id: again?.id ?? this.#ids++,
+        run_attempt: (again?.run_attempt ?? 0) + 1,
+        name: "CI",
+        status: "completed",
+      },
       ...{ head_branch: side.ref, head_sha: side.sha, run_started_at: this.#now(), pull_requests: [] },
       conclusion: conclusions.find((one) => one !== "success") ?? "success",
     });
@@ -99,9 +143,22 @@ export class Repository {
       this.jobs.push({ ...copied, ...identity, id: this.#ids++ });
     for (const [name, conclusion] of Object.entries(results)) {
       const job = this.#exampleOf("job");
-      Object.assign(job, identity, { id: this.#ids++, name, conclusion, workflow_name: "CI", head_sha: side.sha });
-      Object.assign(job, { head_branch: side.ref, started_at: run.run_started_at, completed_at: this.#now() });
-      job.steps = [job.steps[0], { ...job.steps[1], name: { lint: "Lint" }[name] ?? "Run npm test", conclusion }];
+      Object.assign(job, identity, {
+        id: this.#ids++,
+        name,
+        conclusion,
+        workflow_name: "CI",
+        head_sha: side.sha,
+      });
+      Object.assign(job, {
+        head_branch: side.ref,
+        started_at: run.run_started_at,
+        completed_at: this.#now(),
+      });
+      job.steps = [
+        job.steps[0],
+        { ...job.steps[1], name: { lint: "Lint" }[name] ?? "Run npm test", conclusion },
+      ];
       this.jobs.push(job);
       if (log && conclusion === "failure") this.logs.set(job.id, log);
       this.#send("workflow_job", "completed", { workflow_job: job });
@@ -109,7 +166,9 @@ export class Repository {
     run.updated_at = this.#now();
     this.attempts.push(run);
     // The API names a pull request only while it is open, and here each has closed by the time that it is asked.
-    const named = pull ? [{ number: pull.number, head: { ...side, repo: { id: 1 } }, base: { repo: { id: 1 } } }] : [];
+    const named = pull
+      ? [{ number: pull.number, head: { ...side, repo: { id: 1 } }, base: { repo: { id: 1 } } }]
+      : [];
     this.#send("workflow_run", "completed", { workflow_run: { ...run, pull_requests: named } });
     return run;
   }
@@ -129,7 +188,11 @@ export function aWeek(description) {
     repository.merge(pull);
   }
   const revert = repository.open("ana", 'Revert "Change 3"', `Reverts ${NAME}#3`);
-  const again = repository.run(revert, { lint: "success", test: "failure" }, { log: "Error: socket hang up" });
+  const again = repository.run(
+    revert,
+    { lint: "success", test: "failure" },
+    { log: "Error: socket hang up" },
+  );
   repository.run(revert, { test: "success" }, { again });
   repository.review(revert, "COMMENTED");
   repository.merge(revert);

@@ -9,7 +9,9 @@ export const SECRET = "the-webhook-secret";
 const PAGE = 3;
 
 export async function deliver(url, event, payload, { secret = SECRET, isForm = false } = {}) {
-  const body = isForm ? String(new URLSearchParams({ payload: JSON.stringify(payload) })) : JSON.stringify(payload);
+  const body = isForm
+    ? String(new URLSearchParams({ payload: JSON.stringify(payload) }))
+    : JSON.stringify(payload);
   const signature = secret && `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`;
   const response = await fetch(`${url}/v1/github`, {
     ...{ method: "POST", body },
@@ -36,7 +38,9 @@ function routesOf({ pulls, attempts, jobs, reviews, comments }) {
     "actions/runs/{run_id}/jobs": [
       (id, _, query) => {
         const latest = runs.find((run) => run.id === id).run_attempt;
-        return jobs.filter((job) => job.run_id === id && (query.get("filter") === "all" || job.run_attempt === latest));
+        return jobs.filter(
+          (job) => job.run_id === id && (query.get("filter") === "all" || job.run_attempt === latest),
+        );
       },
       "jobs",
     ],
@@ -56,16 +60,23 @@ export async function standIn(description, repository) {
   const api = await listen((request, response) => {
     const url = new URL(request.url, api);
     const answer = (status, body, headers) =>
-      response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+      response
+        .writeHead(status, { "content-type": "application/json", ...headers })
+        .end(JSON.stringify(body));
     state.seen.push({ path: url.pathname, at: Date.now() });
     if (request.method !== "GET") faults.push(`${request.method} ${url.pathname}`);
-    if (request.headers.authorization !== `token ${API_TOKEN}`) return answer(401, { message: "Bad credentials" });
+    if (request.headers.authorization !== `token ${API_TOKEN}`)
+      return answer(401, { message: "Bad credentials" });
     if (state.fault?.(url.pathname, answer)) return;
     for (const [route, [find, wrapper]] of Object.entries(routesOf(repository))) {
-      const match = new RegExp(`^/api/v3/repos/${NAME}/${route.replace(/\{\w+\}/g, "(\\d+)")}$`, "i").exec(url.pathname);
+      const match = new RegExp(`^/api/v3/repos/${NAME}/${route.replace(/\{\w+\}/g, "(\\d+)")}$`, "i").exec(
+        url.pathname,
+      );
       if (!match) continue;
       const described = (status, body, headers) => {
-        faults.push(...description.faultsIn(`/repos/{owner}/{repo}/${route}`, url.searchParams, status, body));
+        faults.push(
+          ...description.faultsIn(`/repos/{owner}/{repo}/${route}`, url.searchParams, status, body),
+        );
         answer(status, body, headers);
       };
       const [first, second] = match.slice(1).map(Number);
@@ -81,5 +92,7 @@ export async function standIn(description, repository) {
     }
     answer(404, { message: "Not Found" });
   });
-  return Object.assign(state, { env: { AFTERLOOP_GITHUB_API_URL: `${api}/api/v3`, AFTERLOOP_GITHUB_TOKEN: API_TOKEN } });
+  return Object.assign(state, {
+    env: { AFTERLOOP_GITHUB_API_URL: `${api}/api/v3`, AFTERLOOP_GITHUB_TOKEN: API_TOKEN },
+  });
 }

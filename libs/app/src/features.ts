@@ -1,5 +1,5 @@
-import type { Feature } from "@afterloop/descriptors";
 import { alertsFeature } from "@afterloop/alerts";
+import type { Feature } from "@afterloop/descriptors";
 import { diagnosticsFeature, ownRuleFeatures } from "@afterloop/diagnostics";
 import { lessonsFeature } from "@afterloop/lessons";
 import { mistakesFeature } from "@afterloop/mistakes";

@@ -7,7 +7,13 @@ import {
   type Gap,
   type RaisedFinding,
 } from "@afterloop/descriptors";
-import { FINDINGS_VIEW, type FindingsView, findingsReport, MUTES_VIEW, type MutesView } from "@afterloop/diagnostics";
+import {
+  FINDINGS_VIEW,
+  type FindingsView,
+  findingsReport,
+  MUTES_VIEW,
+  type MutesView,
+} from "@afterloop/diagnostics";
 import { AfterloopError, messageOf, scrub } from "@afterloop/events";
 import { type DeadLetter, isTrustworthy, type Store, servedLanes } from "@afterloop/projection";
 

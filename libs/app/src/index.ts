@@ -1,7 +1,9 @@
 export { type Caller, coversAll, createToken, demand, owner, tokenHolders } from "./access.js";
+export { Alerter } from "./alerts/alerter.js";
 export { Analyst } from "./analyst/analyst.js";
 export { endpointOf } from "./analyst/endpoint.js";
 export type { App, AppOptions, CatchUp, Target } from "./app.js";
+export type { Chore } from "./chore.js";
 export type { AppOperation } from "./context.js";
 export { exportSite } from "./dashboard/export.js";
 export { livePage } from "./dashboard/pages.js";
@@ -40,5 +42,3 @@ export { allProjections, chooseProjections, projectionsOf } from "./projections.
 export { loadSettings } from "./settings/load.js";
 export { type Settings, sectionsOf } from "./settings/settings.js";
 export { distrustFile, trustFile } from "./settings/trust.js";
-export { Alerter } from "./alerts/alerter.js";
-export type { Chore } from "./chore.js";

@@ -19,7 +19,12 @@ export class Tries {
   readonly #known = new LRUCache<string, { count: number; notBefore: number }>({ max: REMEMBERED });
 
   /** Does the work if it is due. Resolves to when it next is. */
-  async attempt(id: string, pauseMs: number, work: () => Promise<void>, onFailure: (error: unknown) => void): Promise<number> {
+  async attempt(
+    id: string,
+    pauseMs: number,
+    work: () => Promise<void>,
+    onFailure: (error: unknown) => void,
+  ): Promise<number> {
     const { count = 0, notBefore = 0 } = this.#known.get(id) ?? {};
     if (notBefore > Date.now()) return notBefore;
     let next = { count: count + 1, notBefore: NEVER };

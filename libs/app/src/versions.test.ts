@@ -136,6 +136,52 @@ function* pipelineStory(number, pick) {
   };
 }
 
+function* _forgeStory(number, pick) {
+  const [run, item, head_sha] = [`gh-${number}`, `issue-${number}`, `sha${number >> 1}`];
+  const outcome = pick(["success", "failed", "failed", "cancelled"]);
+  yield {
+    type: "stage.finished",
+    run,
+    stage: "check",
+    outcome,
+    reason: "Lint",
+    head_sha,
+    branch: pick(["a", "b"]),
+  };
+  yield { type: "stage.logged", run, stage: "check", command: "npm run lint", error: `1 error in ${TOKEN}` };
+  yield { type: "run.finished", run, item, outcome, head_sha, subject: "Mend it" };
+  yield {
+    type: "review.verdict",
+    run: `${item}-reviews`,
+    item,
+    verdict: "commented",
+    head_sha,
+    reviewer: "ana",
+  };
+  yield { type: "review.commented", id: `comment-${number}`, item, text: `No test for ${TOKEN}` };
+  yield {
+    type: "review.themed",
+    comment: `comment-${number - 3}`,
+    model: "small",
+    theme: "tests",
+    advice: "Test it.",
+  };
+  yield { type: "item.pr_closed", item, pr: `${number}`, merged: true, head_sha: "last" };
+  yield { type: "analyst.spent", model: "small", tokens: number };
+  if (number > 20) yield { type: "fact.dismissed", slug: "retro-lesson-0", by: "ana" };
+  yield { type: `finding.${number % 2 ? "muted" : "unmuted"}`, key: "runs-failed", by: "ana" };
+  const alert = {
+    key: item,
+    change: "opened",
+    severity: "warning",
+    title: "Flaky",
+    detail: TOKEN,
+    receivers: ["a", "b"],
+  };
+  yield { type: "alert.raised", id: `alert-${number}`, ...alert };
+  yield { type: "alert.sent", alert: `alert-${number - 3}`, receiver: "a" };
+}
+
 /** Some sessions are resumed after they have expired. */
 function* sessionStory(number, pick) {
   const session = pick([`session-${number}`, `session-${number}`, "resumed"]);
@@ -204,9 +250,13 @@ function fixedLog() {
     return Array.from({ length: 16 }, () => {
       const project = pick(["acme/api", "acme/api", "acme/web"]);
       const late = pick([0, 0, 0, 0, 3 * DAY_MS]);
-      const events = [...pipelineStory(++stories, pick), ...sessionStory(stories, pick)].map((event) => {
+      const events = [
+        ...pipelineStory(++stories, pick),
+        ...forgeStory(stories, pick),
+        ...sessionStory(stories, pick),
+      ].map((event) => {
         time += pick([1000, 20_000, 90_000]);
-        return signed({ ...event, project, id: `e${ids++}`, time: time - late });
+        return signed({ id: `e${ids++}`, ...event, project, time: time - late });
       });
       return [...events, pick(events)];
     }).flat();
@@ -214,9 +264,10 @@ function fixedLog() {
 }
 
 const LOG = fixedLog();
-const PROJECTIONS = knownProjections(loadSettings({ env: {}, cwd: tmpdir() })).filter(
-  ({ views }) => views.length > 0,
-);
+const rules = ["run.finished", "tool.failed", "turn.routed"].map((type) => ({ id: type, type, count: 1 }));
+const PROJECTIONS = knownProjections(
+  loadSettings({ env: {}, cwd: tmpdir(), overrides: { diagnostics: { rules } } }),
+).filter(({ views }) => views.length > 0);
 
 async function viewsByDay(projection) {
   const ports = { log: new MemoryLog(), store: new MemoryStore(), logger: silentLogger };
@@ -234,7 +285,7 @@ async function viewsByDay(projection) {
 
 it("the table has a row for each projection, and the log has every event that one handles", () => {
   expect(Object.keys(RECORDED).sort()).toEqual(PROJECTIONS.map(({ name }) => name).sort());
-  const types = new Set(LOG.flat().map(({ type }) => type));
+  const types = new Set(["custom", ...LOG.flat().map(({ type }) => type)]);
   expect(PROJECTIONS.flatMap(({ handles }) => handles).filter((type) => !types.has(type))).toEqual([]);
 });
 

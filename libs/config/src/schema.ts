@@ -42,7 +42,9 @@ const kafka = z.strictObject({
 });
 
 const httpUrl = z.url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" });
-const headerValue = word.pipe(z.string().regex(/^[\x21-\x7e]+$/, "expected printable characters and no spaces"));
+const headerValue = word.pipe(
+  z.string().regex(/^[\x21-\x7e]+$/, "expected printable characters and no spaces"),
+);
 
 const registry = z.strictObject({
   url: httpUrl.optional(),
@@ -85,7 +87,9 @@ export const tokenEntry = z.strictObject({
 const github = z.strictObject({
   webhook_secret: word.pipe(z.string().min(1)).optional(),
   token: headerValue.optional(),
-  api_url: httpUrl.regex(/^[^@?#]*$/, "expected no user, password or query").default("https://api.github.com"),
+  api_url: httpUrl
+    .regex(/^[^@?#]*$/, "expected no user, password or query")
+    .default("https://api.github.com"),
 });
 
 const receiver = z.strictObject({

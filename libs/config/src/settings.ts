@@ -8,7 +8,10 @@ import { userFolder } from "./trust.js";
 
 /** All but the features' sections. It is plain data, so another thread can be given it. */
 export interface CoreSettings
-  extends Pick<SettingsFile, "host" | "port" | "url" | "token" | "tokens" | "allowed_hosts" | "github" | "alerts">,
+  extends Pick<
+      SettingsFile,
+      "host" | "port" | "url" | "token" | "tokens" | "allowed_hosts" | "github" | "alerts"
+    >,
     Pick<Gathered, "untrusted" | "hasTrustLapsed" | "isUrlWithheld"> {
   project: string;
   /** The embedded backend's folder, and the hooks' on any backend, as an absolute path. */

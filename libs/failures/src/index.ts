@@ -2,16 +2,16 @@ export { CAUSES, type Cause } from "./causes.js";
 export { ERROR_CLASSES_VERSION, errorClassOf, isInterrupt, isVerdict } from "./classes.js";
 export { culpritOf, workOf } from "./culprit.js";
 export { excerptOf } from "./excerpt.js";
+export { flakesAmong } from "./flakes.js";
 export { hiddenFailureIn } from "./hidden.js";
 export { linesOf } from "./lines.js";
 export {
   type Failure,
-  type Kind,
   isSeenInSessions,
+  type Kind,
   lessonIdOf,
   mistakeIdIn,
   SIGNATURE_VERSION,
   type Signature,
   signatureOf,
 } from "./signature.js";
-export { flakesAmong } from "./flakes.js";

@@ -6,7 +6,12 @@ const POLL_MS = 1000;
 const CATCH_UP_POLL_MS = 200;
 
 /** Attends to a partition's projects whenever its views have moved on, and to each when it is due or the settings have changed. */
-export async function watch(chore: Chore, backend: Backend, signal: AbortSignal, onStep: () => void): Promise<void> {
+export async function watch(
+  chore: Chore,
+  backend: Backend,
+  signal: AbortSignal,
+  onStep: () => void,
+): Promise<void> {
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {});
   const [stamps, dues] = [new Map<string, string>(), new Map<string, number>()];
   let { settings } = backend;
@@ -16,7 +21,9 @@ export async function watch(chore: Chore, backend: Backend, signal: AbortSignal,
     const names = chore.follows(settings);
     const projections = allProjections(settings).filter(({ name }) => names.includes(name));
     if (projections.length === 0) dues.clear();
-    const lanes = await caughtUp(projections, backend, () => pause(CATCH_UP_POLL_MS).then(() => !signal.aborted));
+    const lanes = await caughtUp(projections, backend, () =>
+      pause(CATCH_UP_POLL_MS).then(() => !signal.aborted),
+    );
 
     const began = Date.now();
     for (const lane of lanes) {
@@ -37,10 +44,16 @@ export async function watch(chore: Chore, backend: Backend, signal: AbortSignal,
  * The served lanes, once they have all that the log holds now. So a chore sees what it noted last round, and never
  * views that are halfway through a rebuild. None if `wait` gives false first.
  */
-async function caughtUp(projections: Projection[], backend: Backend, wait: () => Promise<boolean>): Promise<StoredLane[]> {
+async function caughtUp(
+  projections: Projection[],
+  backend: Backend,
+  wait: () => Promise<boolean>,
+): Promise<StoredLane[]> {
   const { log, store } = await backend.ports();
   const topics = [...new Set(projections.map(({ topic }) => topic))];
-  const extents = new Map(await Promise.all(topics.map(async (topic) => [topic, await log.extents(topic)] as const)));
+  const extents = new Map(
+    await Promise.all(topics.map(async (topic) => [topic, await log.extents(topic)] as const)),
+  );
   do {
     const lanes = await Promise.all(projections.map(({ name }) => servedLanes(store, name)));
     const isWhole = projections.every(({ topic }, index) =>

@@ -87,7 +87,11 @@ function addWaysIn(program: Command): void {
       "[path...]",
       "files, folders, - for stdin, or github:<owner>/<repo> (default: this repository's sessions, wherever your harnesses keep them)",
     )
-    .option("--since <time>", "from GitHub, all since then (default: the latest 1,000 runs and 500 pull requests)", parseTime)
+    .option(
+      "--since <time>",
+      "from GitHub, all since then (default: the latest 1,000 runs and 500 pull requests)",
+      parseTime,
+    )
     .action(lazily(() => import("./commands/import.js")));
 
   program

@@ -7,12 +7,20 @@ import type { Metrics } from "./metrics.js";
 const FORM = "application/x-www-form-urlencoded";
 const ADVICE = { 413: "GitHub sends no payload over 25 MB" };
 
-const failure = (description: string): object => ({ description, type: "object", additionalProperties: true });
+const failure = (description: string): object => ({
+  description,
+  type: "object",
+  additionalProperties: true,
+});
 const schema: FastifySchema = {
   summary: "take a webhook from GitHub, signed in X-Hub-Signature-256",
   security: [],
   response: {
-    200: { description: "Durable; 0 if it is not used.", type: "object", properties: { accepted: { type: "integer" } } },
+    200: {
+      description: "Durable; 0 if it is not used.",
+      type: "object",
+      properties: { accepted: { type: "integer" } },
+    },
     400: failure("It lacks a field that GitHub sends."),
     401: failure("The signature is missing or wrong, or the server has no secret."),
     413: failure("Over 25 MB."),
@@ -23,8 +31,14 @@ const schema: FastifySchema = {
 export function serveGitHub(gateway: FastifyInstance, app: LocalApp, metrics: Metrics): void {
   gateway.register(async (server) => {
     server.removeAllContentTypeParsers();
-    server.addContentTypeParser("*", { parseAs: "buffer", bodyLimit: MAX_PAYLOAD_BYTES }, async (_: unknown, body: Buffer) => body);
-    server.setErrorHandler((error: FastifyError, _, reply) => reply.send(prepareFailure(error, reply, app.logger, ADVICE)));
+    server.addContentTypeParser(
+      "*",
+      { parseAs: "buffer", bodyLimit: MAX_PAYLOAD_BYTES },
+      async (_: unknown, body: Buffer) => body,
+    );
+    server.setErrorHandler((error: FastifyError, _, reply) =>
+      reply.send(prepareFailure(error, reply, app.logger, ADVICE)),
+    );
     if (server.hasRoute({ method: "POST", url: "/v1/github" }))
       return app.logger.warn({ route: "/v1/github" }, "a plugin has this route, so it takes no webhooks");
 
@@ -34,8 +48,12 @@ export function serveGitHub(gateway: FastifyInstance, app: LocalApp, metrics: Me
       async onRequest({ headers }) {
         if (Number(headers["content-length"]) > MAX_PAYLOAD_BYTES) throw new HttpError(413, ADVICE[413]);
         if (!app.settings.github.webhook_secret)
-          throw new HttpError(401, "this server takes no webhooks until AFTERLOOP_GITHUB_WEBHOOK_SECRET is set");
-        if (!headers["x-hub-signature-256"]) throw new HttpError(401, "X-Hub-Signature-256 is missing; give the webhook a secret");
+          throw new HttpError(
+            401,
+            "this server takes no webhooks until AFTERLOOP_GITHUB_WEBHOOK_SECRET is set",
+          );
+        if (!headers["x-hub-signature-256"])
+          throw new HttpError(401, "X-Hub-Signature-256 is missing; give the webhook a secret");
       },
       async handler({ headers, body }) {
         const event = String(headers["x-github-event"]);
@@ -44,7 +62,10 @@ export function serveGitHub(gateway: FastifyInstance, app: LocalApp, metrics: Me
           isForm: headers["content-type"]?.toLowerCase().startsWith(FORM) ?? false,
         });
         // The header is outside the signature, and a label must not take any value at all.
-        metrics.countWebhook(/^[a-z\d_]{1,50}$/.test(event) ? event : "other", accepted > 0 ? "mapped" : "ignored");
+        metrics.countWebhook(
+          /^[a-z\d_]{1,50}$/.test(event) ? event : "other",
+          accepted > 0 ? "mapped" : "ignored",
+        );
         return { accepted };
       },
     });

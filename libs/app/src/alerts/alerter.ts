@@ -1,4 +1,11 @@
-import { ALERTS_VIEW, type Alert, type AlertsView, alertsDue, type Subject, UNSENT_MS } from "@afterloop/alerts";
+import {
+  ALERTS_VIEW,
+  type Alert,
+  type AlertsView,
+  alertsDue,
+  type Subject,
+  UNSENT_MS,
+} from "@afterloop/alerts";
 import { type Context, rankOf } from "@afterloop/descriptors";
 import { isInDoubt } from "@afterloop/diagnostics";
 import { digest, type EventInput, matchesProject, messageOf } from "@afterloop/events";
@@ -34,7 +41,9 @@ export class Alerter implements Chore {
 
   async attend(project: string, signal?: AbortSignal): Promise<number> {
     const { backend, settings } = this.#app;
-    const receivers = settings.alerts.filter(({ projects }) => projects.some((one) => matchesProject(one, project)));
+    const receivers = settings.alerts.filter(({ projects }) =>
+      projects.some((one) => matchesProject(one, project)),
+    );
     if (receivers.length === 0) return NEVER;
     const context = readerOf(backend, project);
     const { latest = [], unsent = [] } = (await context.view<AlertsView>(ALERTS_VIEW)) ?? {};
@@ -55,7 +64,12 @@ export class Alerter implements Chore {
   }
 
   /** In order, up to the first failure. Resolves to when to try again. */
-  async #deliver(project: string, alerts: Alert[], receiver: Receiver, signal?: AbortSignal): Promise<number> {
+  async #deliver(
+    project: string,
+    alerts: Alert[],
+    receiver: Receiver,
+    signal?: AbortSignal,
+  ): Promise<number> {
     const id = idOf(receiver);
     for (const alert of alerts) {
       const failing = this.#failing.get(id);
@@ -66,11 +80,14 @@ export class Alerter implements Chore {
         const pause = failing ? Math.min(2 * failing.pause, PAUSES_MS.longest) : PAUSES_MS.first;
         this.#failing.set(id, { pause, until: Date.now() + pause });
         const details = { receiver: new URL(receiver.url).host, reason: messageOf(error) };
-        if (!failing && !signal?.aborted) this.#app.logger.warn(details, "a receiver of alerts fails; retrying");
+        if (!failing && !signal?.aborted)
+          this.#app.logger.warn(details, "a receiver of alerts fails; retrying");
         return Date.now() + pause;
       }
       this.#failing.delete(id);
-      await this.#note(project, [{ type: "alert.sent", id: `${alert.id}-${id}`, alert: alert.id, receiver: id }]);
+      await this.#note(project, [
+        { type: "alert.sent", id: `${alert.id}-${id}`, alert: alert.id, receiver: id },
+      ]);
     }
     return NEVER;
   }

@@ -8,7 +8,12 @@ const TIMEOUT_MS = 10_000;
 export type Receiver = Settings["alerts"][number];
 
 /** Rejects unless the receiver answers 2xx. The reason holds nothing of its URL, which may be a secret. */
-export async function send({ url, format, secret }: Receiver, project: string, alert: Alert, stop?: AbortSignal): Promise<void> {
+export async function send(
+  { url, format, secret }: Receiver,
+  project: string,
+  alert: Alert,
+  stop?: AbortSignal,
+): Promise<void> {
   const { id, time, change, key, severity, title, detail } = alert;
   const type = change === "proposed" ? "mistake.proposed" : `finding.${change}`;
   const body = JSON.stringify(

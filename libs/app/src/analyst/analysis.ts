@@ -65,5 +65,7 @@ export function analysisQuestion(item: RetroItem): Question<Answer> {
 
 /** The findings that the answer cites and the item has; all of them if it was silent. A lesson with none is no fact. */
 export function evidenceFor({ evidence }: Answer, { findings }: RetroItem): string[] {
-  return findings.filter(({ id }) => evidence?.includes(id) ?? true).map(({ id, detail }) => `${id}: ${detail}`);
+  return findings
+    .filter(({ id }) => evidence?.includes(id) ?? true)
+    .map(({ id, detail }) => `${id}: ${detail}`);
 }

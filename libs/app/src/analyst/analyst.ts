@@ -1,6 +1,13 @@
 import { digest, type EventInput, messageOf } from "@afterloop/events";
 import { REVIEWS_VIEW, type ReviewsView } from "@afterloop/mistakes";
-import { digestOfFindings, getRetro, type RetroItem, type RetroSettings, SPENDING_VIEW, type SpendingView } from "@afterloop/retro";
+import {
+  digestOfFindings,
+  getRetro,
+  type RetroItem,
+  type RetroSettings,
+  SPENDING_VIEW,
+  type SpendingView,
+} from "@afterloop/retro";
 import { LRUCache } from "lru-cache";
 import { type Chore, NEVER } from "../chore.js";
 import type { LocalApp } from "../local/app.js";
@@ -69,7 +76,8 @@ export class Analyst implements Chore {
       };
       const onFailure = (error: unknown): void => {
         this.counters.failed++;
-        if (error instanceof RetryAfter) this.#pauses.set(project, { until: Date.now() + error.ms, settings });
+        if (error instanceof RetryAfter)
+          this.#pauses.set(project, { until: Date.now() + error.ms, settings });
         logger.warn({ project, item: subject, reason: messageOf(error) }, "retro analysis failed");
       };
       due = Math.min(due, await this.#tries.attempt(id, endpoint.retry_after_ms, work, onFailure));
@@ -94,7 +102,10 @@ export class Analyst implements Chore {
       answer ??= await conversation.ask(analysisQuestion(item));
       this.#answers.set(cacheKey, answer);
       const pr = (item.prs.find(({ state }) => state === "merged") ?? item.prs[0])?.pr;
-      const read = { generalizable_lesson: answer.generalizable_lesson ?? undefined, evidence: evidenceFor(answer, item) };
+      const read = {
+        generalizable_lesson: answer.generalizable_lesson ?? undefined,
+        evidence: evidenceFor(answer, item),
+      };
       return [{ ...answer, ...read, type: "retro.analyzed", id, item: item.item, pr, model, findings }];
     };
     return [{ id, subject: item.item, run }];

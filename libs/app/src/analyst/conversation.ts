@@ -69,11 +69,16 @@ export class Conversation {
     }
     // The provider library is large, and most commands never call a model.
     const { complete } = await import("./model.js");
-    const reply = await complete(this.endpoint, { messages, schema, maxTokens: MAX_REPLY_TOKENS }, this.#signal);
+    const reply = await complete(
+      this.endpoint,
+      { messages, schema, maxTokens: MAX_REPLY_TOKENS },
+      this.#signal,
+    );
     const tokens = reply.tokens ?? input + estimate(reply.text);
     this.#spent += tokens;
     await this.#onSpent(tokens);
-    if (reply.cutBy === "length") throw new Error(`the model's reply was cut at ${MAX_REPLY_TOKENS} tokens (finish_reason length)`);
+    if (reply.cutBy === "length")
+      throw new Error(`the model's reply was cut at ${MAX_REPLY_TOKENS} tokens (finish_reason length)`);
     if (reply.cutBy) throw new Error("the provider's content filter stopped the reply");
     return reply.text;
   }

@@ -60,7 +60,9 @@ export async function complete(endpoint: Endpoint, request: Request, stop?: Abor
       cutBy: unified === "length" || unified === "content-filter" ? unified : undefined,
     };
   } catch (error) {
-    const reason = timeout.aborted ? `no answer within ${endpoint.timeout_ms} ms` : reasonOf(error as CallError, endpoint);
+    const reason = timeout.aborted
+      ? `no answer within ${endpoint.timeout_ms} ms`
+      : reasonOf(error as CallError, endpoint);
     const message = `cannot use the model at ${new URL(endpoint.url).host}: ${reason}`;
     const after = (error as CallError).responseHeaders?.["retry-after"];
     const ms = after && (/^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now());

@@ -20,8 +20,16 @@ export function themesQuestion({ themes, unthemed }: ReviewsView): Question<Them
   const comments = unthemed.map(({ text, path }, number) => ({ number, path, text }));
   const entry = z.object({
     number: z.int().min(0).lt(comments.length),
-    theme: z.string().trim().toLowerCase().max(60).transform((words) => words.match(/[\p{L}\p{N}]+/gu)?.join("-") ?? ""),
-    advice: z.string().max(300).transform((text) => text.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").trim()),
+    theme: z
+      .string()
+      .trim()
+      .toLowerCase()
+      .max(60)
+      .transform((words) => words.match(/[\p{L}\p{N}]+/gu)?.join("-") ?? ""),
+    advice: z
+      .string()
+      .max(300)
+      .transform((text) => text.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").trim()),
   });
   return {
     instructions: INSTRUCTIONS,

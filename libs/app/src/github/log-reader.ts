@@ -42,8 +42,10 @@ export class LogReader implements Chore {
           throw new RetryAfter(error.message, OUTAGE_MS);
         }
       };
-      const warn = (error: unknown): void => logger.warn({ project, job: job.id, reason: messageOf(error) }, "cannot read a job's log");
-      if (job.id.startsWith("gh-")) due = Math.min(due, await this.#tries.attempt(`${project} ${job.id}`, PAUSE_MS, read, warn));
+      const warn = (error: unknown): void =>
+        logger.warn({ project, job: job.id, reason: messageOf(error) }, "cannot read a job's log");
+      if (job.id.startsWith("gh-"))
+        due = Math.min(due, await this.#tries.attempt(`${project} ${job.id}`, PAUSE_MS, read, warn));
     }
     return due;
   }

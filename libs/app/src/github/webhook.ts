@@ -11,10 +11,16 @@ export interface Delivery {
 }
 
 /** Resolves to how many events are durable. Whoever knows the secret may publish for any repository. */
-export async function receiveWebhook(app: App, { event, signature, body, isForm }: Delivery): Promise<number> {
+export async function receiveWebhook(
+  app: App,
+  { event, signature, body, isForm }: Delivery,
+): Promise<number> {
   const { github, project } = app.settings;
   if (!github.webhook_secret || !(await isSignedBy(github.webhook_secret, body, signature)))
-    throw new AfterloopError("UNAUTHORIZED", "X-Hub-Signature-256 is not this body's signature by github.webhook_secret");
+    throw new AfterloopError(
+      "UNAUTHORIZED",
+      "X-Hub-Signature-256 is not this body's signature by github.webhook_secret",
+    );
   let payload: unknown;
   try {
     payload = JSON.parse(isForm ? (new URLSearchParams(body).get("payload") ?? "") : body);

@@ -1,7 +1,7 @@
 import { TOPICS, type Topic } from "@afterloop/events";
-import type { App } from "../app.js";
 import { foldedIds } from "@afterloop/projection";
 import { z } from "zod";
+import type { App } from "../app.js";
 import { defineAppOperation } from "../context.js";
 
 export const MAX_IDS = 10_000;
@@ -11,14 +11,22 @@ export const findKnownCalls = defineAppOperation({
   summary: "say which of these ids of tool calls the project's views have taken in",
   scope: "read",
   command: false,
-  input: z.object({ ids: z.array(z.string().max(200)).max(MAX_IDS), topic: z.enum(TOPICS).optional().describe("for other events than calls") }),
+  input: z.object({
+    ids: z.array(z.string().max(200)).max(MAX_IDS),
+    topic: z.enum(TOPICS).optional().describe("for other events than calls"),
+  }),
   output: z.object({ known: z.array(z.string()) }),
   run: async ({ ids, topic = "tools" }, { app, project }) => ({
     known: await foldedIds(await app.backend.ports(), topic, project, ids),
   }),
 });
 
-export async function knownAmong(app: App, project: string, ids: string[], topic?: Topic): Promise<Set<string>> {
+export async function knownAmong(
+  app: App,
+  project: string,
+  ids: string[],
+  topic?: Topic,
+): Promise<Set<string>> {
   const known = new Set<string>();
   try {
     for (let from = 0; from < ids.length; from += MAX_IDS) {
@@ -30,4 +38,3 @@ export async function knownAmong(app: App, project: string, ids: string[], topic
   }
   return known;
 }
-

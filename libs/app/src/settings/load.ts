@@ -31,7 +31,16 @@ export function loadSettings(given: Sources = {}): Settings {
         : [];
       // A plugin that was added since brings its section along.
       const areLeftOut = plugins.areLeftOut || !isDeepStrictEqual(fresh.plugins, first.plugins);
-      const core = { ...settings, layers, token, tokens, allowed_hosts, github, alerts, plugins: { ...plugins, areLeftOut } };
+      const core = {
+        ...settings,
+        layers,
+        token,
+        tokens,
+        allowed_hosts,
+        github,
+        alerts,
+        plugins: { ...plugins, areLeftOut },
+      };
       return { ...settings, ...withFeatures({ ...core, warnings: [...fresh.warnings, ...warnings] }) };
     },
   };

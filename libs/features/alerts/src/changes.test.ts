@@ -8,7 +8,9 @@ function announced(...steps) {
   let latest = [];
   return steps.map((step) => {
     const [state, severity = "warning", age = 0] = step.split(" ");
-    const subjects = step ? [{ key: "k", title: "t", detail: "d", state, severity, lastSeen: NOW - age * 3_600_000 }] : [];
+    const subjects = step
+      ? [{ key: "k", title: "t", detail: "d", state, severity, lastSeen: NOW - age * 3_600_000 }]
+      : [];
     const [alert] = alertsDue(subjects, latest, "p", NOW);
     if (alert) latest = [alert];
     return alert ? `${alert.change} ${alert.severity}` : "";
@@ -16,12 +18,30 @@ function announced(...steps) {
 }
 
 it.each([
-  [["active", "active", "active critical", "active", "active critical"], ["opened warning", "", "worsened critical", "", ""]],
-  [["active critical", "resolved info", "resolved info", "active"], ["opened critical", "resolved critical", "", "opened warning"]],
-  [["active", "", ""], ["opened warning", "resolved warning", ""]],
-  [["active warning 25", "resolved info", "active warning 23"], ["", "", "opened warning"]],
-  [["muted", "active", "muted critical", "active"], ["", "opened warning", "", ""]],
-  [["proposed", "proposed", "", "proposed"], ["proposed warning", "", "", ""]],
+  [
+    ["active", "active", "active critical", "active", "active critical"],
+    ["opened warning", "", "worsened critical", "", ""],
+  ],
+  [
+    ["active critical", "resolved info", "resolved info", "active"],
+    ["opened critical", "resolved critical", "", "opened warning"],
+  ],
+  [
+    ["active", "", ""],
+    ["opened warning", "resolved warning", ""],
+  ],
+  [
+    ["active warning 25", "resolved info", "active warning 23"],
+    ["", "", "opened warning"],
+  ],
+  [
+    ["muted", "active", "muted critical", "active"],
+    ["", "opened warning", "", ""],
+  ],
+  [
+    ["proposed", "proposed", "", "proposed"],
+    ["proposed warning", "", "", ""],
+  ],
 ])("%j announces %j", (steps, expected) => {
   expect(announced(...steps)).toEqual(expected);
 });

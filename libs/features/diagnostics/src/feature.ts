@@ -1,6 +1,6 @@
 import { defineFeature } from "@afterloop/descriptors";
 import { leverOverrides } from "./levers.js";
-import { muteFinding, unmuteFinding } from "./mutes.js";
+import { muteFinding, unmuteFinding } from "./mute-operations.js";
 import { getFindings, getInsights } from "./operations.js";
 import { diagnosticsPage } from "./page.js";
 import { diagnosticsProjection } from "./projection.js";

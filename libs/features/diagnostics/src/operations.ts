@@ -1,4 +1,11 @@
-import { defineOperation, type Finding, type FindingsFile, findingsFile, rankOf, type Severity } from "@afterloop/descriptors";
+import {
+  defineOperation,
+  type Finding,
+  type FindingsFile,
+  findingsFile,
+  rankOf,
+  type Severity,
+} from "@afterloop/descriptors";
 import { AfterloopError, counted, dayOf } from "@afterloop/events";
 import { z } from "zod";
 import { draftInsights } from "./insights.js";
@@ -45,7 +52,9 @@ export function describeMute({ by, until, reason }: Omit<NonNullable<Finding["mu
 export function reaches(file: FindingsFile, threshold: Severity): boolean {
   return (
     isInDoubt(file) ||
-    file.findings.some(({ status, severity, muted }) => status === "active" && !muted && rankOf(severity) >= rankOf(threshold))
+    file.findings.some(
+      ({ status, severity, muted }) => status === "active" && !muted && rankOf(severity) >= rankOf(threshold),
+    )
   );
 }
 

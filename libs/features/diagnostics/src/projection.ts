@@ -22,7 +22,10 @@ const WINDOW = key<Slot[]>("window");
 const runKey = (id: string): Key<Run> => key("run", id);
 const closedKey = (item: string): Key<number> => key("closed", item);
 
-export function diagnosticsProjection({ rules: _own, ...settings }: DiagnosticsSettings, levers: LeverOverrides): Projection {
+export function diagnosticsProjection(
+  { rules: _own, ...settings }: DiagnosticsSettings,
+  levers: LeverOverrides,
+): Projection {
   return defineProjection({
     name: "diagnostics",
     version: [3],

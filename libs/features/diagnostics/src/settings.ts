@@ -27,7 +27,11 @@ export const diagnosticsSettings = z.strictObject({
   window_days: z.number().positive().default(180),
   tail: atLeastOne(10),
   "runs-failed": z
-    .strictObject({ count: atLeastOne(1), share: z.number().gt(0).max(1).optional(), min_runs: atLeastOne(5) })
+    .strictObject({
+      count: atLeastOne(1),
+      share: z.number().gt(0).max(1).optional(),
+      min_runs: atLeastOne(5),
+    })
     .prefault({}),
   "stage-failures": countRule(2),
   "stage-rejects": shareRule(0.5, 5),

@@ -1,5 +1,11 @@
 import type { Context } from "@afterloop/descriptors";
-import { ERROR_CLASSES_VERSION, isSeenInSessions, lessonIdOf, SIGNATURE_VERSION, signatureOf } from "@afterloop/failures";
+import {
+  ERROR_CLASSES_VERSION,
+  isSeenInSessions,
+  lessonIdOf,
+  SIGNATURE_VERSION,
+  signatureOf,
+} from "@afterloop/failures";
 import { defineProjection, type Projection } from "@afterloop/projection";
 import { SHELL_VERSION } from "@afterloop/shell";
 import { inherit, itemAt, noteRead, noteUnnamed } from "./attribution.js";

@@ -68,7 +68,10 @@ export const getEffects = defineOperation({
   async run(_, context: Context<OwnSettings>) {
     const effects = await effectsOf(context);
     return {
-      effects: effects.map(({ examples: _examples, ...one }) => ({ ...one, more_units: unitsToVerdict(one) })),
+      effects: effects.map(({ examples: _examples, ...one }) => ({
+        ...one,
+        more_units: unitsToVerdict(one),
+      })),
       pooled: pool([effects]),
     };
   },
@@ -80,7 +83,7 @@ export const getEffects = defineOperation({
   },
 });
 
-export function effectsTable(effects: Effect[]): string {
+export function effectsTable(effects: Omit<Effect, "examples">[]): string {
   return table([
     ["LESSON", "VERDICT", "MISTAKES WITH IT", "WITHOUT", "DIFFERENCE"],
     ...effects.map(({ id, verdict, deliver, holdout, interval }) => [

@@ -1,10 +1,10 @@
 import type { Context } from "@afterloop/descriptors";
 import { groupBy } from "@afterloop/events";
+import { CI_VIEW, type CiView } from "./ci/view.js";
 import { type Decision, decisionsOf } from "./decisions.js";
 import { type Backtest, noBacktest } from "./evidence.js";
-import type { OwnSettings } from "./settings.js";
-import { CI_VIEW, type CiView } from "./ci/view.js";
 import { REVIEWS_VIEW, type ReviewsView } from "./reviews.js";
+import type { OwnSettings } from "./settings.js";
 import { byWorth, type Summary } from "./summary.js";
 import { MISTAKES_VIEW, type MistakesView } from "./view.js";
 

@@ -85,11 +85,20 @@ function summaryOf(theme: string, group: Comment[], newest: number): Summary | u
     ...{ count: group.length, sessions: items.length, cost, advice, quotes_error: advice ? true : undefined },
     ...{ first_seen: times[0] as number, last_seen: times.at(-1) as number },
     worth: worthOf(cost, advice ? "particular" : "recurring"),
-    trend: trendOf(times.map((last) => ({ last, count: 1 })), newest),
+    trend: trendOf(
+      times.map((last) => ({ last, count: 1 })),
+      newest,
+    ),
     examples: items
       .map((some) => some.at(-1) as Comment)
       .sort((a, b) => byEventTime(b, a))
       .slice(0, MAX_EXAMPLES)
-      .map(({ item, path = "review", text, time, url }) => ({ session: item, tool: path, error: text, time, url })),
+      .map(({ item, path = "review", text, time, url }) => ({
+        session: item,
+        tool: path,
+        error: text,
+        time,
+        url,
+      })),
   };
 }

@@ -50,9 +50,7 @@ export function renderMistakes(groups: Group[], newest: number, window: Window):
   const formatter = standings
     .flatMap(({ plan }) => (plan?.fix?.how === "format" ? plan : []))
     .sort((a, b) => b.sessions - a.sessions)[0]?.fix;
-  const ranked = standings
-    .map((one) => summaryOf(one, newest, formatter, window))
-    .sort(byWorth);
+  const ranked = standings.map((one) => summaryOf(one, newest, formatter, window)).sort(byWorth);
   const mistakes = [
     ...ranked.filter(({ is_work }) => !is_work).slice(0, MISTAKES_SHOWN),
     ...ranked.filter(({ is_work }) => is_work).slice(0, WORK_SHOWN),

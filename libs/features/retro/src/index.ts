@@ -4,5 +4,5 @@ export type { Fact } from "./knowledge.js";
 export { getRetro, searchKnowledge } from "./operations.js";
 export type { RetroItem } from "./projection.js";
 export type { RetroSettings } from "./settings.js";
-export { ITEM_EVENTS } from "./timeline.js";
 export { SPENDING_VIEW, type SpendingView } from "./spending.js";
+export { ITEM_EVENTS } from "./timeline.js";

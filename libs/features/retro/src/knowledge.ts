@@ -78,9 +78,10 @@ export function learn(state: State, event: Event<"retro.analyzed">): void {
   const known =
     facts.find((fact) => fact.slug === slug) ?? facts.find((fact) => isNear(normalised(fact.text)));
   const { item, pr = null, model, time, evidence } = event;
-  const sources = [...(known?.sources ?? []).filter((source) => source.item !== item), { item, pr, evidence }].slice(
-    -MAX_SOURCES,
-  );
+  const sources = [
+    ...(known?.sources ?? []).filter((source) => source.item !== item),
+    { item, pr, evidence },
+  ].slice(-MAX_SOURCES);
   const fact: Fact = {
     ...(known ?? { slug, type: "pattern", tags: ["retro", "lesson"], text, model_generated: true, model }),
     last_seen: Math.max(time, known?.last_seen ?? 0),
@@ -102,7 +103,10 @@ export function dismiss(state: State, { slug }: Event<"fact.dismissed">): void {
   const facts = state.get(FACTS) ?? [];
   const text = facts.find((one) => one.slug === slug)?.text ?? "";
   state.set(DISMISSED, [...(state.get(DISMISSED) ?? []), { slug, text }].slice(-MAX_FACTS));
-  state.set(FACTS, facts.filter((one) => one.slug !== slug));
+  state.set(
+    FACTS,
+    facts.filter((one) => one.slug !== slug),
+  );
   state.touch(KNOWLEDGE_VIEW);
 }
 

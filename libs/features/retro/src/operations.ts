@@ -32,7 +32,9 @@ const fact: z.ZodType<Fact> = z.object({
   model_generated: z.literal(true),
   model: z.string(),
   last_seen: z.number(),
-  sources: z.array(z.object({ item: z.string(), pr: z.string().nullable(), evidence: z.array(z.string()).optional() })),
+  sources: z.array(
+    z.object({ item: z.string(), pr: z.string().nullable(), evidence: z.array(z.string()).optional() }),
+  ),
   edges: z.array(z.object({ type: z.literal("derived_from"), to: z.string() })),
 });
 
@@ -111,7 +113,12 @@ function describeRetro({ items, arms, comparison, authors }: RetroView): string 
   return [
     ...items.toReversed().map(describeItem),
     ...(authors
-      ? [table([["AUTHORS", "ITEMS", "MERGED", "MEAN FIX ATTEMPTS", "MEAN CI FAILURES", "ROLLBACKS"], ...authors.map(Object.values)])]
+      ? [
+          table([
+            ["AUTHORS", "ITEMS", "MERGED", "MEAN FIX ATTEMPTS", "MEAN CI FAILURES", "ROLLBACKS"],
+            ...authors.map(Object.values),
+          ]),
+        ]
       : []),
     table([
       ["ARM", "ITEMS", "MEAN FIX ATTEMPTS", "MEAN CI FAILURES", "MEAN KICKS"],

@@ -1,14 +1,14 @@
 import type { Context } from "@afterloop/descriptors";
 import { defineProjection, type Key, key, type Projection, type ReadableState } from "@afterloop/projection";
 import { type ArmsSummary, addToArm, summariseArms } from "./arms.js";
-import { findingsOf, type RetroFinding } from "./findings.js";
 import { type Authors, authorsOf, isAgent } from "./authors.js";
-import { noteSpending, renderSpending, SPENDING_VIEW } from "./spending.js";
-import { isStep } from "./steps.js";
+import { findingsOf, type RetroFinding } from "./findings.js";
 import { dismiss, KNOWLEDGE_VIEW, learn, renderKnowledge } from "./knowledge.js";
 import { latestItems, relist } from "./latest.js";
 import { type RetroRecord, recordOf } from "./record.js";
 import type { OwnSettings, RetroRules, RetroSettings } from "./settings.js";
+import { noteSpending, renderSpending, SPENDING_VIEW } from "./spending.js";
+import { isStep } from "./steps.js";
 import { type Analysis, extend, ITEM_EVENTS, lifetimeOf, summaryOf, type Timeline } from "./timeline.js";
 
 export const RETRO_VIEW = "retro";
@@ -80,5 +80,7 @@ function renderRetro(state: ReadableState, settings: RetroRules): RetroView | un
     items.push(Object.assign(record, { findings, by_agent, analysis: timeline.analysis ?? null }));
   }
   const { arms, comparison } = summariseArms(state, settings.min_arm_items);
-  return arms.length > 0 ? { schema_version: 1, items, arms, comparison, authors: authorsOf(items) } : undefined;
+  return arms.length > 0
+    ? { schema_version: 1, items, arms, comparison, authors: authorsOf(items) }
+    : undefined;
 }

@@ -34,7 +34,10 @@ export type Step =
 
 /** Of verdicts, only a named reviewer's objection to a commit is a step. */
 export function isStep(event: Event): boolean {
-  return event.type !== "review.verdict" || Boolean(event.reviewer && event.head_sha && event.verdict !== "approve");
+  return (
+    event.type !== "review.verdict" ||
+    Boolean(event.reviewer && event.head_sha && event.verdict !== "approve")
+  );
 }
 
 export function stepOf(event: Event<(typeof STEP_EVENTS)[number]>): Step {

@@ -76,14 +76,18 @@ export function withPushes(summary: Summary): Summary {
   const { prs = [], failed = [], reviewed = [], fix_attempts = 0 } = summary;
   const heads = prs.flatMap(({ closed }) => closed?.head_sha ?? []);
   if (heads.length === 0) return summary;
-  const superseded = (commits: string[]): number => new Set(commits.filter((one) => !heads.includes(one))).size;
+  const superseded = (commits: string[]): number =>
+    new Set(commits.filter((one) => !heads.includes(one))).size;
   const reworked = prs.find(({ closed }) => closed?.head_sha);
   return {
     ...summary,
     fix_attempts: Math.max(fix_attempts, superseded([...failed, ...reviewed])),
     prs: prs.map((one) =>
       one === reworked && one.closed
-        ? { ...one, closed: { ...one.closed, rework_commits: one.closed.rework_commits ?? superseded(reviewed) } }
+        ? {
+            ...one,
+            closed: { ...one.closed, rework_commits: one.closed.rework_commits ?? superseded(reviewed) },
+          }
         : one,
     ),
   };

@@ -55,5 +55,7 @@ export function summaryOf({ steps, earlier }: Timeline, settings: RetroRules): S
     if (summary.closed !== undefined && step.time > summary.closed + settings.late_days * DAY_MS) break;
     addStep(summary, step);
   }
-  return (summary.prs?.some((pr) => pr.closed) ?? settings.include_abandoned) ? withPushes(summary) : undefined;
+  return (summary.prs?.some((pr) => pr.closed) ?? settings.include_abandoned)
+    ? withPushes(summary)
+    : undefined;
 }

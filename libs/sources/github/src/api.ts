@@ -31,18 +31,30 @@ export class Api {
   /** Throws BAD_REQUEST unless `repository` is `owner/repo`. */
   constructor(repository: string, options: ApiOptions) {
     if (!/^[\w-]+\/(?!\.+$)[\w.-]+$/.test(repository))
-      throw new AfterloopError("BAD_REQUEST", `expected github:<owner>/<repo>, not github:${scrub(repository)}`);
+      throw new AfterloopError(
+        "BAD_REQUEST",
+        `expected github:<owner>/<repo>, not github:${scrub(repository)}`,
+      );
     this.repository = repository;
     this.#options = options;
     const { api_url, token, onWait, signal } = options;
-    const waitOut = (limit: string) => (seconds: number, _request: unknown, _client: unknown, waits: number) => {
-      if (waits < MAX_WAITS) onWait?.(`GitHub's ${limit} is reached; waiting ${seconds} s.`);
-      return onWait !== undefined && waits < MAX_WAITS;
-    };
+    const waitOut =
+      (limit: string) => (seconds: number, _request: unknown, _client: unknown, waits: number) => {
+        if (waits < MAX_WAITS) onWait?.(`GitHub's ${limit} is reached; waiting ${seconds} s.`);
+        return onWait !== undefined && waits < MAX_WAITS;
+      };
     const timed: typeof fetch = (url, init) =>
-      fetch(url, { ...init, signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]) });
+      fetch(url, {
+        ...init,
+        signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
+      });
     this.#client = new Client({
-      ...{ auth: token, baseUrl: api_url.replace(/\/+$/, ""), userAgent: "afterloop", request: { fetch: timed } },
+      ...{
+        auth: token,
+        baseUrl: api_url.replace(/\/+$/, ""),
+        userAgent: "afterloop",
+        request: { fetch: timed },
+      },
       retry: { enabled: onWait !== undefined, doNotRetry: FINAL_STATUSES },
       throttle: { onRateLimit: waitOut("rate limit"), onSecondaryRateLimit: waitOut("secondary rate limit") },
     });
@@ -58,7 +70,10 @@ export class Api {
 
   async *list<Value>(path: string, schema: z.ZodType<Value>, query: object = {}): AsyncIterable<Value> {
     try {
-      for await (const { data } of this.#client.paginate.iterator(this.#route(path), { per_page: 100, ...query }))
+      for await (const { data } of this.#client.paginate.iterator(this.#route(path), {
+        per_page: 100,
+        ...query,
+      }))
         yield* z.array(schema).parse(data);
     } catch (error) {
       throw this.#explain(error, path);
@@ -69,7 +84,9 @@ export class Api {
   async logOf(job: number): Promise<string> {
     const path = `actions/jobs/${job}/logs`;
     try {
-      const { data } = await this.#client.request(this.#route(path), { request: { parseSuccessResponseBody: false } });
+      const { data } = await this.#client.request(this.#route(path), {
+        request: { parseSuccessResponseBody: false },
+      });
       const chunks: Uint8Array[] = [];
       let size = 0;
       for await (const chunk of (data ?? []) as AsyncIterable<Uint8Array>) {
@@ -91,15 +108,26 @@ export class Api {
     const { api_url, token } = this.#options;
     const { status, response } = error as { status?: number; response?: object };
     const what = `${this.repository}/${path}`;
-    const advice = token ? "the token needs read access to Actions and pull requests" : "set AFTERLOOP_GITHUB_TOKEN";
+    const advice = token
+      ? "the token needs read access to Actions and pull requests"
+      : "set AFTERLOOP_GITHUB_TOKEN";
     const said = scrub(messageOf(error)).replace(/\s+/g, " ").slice(0, 200);
     if (status === 404 || status === 410)
-      return new AfterloopError("NOT_FOUND", `GitHub has no ${what}. If the repository is private, ${advice}`);
+      return new AfterloopError(
+        "NOT_FOUND",
+        `GitHub has no ${what}. If the repository is private, ${advice}`,
+      );
     if (status === 401) return new AfterloopError("UNAUTHORIZED", `GitHub refuses the token: ${said}`);
     if (status === 403 && !/rate limit/i.test(said))
       return new AfterloopError("FORBIDDEN", `GitHub refuses ${what} (${said}): ${advice}`);
     if (error instanceof z.ZodError)
-      return new AfterloopError("UNSUPPORTED_DATA", `${api_url} does not answer for ${what} as GitHub's API does`);
-    return new AfterloopError("SERVER_UNAVAILABLE", `cannot read ${what} from ${api_url}: ${response ? `${status} ` : ""}${said}`);
+      return new AfterloopError(
+        "UNSUPPORTED_DATA",
+        `${api_url} does not answer for ${what} as GitHub's API does`,
+      );
+    return new AfterloopError(
+      "SERVER_UNAVAILABLE",
+      `cannot read ${what} from ${api_url}: ${response ? `${status} ` : ""}${said}`,
+    );
   }
 }

@@ -20,14 +20,17 @@ const VERDICTS = new Map<string, "approve" | "request_changes" | "commented">([
 ]);
 
 /** On one line, with nothing that a terminal would act on. */
-const oneLine = (text: string | undefined): string | undefined => text?.replace(/[\p{Cc}\p{Cf}]+/gu, " ").trim();
+const oneLine = (text: string | undefined): string | undefined =>
+  text?.replace(/[\p{Cc}\p{Cf}]+/gu, " ").trim();
 const asName = (text: string | undefined): string | undefined => oneLine(text)?.slice(0, NAME_LENGTH);
 const itemOf = (number: number | string): string => `pr-${number}`;
 const runOf = (id: number, attempt: number): string => `gh-${id}-${attempt}`;
 
 /** The pull request of this repository that the run names. It also names forks' that were made from its branch. */
 export function pullNamedBy({ pull_requests = [] }: WorkflowRun): number | undefined {
-  const own = pull_requests.flatMap((one) => (one && one.head?.repo?.id === one.base?.repo?.id ? one.number : []));
+  const own = pull_requests.flatMap((one) =>
+    one && one.head?.repo?.id === one.base?.repo?.id ? one.number : [],
+  );
   return own[0] && Math.min(...own);
 }
 
@@ -46,7 +49,14 @@ export function eventsOfRun(run: WorkflowRun, pull: number | undefined): EventIn
   if (!item || outcome !== "failed") return [finished];
   return [
     finished,
-    { type: "item.ci_failed", id: `${id}-${item}-failed`, time: started_at, item, reason: workflow, head_sha },
+    {
+      type: "item.ci_failed",
+      id: `${id}-${item}-failed`,
+      time: started_at,
+      item,
+      reason: workflow,
+      head_sha,
+    },
   ];
 }
 
@@ -84,10 +94,25 @@ export function eventsOfPull(pull: PullRequest, repository: string): EventInput[
   const reverted = merged ? revertedBy(pull, repository) : undefined;
   return [
     ...opened,
-    { type: "item.pr_closed", id: `${id}-closed-${closed_at}`, ...closing, pr, merged, head_sha: pull.head.sha },
+    {
+      type: "item.pr_closed",
+      id: `${id}-closed-${closed_at}`,
+      ...closing,
+      pr,
+      merged,
+      head_sha: pull.head.sha,
+    },
     { type: "item.closed", id: `${id}-done-${closed_at}`, ...closing },
     ...(reverted
-      ? [{ type: "item.rolled_back" as const, id: `${id}-reverts`, ...closing, item: reverted, reason: `reverted by #${pr}` }]
+      ? [
+          {
+            type: "item.rolled_back" as const,
+            id: `${id}-reverts`,
+            ...closing,
+            item: reverted,
+            reason: `reverted by #${pr}`,
+          },
+        ]
       : []),
   ];
 }
@@ -105,7 +130,16 @@ export function eventsOfReview(review: Review, pull: PullRequest): EventInput[] 
   if (!verdict || !time || (verdict === "commented" && user?.login === pull.user?.login)) return [];
   const [item, reviewer] = [itemOf(pull.number), user?.login ?? "ghost"];
   return [
-    { type: "review.verdict", id: `gh-review-${id}`, time, run: `${item}-reviews`, item, verdict, head_sha, reviewer },
+    {
+      type: "review.verdict",
+      id: `gh-review-${id}`,
+      time,
+      run: `${item}-reviews`,
+      item,
+      verdict,
+      head_sha,
+      reviewer,
+    },
     ...eventsOfComment({ ...review, created_at: time, path: undefined }, pull, "review"),
   ];
 }
@@ -113,7 +147,10 @@ export function eventsOfReview(review: Review, pull: PullRequest): EventInput[] 
 export function eventsOfComment(comment: ReviewComment, pull: PullRequest, kind = "comment"): EventInput[] {
   const { user, created_at: time, html_url: url } = comment;
   // Its line breaks stay, since the scrubber knows some secrets by them.
-  const text = comment.body?.replace(/\r/g, "").replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, " ").trim();
+  const text = comment.body
+    ?.replace(/\r/g, "")
+    .replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, " ")
+    .trim();
   if (!text || user?.login === pull.user?.login) return [];
   const id = `gh-${kind}-${comment.id}-${digest(text, 8)}`;
   const [item, path] = [itemOf(pull.number), oneLine(comment.path)];

@@ -1,8 +1,23 @@
 import { AfterloopError, type EventInput } from "@afterloop/events";
 import type { Api } from "./api.js";
-import { eventsOfComment, eventsOfJob, eventsOfPull, eventsOfReview, eventsOfRun, pullNamedBy } from "./events.js";
+import {
+  eventsOfComment,
+  eventsOfJob,
+  eventsOfPull,
+  eventsOfReview,
+  eventsOfRun,
+  pullNamedBy,
+} from "./events.js";
 import { logEventOf } from "./log.js";
-import { type PullRequest, pullRequest, review, reviewComment, type WorkflowRun, workflowJob, workflowRun } from "./objects.js";
+import {
+  type PullRequest,
+  pullRequest,
+  review,
+  reviewComment,
+  type WorkflowRun,
+  workflowJob,
+  workflowRun,
+} from "./objects.js";
 
 /** With no `since`: as many as the retros and the diagnostics look at. */
 const LATEST = { "pull requests": 500, runs: 1000 };
@@ -58,12 +73,19 @@ function partOfPull(api: Api, pull: PullRequest, options: Options): Part {
   const project = pull.base.repo?.full_name ?? api.repository;
   const path = `pulls/${pull.number}`;
   return {
-    ...{ kind: "pull requests", project, version: `${path} ${pull.updated_at}`, events: eventsOfPull(pull, project) },
+    ...{
+      kind: "pull requests",
+      project,
+      version: `${path} ${pull.updated_at}`,
+      events: eventsOfPull(pull, project),
+    },
     async readRest() {
       const events: EventInput[] = [];
       await unlessGone("pull requests that have been deleted", options, async () => {
-        for await (const one of api.list(`${path}/reviews`, review)) events.push(...eventsOfReview(one, pull));
-        for await (const one of api.list(`${path}/comments`, reviewComment)) events.push(...eventsOfComment(one, pull));
+        for await (const one of api.list(`${path}/reviews`, review))
+          events.push(...eventsOfReview(one, pull));
+        for await (const one of api.list(`${path}/comments`, reviewComment))
+          events.push(...eventsOfComment(one, pull));
       });
       return { events, isWhole: true };
     },
@@ -81,7 +103,8 @@ function partOfRun(api: Api, run: WorkflowRun, pulls: PullRequest[], options: Op
       await unlessGone("runs that have been deleted", options, async () => {
         for (let attempt = 1; attempt < run.run_attempt; attempt++)
           events.push(...eventsOf(await api.get(`${path}/attempts/${attempt}`, workflowRun)));
-        for await (const job of api.list(`${path}/jobs`, workflowJob, { filter: "all" })) events.push(...eventsOfJob(job));
+        for await (const job of api.list(`${path}/jobs`, workflowJob, { filter: "all" }))
+          events.push(...eventsOfJob(job));
       });
       let isWhole = true;
       for (const job of events.filter((one) => one.type === "stage.finished" && one.outcome === "failed")) {
@@ -105,11 +128,14 @@ function partOfRun(api: Api, run: WorkflowRun, pulls: PullRequest[], options: Op
 function pullOf(run: WorkflowRun, pulls: PullRequest[]): number | undefined {
   const onBranch = pulls.filter(
     ({ head, base }) =>
-      head.ref === run.head_branch && head.repo?.id === base.repo?.id && head.repo?.id === run.head_repository?.id,
+      head.ref === run.head_branch &&
+      head.repo?.id === base.repo?.id &&
+      head.repo?.id === run.head_repository?.id,
   );
   if (onBranch.length === 0) return pullNamedBy(run);
   const open = onBranch.filter(
-    ({ created_at, closed_at = run.updated_at }) => created_at <= run.updated_at && run.updated_at <= closed_at,
+    ({ created_at, closed_at = run.updated_at }) =>
+      created_at <= run.updated_at && run.updated_at <= closed_at,
   );
   return open[0] && Math.min(...open.map(({ number }) => number));
 }

@@ -9,10 +9,20 @@ const EXIT = /^##\[error\]Process completed with exit code (\d{1,9})\.?/m;
 type FailedJob = { id: string; time: number; run: string; stage: string; reason?: string };
 
 /** Undefined unless the job is one of GitHub's. */
-export async function logEventOf(api: Api, { id, time, run, stage, reason }: FailedJob): Promise<EventInput | undefined> {
+export async function logEventOf(
+  api: Api,
+  { id, time, run, stage, reason }: FailedJob,
+): Promise<EventInput | undefined> {
   const job = jobIdIn(id);
   if (job === undefined) return undefined;
-  return { type: "stage.logged", id: `${id}-log`, time, run, stage, ...readLog(await api.logOf(job), reason) };
+  return {
+    type: "stage.logged",
+    id: `${id}-log`,
+    time,
+    run,
+    stage,
+    ...readLog(await api.logOf(job), reason),
+  };
 }
 
 /** What the step that failed ran and said. The runner opens each step with a group that shows its script and variables. */
@@ -24,14 +34,18 @@ export function readLog(log: string, stepName = ""): { command?: string; error: 
     failing.find((one) => EXIT.test(one)) ??
     failing[0] ??
     (steps.at(-1) as string);
-  const [, opening = "", output = step] = step === steps[0] ? [] : (/^(.*?)^##\[endgroup\](.*)/ms.exec(step) ?? []);
+  const [, opening = "", output = step] =
+    step === steps[0] ? [] : (/^(.*?)^##\[endgroup\](.*)/ms.exec(step) ?? []);
   const exit = EXIT.exec(output);
   // What follows the last error is the runner tidying up.
   const end = exit?.index ?? /^(Post job cleanup\.|Cleaning up orphan processes)/m.exec(output)?.index;
   const said = output.slice(0, end).replace(/^##\[\w+\]/gm, "");
   const script = /^shell: /m.exec(opening);
   return {
-    command: script ? linesOf(opening.slice(0, script.index)).slice(1).join("\n") || firstLineOf(opening).slice("Run ".length) : undefined,
+    command: script
+      ? linesOf(opening.slice(0, script.index)).slice(1).join("\n") ||
+        firstLineOf(opening).slice("Run ".length)
+      : undefined,
     error: excerptOf(said, { isShell: true }).replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, " "),
     exit_code: exit ? Number(exit[1]) : undefined,
   };

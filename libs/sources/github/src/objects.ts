@@ -1,7 +1,8 @@
 // The fields that are read, which webhooks and the API both have.
 import { z } from "zod";
 
-const optional = <Value>(schema: z.ZodType<Value>) => schema.nullish().transform((value) => value ?? undefined);
+const optional = <Value>(schema: z.ZodType<Value>) =>
+  schema.nullish().transform((value) => value ?? undefined);
 const text = optional(z.string());
 const instant = z.string().transform(Date.parse).pipe(z.number());
 const user = optional(z.object({ login: z.string() }));
@@ -13,7 +14,9 @@ export const workflowRun = z.object({
   ...{ head_sha: z.string(), head_branch: text, head_commit: optional(z.object({ message: text })) },
   ...{ created_at: instant, updated_at: instant, run_started_at: optional(instant) },
   run_attempt: z.number().default(1),
-  pull_requests: optional(z.array(optional(z.object({ number: z.number(), head: optional(side), base: optional(side) })))),
+  pull_requests: optional(
+    z.array(optional(z.object({ number: z.number(), head: optional(side), base: optional(side) }))),
+  ),
   ...{ repository, head_repository: repository },
 });
 

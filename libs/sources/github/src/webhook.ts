@@ -1,7 +1,14 @@
 import { AfterloopError, type EventInput } from "@afterloop/events";
 import { verify } from "@octokit/webhooks-methods";
 import { z } from "zod";
-import { eventsOfComment, eventsOfJob, eventsOfPull, eventsOfReview, eventsOfRun, pullNamedBy } from "./events.js";
+import {
+  eventsOfComment,
+  eventsOfJob,
+  eventsOfPull,
+  eventsOfReview,
+  eventsOfRun,
+  pullNamedBy,
+} from "./events.js";
 import { pullRequest, review, reviewComment, workflowJob, workflowRun } from "./objects.js";
 
 /** GitHub sends nothing larger. */
@@ -40,7 +47,8 @@ const USED = new Map<string, [actions: string[], map: Mapper]>([
     "pull_request_review_comment",
     [
       ["created", "edited"],
-      ({ comment, pull_request }) => eventsOfComment(reviewComment.parse(comment), pullRequest.parse(pull_request)),
+      ({ comment, pull_request }) =>
+        eventsOfComment(reviewComment.parse(comment), pullRequest.parse(pull_request)),
     ],
   ],
 ]);

@@ -50,7 +50,11 @@ export function run(options: Globals & { since?: number }, paths: string[]): Pro
   });
 }
 
-async function fromGitHub(app: App, repositories: string[], options: Globals & { since?: number }): Promise<number> {
+async function fromGitHub(
+  app: App,
+  repositories: string[],
+  options: Globals & { since?: number },
+): Promise<number> {
   const { backfill } = await import("@afterloop/app/github");
   const [tally, progress] = [{ accepted: 0, rejected: 0 }, new Progress()];
   tell(`Importing into ${destinationOf(app.settings)}.`);
@@ -71,7 +75,9 @@ async function fromGitHub(app: App, repositories: string[], options: Globals & {
 
 function stoppedAt(tally: Tally): (error: unknown) => never {
   return (error) => {
-    tell(`Stopped after ${counted(tally.accepted, "event")}. Importing again is safe: each event counts once.`);
+    tell(
+      `Stopped after ${counted(tally.accepted, "event")}. Importing again is safe: each event counts once.`,
+    );
     throw error;
   };
 }

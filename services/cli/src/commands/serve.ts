@@ -1,6 +1,13 @@
-import { watch } from "@afterloop/chores";
+import {
+  Alerter,
+  Analyst,
+  allProjections,
+  chooseProjections,
+  keepUnspooling,
+  openLocalApp,
+} from "@afterloop/app";
 import { LogReader } from "@afterloop/app/github";
-import { Alerter, Analyst, allProjections, chooseProjections, keepUnspooling, openLocalApp } from "@afterloop/app";
+import { watch } from "@afterloop/chores";
 import { AfterloopError } from "@afterloop/events";
 import { startGateway } from "@afterloop/gateway";
 import type { Projection } from "@afterloop/projection";

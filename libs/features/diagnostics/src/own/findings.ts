@@ -11,7 +11,11 @@ export function findingOf(rule: OwnRule, { buckets, examples }: Tally, now: numb
     buckets
       .filter(({ step }) => step <= last && step >= last - STEPS)
       .reduce(
-        (all, one) => ({ events: all.events + one.events, hits: all.hits + one.hits, sum: all.sum + one.sum }),
+        (all, one) => ({
+          events: all.events + one.events,
+          hits: all.hits + one.hits,
+          sum: all.sum + one.sum,
+        }),
         { events: 0, hits: 0, sum: 0 },
       );
   const judgedAt = (step: number): Judged => judge(rule, periodTo(step), periodTo(step - STEPS - 1));
@@ -47,7 +51,11 @@ interface Judged {
   fact: string;
 }
 
-function judge({ type, count, share, trend = 0, field, min_events }: OwnRule, now: Period, before: Period): Judged {
+function judge(
+  { type, count, share, trend = 0, field, min_events }: OwnRule,
+  now: Period,
+  before: Period,
+): Judged {
   const events = (number: number): string => counted(number, `${type} event`);
   if (count) return { fires: now.hits >= count, fact: `${events(now.hits)} matched` };
   if (share) {
@@ -56,7 +64,10 @@ function judge({ type, count, share, trend = 0, field, min_events }: OwnRule, no
     return { fires: now.events >= min_events && reached >= share, fact };
   }
   const levelOf = ({ hits, sum }: Period): number => (field ? sum / SCALE / (hits || 1) : hits);
-  const [level, earlier] = [now, before].map((one) => Number(levelOf(one).toPrecision(4))) as [number, number];
+  const [level, earlier] = [now, before].map((one) => Number(levelOf(one).toPrecision(4))) as [
+    number,
+    number,
+  ];
   return {
     fires: Math.min(now.hits, before.hits) >= min_events && earlier > 0 && level / earlier >= trend,
     fact: `${field ? `the mean ${field} was ${level}` : `${events(level)} matched`}, against ${earlier} in the period before`,

@@ -38,7 +38,14 @@ export function ownRulesProjection(topic: Topic, rules: OwnRule[]): Projection {
     name: `own-rules-${topic}`,
     version: [1],
     // A threshold or a title is applied as the view is read, so changing it rebuilds nothing.
-    settings: rules.map(({ id, type, where, among, field, days }) => ({ id, type, where, among, field, days })),
+    settings: rules.map(({ id, type, where, among, field, days }) => ({
+      id,
+      type,
+      where,
+      among,
+      field,
+      days,
+    })),
     topic,
     handles: EVENT_TYPES.filter((type) => catalogue[type].topic === topic),
     views: [talliesView(topic)],

@@ -6,9 +6,20 @@ import { ownRulesProjection } from "./projection.js";
 import { ownRules } from "./settings.js";
 
 const NOW = Date.UTC(2026, 5);
-const deploy = (daysAgo, ok, seconds) => ({ type: "custom", name: "deploy", time: NOW - daysAgo * DAY_MS, attributes: { ok, seconds } });
+const deploy = (daysAgo, ok, seconds) => ({
+  type: "custom",
+  name: "deploy",
+  time: NOW - daysAgo * DAY_MS,
+  attributes: { ok, seconds },
+});
 const EVENTS = [
-  ...[deploy(12, true, 10), deploy(9, false, 20), deploy(3, true, 30), deploy(2, false, 40), deploy(1, false, 80)],
+  ...[
+    deploy(12, true, 10),
+    deploy(9, false, 20),
+    deploy(3, true, 30),
+    deploy(2, false, 40),
+    deploy(1, false, 80),
+  ],
   { type: "custom", name: "other", time: NOW },
   { type: "review.signal", run: "r", axes: ["types", "tests"], time: NOW },
 ].map((event, index) => ({ ...event, id: `e${index}` }));
@@ -17,7 +28,13 @@ const FAILED = { "attributes.ok": false };
 async function judged(written, now = NOW) {
   const [rule] = ownRules.parse([{ id: "own", type: "custom", min_events: 2, ...written }]);
   const [forwards, backwards] = await Promise.all(
-    [EVENTS, EVENTS.toReversed()].map(async (events) => (await scenario(ownRulesProjection("pipeline", [rule])).given(events).run()).view("own-rules:pipeline")),
+    [EVENTS, EVENTS.toReversed()].map(async (events) =>
+      (
+        await scenario(ownRulesProjection("pipeline", [rule]))
+          .given(events)
+          .run()
+      ).view("own-rules:pipeline"),
+    ),
   );
   expect(forwards).toEqual(backwards);
   return findingOf(rule, forwards.tallies[0][1], now).map(({ status, fact }) => `${status}: ${fact}`)[0];
@@ -30,7 +47,10 @@ it.each([
   [{ type: "Review.Signal", where: { axes: ["Tests", "docs"] }, count: 1 }, "1 review.signal event matched"],
   [{ where: FAILED, among: { name: "deploy" }, share: 0.6 }, "2 of 3 custom events matched (67%)"],
   [{ where: FAILED, share: 0.9 }, undefined],
-  [{ field: "attributes.seconds", trend: 3 }, "the mean attributes.seconds was 50, against 15 in the period before"],
+  [
+    { field: "attributes.seconds", trend: 3 },
+    "the mean attributes.seconds was 50, against 15 in the period before",
+  ],
   [{ trend: 2 }, "4 custom events matched, against 2 in the period before"],
   [{ trend: 2, min_events: 3 }, undefined],
 ])("%j", async (rule, fact) => {

@@ -78,7 +78,14 @@ export const stageRejects: Rule = {
           const skip = skipOf(run, stage);
           const stop = skip && skip.reason === one.reason ? skip : one;
           const { time, item } = one;
-          return { run, time, item, event: "stage.finished", summary: describeStop(stop), nature: classify(stop) };
+          return {
+            run,
+            time,
+            item,
+            event: "stage.finished",
+            summary: describeStop(stop),
+            nature: classify(stop),
+          };
         });
     });
     const test = { ...byShare(window.settings["stage-rejects"]), population: `runs with ${stage}` };

@@ -1,5 +1,12 @@
 import type { Rule } from "../rule.js";
-import { autofixIneffective, codegenBlocked, flaky, runsFailed, stageFailures, stageRejects } from "./execution.js";
+import {
+  autofixIneffective,
+  codegenBlocked,
+  flaky,
+  runsFailed,
+  stageFailures,
+  stageRejects,
+} from "./execution.js";
 import { escalations, reviewStuck } from "./items.js";
 import { llmFallbacks, rateLimitWaits } from "./models.js";
 import { reviewCoverage, reviewDuplicates, reviewWithheld } from "./review.js";

@@ -5,7 +5,12 @@ import type { Occurrence, Rule, Window } from "../rule.js";
 import { type Verdict, verdictsOf } from "../run.js";
 
 const POPULATION = "runs with a verdict";
-const CUT_DIFF_SEVERITY = { approve: "critical", request_changes: "warning", withheld: "info", commented: "info" } as const;
+const CUT_DIFF_SEVERITY = {
+  approve: "critical",
+  request_changes: "warning",
+  withheld: "info",
+  commented: "info",
+} as const;
 
 type Detail = Pick<Occurrence, "summary" | "nature" | "severity">;
 

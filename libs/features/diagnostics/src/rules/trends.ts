@@ -100,7 +100,8 @@ export const duration: Rule = {
           // A skip or a cancellation is quick, so fewer of them would pass for a slowdown.
           of: (run) =>
             stagesNamed(run, stage).reduce(
-              (sum, one) => sum + (one.outcome === "skipped" || one.outcome === "cancelled" ? 0 : (one.duration_ms ?? 0)),
+              (sum, one) =>
+                sum + (one.outcome === "skipped" || one.outcome === "cancelled" ? 0 : (one.duration_ms ?? 0)),
               0,
             ),
           format: (ms) => `${(ms / 1000).toFixed(1)} s`,

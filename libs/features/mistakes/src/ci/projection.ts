@@ -57,7 +57,12 @@ function keep(state: State, run: Run): void {
 }
 
 function logOf({ id, time, stage, command, error = "", exit_code }: Event<"stage.logged">): Log {
-  const { kind, subject, line, isUnformatted } = signatureOf({ tool: "Bash", command: command ?? "", error, exit_code });
+  const { kind, subject, line, isUnformatted } = signatureOf({
+    tool: "Bash",
+    command: command ?? "",
+    error,
+    exit_code,
+  });
   const from = line && error.length > EXAMPLE_LENGTH ? Math.max(0, error.indexOf(line)) : 0;
   return {
     ...{ id, time, stage, kind, subject, isUnformatted },

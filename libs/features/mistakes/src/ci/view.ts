@@ -78,7 +78,10 @@ function summaryOf(id: string, failures: Failure[], newest: number, minChanges: 
     ...{ first_seen: times[0] as number, last_seen: times.at(-1) as number },
     ...(recurs && { advice, quotes_error }),
     worth: worthOf(cost, recurs ? (advice ? "particular" : "recurring") : "single"),
-    trend: trendOf(times.map((last) => ({ last, count: 1 })), newest),
+    trend: trendOf(
+      times.map((last) => ({ last, count: 1 })),
+      newest,
+    ),
     examples: examples.slice(0, MAX_EXAMPLES).map(({ run, job, log, change, mendedIn }) => ({
       ...{ session: change, tool: job.stage, time: job.time, command: log?.command },
       error: withoutHomes(log?.error || `${job.reason ?? job.stage} failed`),

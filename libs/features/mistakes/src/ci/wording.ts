@@ -22,7 +22,9 @@ export function causeOf(failure: Failure): string {
   return isCheck ? step : `${step}\n${kind}\n${subject}`;
 }
 
-export function wordingOf(failures: Failure[]): Pick<Summary, "title" | "is_work" | "advice" | "quotes_error"> {
+export function wordingOf(
+  failures: Failure[],
+): Pick<Summary, "title" | "is_work" | "advice" | "quotes_error"> {
   const latest = failures.findLast(({ log }) => log) ?? (failures.at(-1) as Failure);
   const { kind = "check", subject = "" } = latest.log ?? {};
   const step = stepOf(latest);
@@ -32,7 +34,8 @@ export function wordingOf(failures: Failure[]): Pick<Summary, "title" | "is_work
     return { title: `${cause.title}, in CI`, is_work: false, advice: cause.advice };
   }
   if (causeOf(latest) !== step.toLowerCase()) {
-    const what = kind === "work" ? subject : `fails with: ${latest.log?.error?.split("\n")[0]?.slice(0, 120)}`;
+    const what =
+      kind === "work" ? subject : `fails with: ${latest.log?.error?.split("\n")[0]?.slice(0, 120)}`;
     return { title: title(what), is_work: kind === "work" };
   }
   // A step with no name of its own is called after its command.
@@ -41,7 +44,9 @@ export function wordingOf(failures: Failure[]): Pick<Summary, "title" | "is_work
   if (!command && !isStatic(step)) return { title: title("finds faults"), is_work: true };
 
   const unformatted = failures.filter(({ log }) => log?.isUnformatted).length;
-  const isFormatting = 2 * unformatted > failures.length || !STATIC_CHECK.test(`${step} ${command}`) && FORMAT_CHECK.test(`${step} ${command}`);
+  const isFormatting =
+    2 * unformatted > failures.length ||
+    (!STATIC_CHECK.test(`${step} ${command}`) && FORMAT_CHECK.test(`${step} ${command}`));
   const check = command ? `\`${command}\`` : `the check that CI calls "${step}"`;
   const advice = isFormatting
     ? `Run the project's formatter and then ${check} before you push: CI fails on unformatted code.`
@@ -49,7 +54,9 @@ export function wordingOf(failures: Failure[]): Pick<Summary, "title" | "is_work
   const isSayable = mayPropose(advice) && (command || /^[\w ,.:()/&+-]{1,80}$/.test(step));
   const words = (command ?? step).match(/[a-z\d]+/gi) ?? [];
   return {
-    title: title(isFormatting ? "fails on what a formatter mends" : "fails on what can be checked before a push"),
+    title: title(
+      isFormatting ? "fails on what a formatter mends" : "fails on what can be checked before a push",
+    ),
     is_work: false,
     advice: isSayable ? advice : undefined,
     quotes_error: (isSayable && words.length > (command ? MAX_COMMAND_WORDS : MAX_NAME_WORDS)) || undefined,

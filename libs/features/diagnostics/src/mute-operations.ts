@@ -1,0 +1,60 @@
+import { type Context, defineOperation } from "@afterloop/descriptors";
+import { AfterloopError, timeField } from "@afterloop/events";
+import { z } from "zod";
+import { type Decision, MUTES_VIEW, type MutesView } from "./mutes.js";
+import { describeMute, findingOf } from "./operations.js";
+
+async function decisionOn({ view }: Context, key: string): Promise<Decision | undefined> {
+  return (await view<MutesView>(MUTES_VIEW))?.decisions.find((one) => one.key === key);
+}
+
+/** Later than the decision before it, whatever the clocks say. */
+const timeAfter = (earlier: Decision | undefined): number => Math.max(Date.now(), (earlier?.time ?? 0) + 1);
+
+const byKey = z.object({ key: z.string().describe("as `afterloop findings` shows it") });
+
+export const muteFinding = defineOperation({
+  name: "findings.mute",
+  summary: "keep a finding from failing a check or sending an alert",
+  scope: "decide",
+  arguments: ["key"],
+  input: byKey.extend({
+    until: timeField.optional().describe("a date or time (default: until it is unmuted)"),
+    reason: z.string().max(500).optional().describe("for whoever meets it next"),
+  }),
+  output: z.object({
+    key: z.string(),
+    by: z.string(),
+    until: z.number().optional(),
+    reason: z.string().optional(),
+  }),
+  async run({ key, until, reason }, context) {
+    findingOf(await context.findings(), key);
+    if (until !== undefined && until <= context.now)
+      throw new AfterloopError("BAD_REQUEST", `until (${new Date(until).toISOString()}) has passed`);
+    const mute = { key, by: context.caller, until, reason };
+    await context.publish({
+      type: "finding.muted",
+      time: timeAfter(await decisionOn(context, key)),
+      ...mute,
+    });
+    return mute;
+  },
+  describe: ({ key, ...mute }) => `${key}  ${describeMute(mute)}`,
+});
+
+export const unmuteFinding = defineOperation({
+  name: "findings.unmute",
+  summary: "end a finding's mute",
+  scope: "decide",
+  arguments: ["key"],
+  input: byKey,
+  output: z.object({ key: z.string() }),
+  async run({ key }, context) {
+    const earlier = await decisionOn(context, key);
+    if (!earlier) findingOf(await context.findings(), key);
+    await context.publish({ type: "finding.unmuted", time: timeAfter(earlier), key, by: context.caller });
+    return { key };
+  },
+  describe: ({ key }) => `${key} is not muted.`,
+});
