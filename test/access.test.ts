@@ -277,6 +277,9 @@ it.for(BACKENDS)(
       .map((line) => JSON.parse(line));
     expect(added.map(({ type }) => type)).toEqual([
       "guardrail.skipped",
+      "finding.muted",
+      "finding.unmuted",
+      "fact.dismissed",
       "tool.succeeded",
       "tool.succeeded",
       "rule.added",
@@ -286,9 +289,6 @@ it.for(BACKENDS)(
       "mistake.accepted",
       "mistake.retired",
       "mistake.dismissed",
-      "finding.muted",
-      "finding.unmuted",
-      "fact.dismissed",
     ]);
     expect(added[3].by).toMatch(/^token-[\da-f]{8}$/);
   },

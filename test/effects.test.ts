@@ -52,6 +52,15 @@ it("reports the lesson that a simulated agent heeds as helping, and not the one 
   ]);
   expect(await json(env, ["findings"])).toMatchObject({
     status: "warning",
-    findings: [{ key: "lesson-harms:axis:issue_fit" }],
+    findings: [
+      {
+        key: "lesson-harms:axis:issue_fit",
+        evidence: [
+          { run_id: "deliver" },
+          { run_id: "holdout" },
+          ...Array(20).fill({ summary: expect.stringContaining("made the mistake with") }),
+        ],
+      },
+    ],
   });
 });

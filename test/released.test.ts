@@ -42,9 +42,18 @@ const QUESTIONS = {
 
 const jsonl = (events) => events.map((event) => `${JSON.stringify(event)}\n`).join("");
 
-/** Fields that have been added since the release. Everything else must be exactly as it was. */
-const ADDED = ["more_units", "pooled", "mistake"];
-const parse = (text) => JSON.parse(text, (name, value) => (ADDED.includes(name) ? undefined : value));
+const ADDED_FIELDS = ["more_units", "pooled", "mistake"];
+
+/** Without what has been added or corrected since the release. Everything else must be exactly as it was. */
+const parse = (text) =>
+  JSON.parse(text, (name, value) => {
+    if (ADDED_FIELDS.includes(name)) return undefined;
+    if (name === "fact") return value.replace(" that failed or reported work", "");
+    if (name !== "findings" || !value[0]?.key) return value;
+    return value
+      .filter(({ key }) => !key.startsWith("stage-rejects"))
+      .sort((a, b) => a.key.localeCompare(b.key));
+  });
 const parseAll = (views) =>
   Object.fromEntries(Object.entries(views).map(([name, text]) => [name, parse(text)]));
 

@@ -11,16 +11,22 @@ import { loadSettings } from "./settings/load.js";
 
 /** Stored views are built again only when `logic` or `settings` changes, so `views` may not change without one. */
 const RECORDED = {
-  advice: { logic: "f71d8a82dd42b242", settings: "74234e98", views: "21f5b65387cb9a1c" },
-  mistakes: { logic: "be20016165575f22", settings: "490a3a7d", views: "4d0833e51afd810d" },
-  diagnostics: { logic: "c6df8162bce3fdd0", settings: "01c0f449", views: "42d4ceaaf0867279" },
-  lessons: { logic: "2a7469fc5b27cd85", settings: "f16a2e2a", views: "bacfc4e72d85e665" },
-  "session-lessons": { logic: "f10ff40fff182e4c", settings: "f16a2e2a", views: "005455ee3af750d9" },
-  effects: { logic: "f51bae14d17a9ae3", settings: "74234e98", views: "7f50a87397f87af2" },
-  "session-effects": { logic: "5b2fb2458ae916f6", settings: "74234e98", views: "96809a6640a6cc80" },
-  redirects: { logic: "b8f31c2074ee7596", settings: "2249ef44", views: "24f8610de9a544dc" },
-  tiers: { logic: "ea0e1608741290d0", settings: "debe9093", views: "5391d39adcfd0a6b" },
-  retro: { logic: "8a7006c6778545fc", settings: "4f4f6ea3", views: "57cd8da750dd239b" },
+  "own-rules-tools": { logic: "5361048568dde901", settings: "63e1bd41", views: "8d2ccd697c5e51ea" },
+  "own-rules-pipeline": { logic: "a797daee76400842", settings: "14df52d7", views: "bc03e21f6fa1e6c2" },
+  alerts: { logic: "85765dadf1ead7e0", settings: "74234e98", views: "70c2efbe73358798" },
+  ci: { logic: "b1a1caa9a9af8ee2", settings: "490a3a7d", views: "2b7ed47b823eab24" },
+  reviews: { logic: "36ef88d3e5bdf59a", settings: "74234e98", views: "ddd16a607f3b1c62" },
+  "own-rules-turns": { logic: "d91fa3d3cdf59af0", settings: "bef893f2", views: "2bf3d9ea7f5356b2" },
+  advice: { logic: "2cf85c4473b5e1ba", settings: "74234e98", views: "4d364a6b0757f8ba" },
+  mistakes: { logic: "2fa4d8274bd176b8", settings: "490a3a7d", views: "33fc949aff444917" },
+  diagnostics: { logic: "972d19a8ed04bd59", settings: "a2ee26b2", views: "1dc3d93df5f447b3" },
+  lessons: { logic: "a5200e279ef940bd", settings: "f16a2e2a", views: "3198c3f65da70d00" },
+  "session-lessons": { logic: "6b831695e64229a7", settings: "f16a2e2a", views: "7e8435a664673977" },
+  effects: { logic: "51c6464139c38429", settings: "74234e98", views: "77ee8080505e6cec" },
+  "session-effects": { logic: "a12319d742ebfd5f", settings: "74234e98", views: "c9809d6709809c15" },
+  redirects: { logic: "b9d650a49a7b79ed", settings: "2249ef44", views: "f1524afb45c34895" },
+  tiers: { logic: "1fdcddf4b8d6a611", settings: "debe9093", views: "97d248da0e810954" },
+  retro: { logic: "282a0c378da77a7f", settings: "8289fced", views: "06ab4e0447318e0f" },
 };
 
 const START = Date.parse("2025-01-06T09:00:00Z");
@@ -136,7 +142,7 @@ function* pipelineStory(number, pick) {
   };
 }
 
-function* _forgeStory(number, pick) {
+function* forgeStory(number, pick) {
   const [run, item, head_sha] = [`gh-${number}`, `issue-${number}`, `sha${number >> 1}`];
   const outcome = pick(["success", "failed", "failed", "cancelled"]);
   yield {

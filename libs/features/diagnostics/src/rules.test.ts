@@ -72,6 +72,25 @@ const CASES = {
     clean: stage("a"),
     again: [stage("a", "failed")],
   },
+  "stage-rejects-a": {
+    below: [...times(4, stage("a")), ...times(3, stage("a", "failed", { reason: "turned_down" }))],
+    tooFew: times(4, stage("a", "failed", { reason: "turned_down" })),
+    at: times(5, stage("a", "failed", { reason: "turned_down" })),
+    severity: "warning",
+    clean: stage("a"),
+    again: times(5, stage("a", "failed", { reason: "turned_down" })),
+  },
+  "flaky-a": {
+    below: [
+      stage("a", "success", { head_sha: "c1" }),
+      stage("a", "failed", { head_sha: "c1" }),
+      stage("a", "success", { head_sha: "c2" }),
+    ],
+    at: [[...stage("a", "failed", { head_sha: "c1" }), ...stage("a", "success", { head_sha: "c1" })]],
+    severity: "warning",
+    clean: stage("a"),
+    again: [stage("a", "failed", { head_sha: "c3" }), stage("a", "success", { head_sha: "c3" })],
+  },
   "review-withheld": {
     below: [...times(4, approve), verdict("withheld")],
     tooFew: times(2, verdict("withheld")),
@@ -193,25 +212,26 @@ describe.each(Object.entries(ITEM_CASES))("%s", (id, { below, at }) => {
     });
   });
 
-  it.each([[same("approve")], [[{ type: "item.closed", item: "pr-a" }]]])(
-    "resolves on %j, and reopens",
-    async (ending) => {
-      expect(await find(id, [...at, ending])).toMatchObject({
-        status: "resolved",
-        severity: "info",
-        clean_since: START + at.length * HOUR,
-      });
-      expect(await find(id, [...at, ending, ...at])).toMatchObject({
-        status: "active",
-        counts: { reopened: 1 },
-      });
-    },
-  );
+  it.each([
+    [same("approve")],
+    [[{ type: "item.closed", item: "pr-a" }]],
+    [[{ type: "item.pr_closed", item: "pr-a", pr: 1, merged: true }]],
+  ])("resolves on %j, and reopens", async (ending) => {
+    expect(await find(id, [...at, ending])).toMatchObject({
+      status: "resolved",
+      severity: "info",
+      clean_since: START + at.length * HOUR,
+    });
+    expect(await find(id, [...at, ending, ...at])).toMatchObject({
+      status: "active",
+      counts: { reopened: 1 },
+    });
+  });
 });
 
-it("has cases for all 13 rules", () => {
+it("has cases for every rule", () => {
   const tested = Object.keys({ ...CASES, ...ITEM_CASES });
-  expect(RULES.filter(({ id }) => tested.some((one) => one.startsWith(id)))).toHaveLength(13);
+  expect(RULES.filter(({ id }) => tested.some((one) => one.startsWith(id)))).toEqual(RULES);
 });
 
 describe("severity", () => {
@@ -249,7 +269,36 @@ describe("severity", () => {
   });
 });
 
+describe("runs-failed", () => {
+  const ended = (outcome) => [{ type: "run.finished", outcome }];
+  it.each([
+    [[...times(20, []), ...times(3, failed)], "3 of the last 10 runs failed."],
+    [
+      [stage("a"), ...times(20, []), ...times(3, failed)],
+      "3 of the last 4 runs that failed or reported work failed.",
+    ],
+    [[failed, ended("cancelled"), ended("timed_out"), []], "1 of the last 2 runs failed."],
+  ])("states a true fact (%#)", async (runs, fact) => {
+    expect(await find("runs-failed", runs)).toMatchObject({ fact });
+  });
+
+  it.each([
+    [1, undefined],
+    [3, "critical"],
+  ])("as a share of 25%%, makes %d of 10 failures %s", async (count, severity) => {
+    const events = eventsOf([...times(10 - count, []), ...times(count, failed)]);
+    expect((await viewOf(events, { "runs-failed": { share: 0.25 } })).findings[0]?.severity).toBe(severity);
+  });
+});
+
 describe("the view", () => {
+  it("puts the finding that hits more runs before the more recent one", async () => {
+    const { findings } = await viewOf(
+      eventsOf([...times(5, stage("a", "failed")), ...times(2, stage("b", "failed"))]),
+    );
+    expect(findings.map(({ key }) => key)).toEqual(["stage-failures-a", "stage-failures-b"]);
+  });
+
   it("compares tokens where no cost is sent", async () => {
     const runs = [...times(3, call({ input_tokens: 100 })), ...times(3, call({ input_tokens: 150, day: 8 }))];
     expect((await find("cost-growth", runs)).fact).toContain("150 tokens");

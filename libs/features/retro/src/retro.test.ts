@@ -157,8 +157,10 @@ describe("the order of arrival", () => {
         mode: some("shadow", "rank"),
         outcome: some("delivered", "held_out"),
         model: some("m", "n"),
+        head_sha: some(undefined, "a1", "b2", "c3"),
+        verdict: some("approve", "commented"),
       })
-      .map((fields) => ({ ...fields, ...analysis, generalizable: false }));
+      .map((fields) => ({ ...fields, ...analysis, generalizable: false, run: "r", reviewer: "bo" }));
     const orders = fc
       .array(event, { maxLength: 40, size: "max" })
       .map(numbered)

@@ -36,7 +36,7 @@ const TWICE = [
 
 it.each([
   ["Run npm run lint", undefined, "Run `npm run lint` before you push"],
-  ["Type check", undefined, 'the check that CI calls "type check"'],
+  ["Type check", undefined, 'the check that CI calls "Type check"'],
   [
     "Check",
     { command: "set -e\ncargo clippy --all-targets", error: "error: unused import" },
