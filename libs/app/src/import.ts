@@ -12,6 +12,7 @@ import {
   readEvents,
 } from "@afterloop/importers";
 import type { App } from "./app.js";
+import { withDatabases } from "./foreign-databases.js";
 import { ImportNotes } from "./import-notes.js";
 import { type ImportSummary, Tallies } from "./import-summary.js";
 import { type Intake, ingest } from "./ingest.js";
@@ -36,14 +37,8 @@ export async function importFiles(app: App, paths: string[], options: ImportOpti
   const { project } = app.settings;
   const searches = paths.length === 0;
   const placeOf = placing({ searches, isProjectNamed: options.isProjectNamed });
-  const databases: { close(): void }[] = [];
-  const chunks = readEvents(searches ? usualFolders() : paths, {
+  const reading: Parameters<typeof readEvents>[1] = {
     ...{ ...options, sources: SOURCES, project, placeOf },
-    async openDatabase(file) {
-      const database = (await import("@afterloop/sqlite")).openForeignDatabase(file);
-      databases.push(database);
-      return database.query;
-    },
     async *recall(inputs) {
       const noted = notedAmong(inputs, notes, ({ origin }) => {
         const its = (origin && placeOf(origin).project) ?? project;
@@ -57,12 +52,11 @@ export async function importFiles(app: App, paths: string[], options: ImportOpti
       if (isWhole) notes.write(input, account);
       options.onTranscript?.();
     },
+  };
+  await withDatabases((openDatabase) => {
+    const chunks = readEvents(searches ? usualFolders() : paths, { ...reading, openDatabase });
+    return ingest(app, counting(app, chunks, tallies), options);
   });
-  try {
-    await ingest(app, counting(app, chunks, tallies), options);
-  } finally {
-    for (const database of databases) database.close();
-  }
   return tallies.summary;
 }
 

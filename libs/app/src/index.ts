@@ -42,3 +42,4 @@ export { allProjections, chooseProjections, projectionsOf } from "./projections.
 export { loadSettings } from "./settings/load.js";
 export { type Settings, sectionsOf } from "./settings/settings.js";
 export { distrustFile, trustFile } from "./settings/trust.js";
+export { evaluateTiers, fitTiers } from "./tiers/evaluate.js";

@@ -4,6 +4,7 @@ import type { Logger } from "@afterloop/projection";
 import {
   chooseTier,
   contextOf,
+  type Scorer,
   startTurn,
   type Tier,
   type TierChoice,
@@ -11,6 +12,7 @@ import {
   type TiersSettings,
   type Turn,
   type TurnEvent,
+  type TurnUsage,
   withEvent,
 } from "@afterloop/tiers";
 import { LRUCache } from "lru-cache";
@@ -24,6 +26,7 @@ export interface Message {
   session: string;
   origin?: string;
   pin?: Tier;
+  after_question?: boolean;
   turn?: string;
 }
 
@@ -32,6 +35,7 @@ export interface Routed {
   intrinsic_tier: Tier;
   rule: TierChoice["rule"];
   turn: string;
+  score: number;
 }
 
 interface Thread {
@@ -62,14 +66,19 @@ export class Router {
   }
 
   choose(
-    { text, session, origin, pin, turn = this.nextId() }: Message,
-    { project, now, tiers }: { project: string; now: number; tiers: TiersSettings },
+    { text, session, origin, pin, after_question: afterQuestion, turn = this.nextId() }: Message,
+    { project, now, tiers, scorer }: { project: string; now: number; tiers: TiersSettings; scorer?: Scorer },
     shared?: TierHistory,
   ): Routed {
     const own = this.#latest.get(slotOf({ project, session }))?.events ?? [];
     const context = contextOf(own.reduce(withEvent, shared), now, tiers);
-    const { tier, intrinsicTier, rule } = chooseTier(text, { ...context, origin, pin }, tiers);
-    return { tier, intrinsic_tier: intrinsicTier, rule, turn };
+    const { tier, intrinsicTier, rule, score } = chooseTier(
+      text,
+      { ...context, origin, pin, afterQuestion },
+      tiers,
+      scorer,
+    );
+    return { tier, intrinsic_tier: intrinsicTier, rule, turn, score };
   }
 
   /** The event has the turn's id, so a turn that is recorded twice counts once. */
@@ -97,13 +106,31 @@ export class Router {
     await this.#latest.get(slotOf(thread))?.sent;
   }
 
-  /** Follows a routed turn through its tool calls, and records its escalation. */
+  /** Follows a routed turn through its tool calls, and records its escalation and what it used. */
   follow(routed: Routed, { project, session, now }: Thread & { now?: number }, tiers: TiersSettings): Turn {
-    const { turn, tier, intrinsic_tier: intrinsicTier, rule } = routed;
-    return startTurn(turn, { tier, intrinsicTier, rule }, tiers, (reason, escalated) => {
+    const { turn, tier, intrinsic_tier: intrinsicTier, rule, score } = routed;
+    const onFinish = (usage: TurnUsage & { tier: Tier }): void => {
+      const { inputTokens, outputTokens, cachedTokens, costUsd, highModel, tier, model, outcome } = usage;
+      const tokens = { input_tokens: inputTokens, output_tokens: outputTokens, cached_tokens: cachedTokens };
+      const fields = {
+        time: now,
+        session,
+        turn,
+        tier,
+        model,
+        outcome,
+        cost_usd: costUsd,
+        high_model: highModel,
+      };
+      void this.#publisher.journal({ type: "turn.finished", ...fields, ...tokens }, project, {
+        matters: true,
+      });
+    };
+    const onRaise = (reason: string, escalated: boolean): void => {
       const fields = { session: storedName.safeParse(session).data, turn };
       if (escalated) this.#logger.info(fields, `Tier escalated Low→Balanced mid-turn: ${reason}`);
       this.record({ type: "turn.escalated", time: now, session, turn, tier: "balanced", reason }, project);
-    });
+    };
+    return startTurn(turn, { tier, intrinsicTier, rule, score }, tiers, onRaise, onFinish);
   }
 }

@@ -1,5 +1,6 @@
 // `afterloop/ai`. It describes only the little that it needs of the Vercel AI SDK, and so does not depend on it.
 import type { Tier, ToolCall, Turn } from "@afterloop/tiers";
+import { metered } from "./metered.js";
 
 interface Step {
   content: readonly { type: string; toolName?: string; input?: unknown }[];
@@ -12,7 +13,7 @@ export interface TierRouting<Model> {
 
 /**
  * Spread the result into `generateText` or `streamText`. Before each step it tells the turn of the tool
- * calls and errors so far, and picks the model of the tier then in force.
+ * calls and errors so far, and picks the model of the tier then in force. Each call of a model is reported to the turn.
  */
 export function tierRouting<Model>(
   turn: Turn,
@@ -20,8 +21,9 @@ export function tierRouting<Model>(
   annotations: Record<string, ToolCall["annotations"]> = {},
 ): TierRouting<Model> {
   let reported = 0;
+  const modelInForce = (): Model => metered(models[turn.tier], turn, models.high);
   return {
-    model: models[turn.tier],
+    model: modelInForce(),
     prepareStep({ steps }) {
       for (const { type, toolName: name = "", input } of steps
         .slice(reported)
@@ -30,7 +32,7 @@ export function tierRouting<Model>(
         if (type === "tool-error") turn.toolError();
       }
       reported = steps.length;
-      return { model: models[turn.tier] };
+      return { model: modelInForce() };
     },
   };
 }

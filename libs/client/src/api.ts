@@ -30,7 +30,7 @@ export interface FailedCall {
   exitCode?: number;
 }
 
-export interface RouteOptions extends Pick<TurnContext, "origin" | "pin"> {
+export interface RouteOptions extends Pick<TurnContext, "origin" | "pin" | "afterQuestion"> {
   session: string | number;
   now?: Date | number;
 }

@@ -18,6 +18,7 @@ export {
   type ToolCall,
   type Turn,
   type TurnContext,
+  type TurnUsage,
 } from "@afterloop/tiers";
 export { z } from "zod";
 export type { FailedCall, LessonsRequest, Loop, RouteOptions } from "./api.js";

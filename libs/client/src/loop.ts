@@ -38,9 +38,15 @@ export function loopOf(app: App): Loop {
       }),
     checkCommand: (command, { session } = {}) =>
       app.call(check, { command: String(command), session: textOf(session) }),
-    async route(text, { origin, pin, ...options }) {
+    async route(text, { origin, pin, afterQuestion, ...options }) {
       const thread = { project, session: textOf(options.session) ?? "", now: timeOf(options.now) };
-      const routed = await app.call(route, { ...thread, text: String(text), origin, pin });
+      const routed = await app.call(route, {
+        ...thread,
+        text: String(text),
+        origin,
+        pin,
+        after_question: afterQuestion,
+      });
       return app.router.follow(routed, thread, app.sections(project).tiers);
     },
     subagentStarted: ({ session, subagent }) => record({ type: "subagent.started", session, subagent }),

@@ -1,10 +1,13 @@
+export { type Conversation, readConversations } from "./conversations.js";
 export { bounded, readDocument } from "./document.js";
 export { type Fields, fieldsIn, fieldsOf, integerOf, listOf, stringOf, textOf } from "./fields.js";
 export { FileReader, type Place } from "./formats.js";
 export { type Answer, type Harness, type HookInput, inClaudesForm, type Moment } from "./harness.js";
 export type { Input } from "./inputs.js";
+export { findInputs } from "./inputs.js";
 export type { Bytes } from "./lines.js";
 export { type Imported, type Rejection, readEvents, readLive } from "./read.js";
+export { type Remark, sumOf } from "./remarks.js";
 export type { Query, Source, StoredSession } from "./source.js";
 export { inRepository, shellEvent, type ToolCall, toolEvent } from "./tool-calls.js";
 export {

@@ -1,5 +1,6 @@
 import type { Fields } from "./fields.js";
 import type { Harness } from "./harness.js";
+import type { Remark } from "./remarks.js";
 import type { Value } from "./values.js";
 
 /** Turns one file's lines, in order, into events as a producer would write them. Throws on a bad one. */
@@ -26,6 +27,8 @@ export interface Source {
   recognises(line: Fields): boolean;
   /** A `Transcript` reads the rest of its file. Any other reader gets only the line that was recognised. */
   open(file: string): LineReader;
+  /** For a harness: gives a reader of what is said in one transcript's lines. */
+  remarks?(): (line: Fields) => Remark[];
   /** Where it keeps the transcripts of every repository: folders, or its database. */
   folders?(home: string, env: Record<string, string | undefined>): string[];
   /** If it keeps its sessions in SQLite. A folder's file is opened only if it has this name. */

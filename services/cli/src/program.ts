@@ -7,7 +7,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { type Globals, settingsFor } from "./context.js";
 import { addOperation } from "./operation.js";
 import { tell } from "./output.js";
-import { parseCount, parseNames, parseTime } from "./usage.js";
+import { parseCount, parseNames, parseShare, parseTime } from "./usage.js";
 
 /** Resolves to the exit code. */
 type Handler = (options: never, ...args: never[]) => Promise<number>;
@@ -169,6 +169,26 @@ function refineOperations(program: Command): void {
     .action(lazily(() => import("./commands/review.js")));
   for (const name of ["list", "graduate", "check"] as const)
     named("rules", name).action(lazily(() => import("./commands/rules.js"), name));
+  const loadTiers = () => import("./commands/tiers.js");
+  named("tiers")
+    .command("fit")
+    .description("learn a scorer from JSONL lines {text, low, high}, each tier's quality on that text")
+    .argument("<examples>", "the file")
+    .requiredOption("--out <file>", "where to write it, for tiers.model")
+    .option("--low <share>", "of turns for the low tier (default: 0.4)", parseShare)
+    .option("--high <share>", "of turns for the high tier (default: half of the rest)", parseShare)
+    .addOption(
+      new Option("--quality <share>", "give low as many turns as keep this share of high's quality")
+        .argParser(parseShare)
+        .conflicts("low"),
+    )
+    .action(lazily(loadTiers, "fit"));
+  named("tiers")
+    .command("eval")
+    .description("measure the scorer on examples, or replay the routing on transcripts; nothing is stored")
+    .argument("<path...>", "files or folders")
+    .option("--model <file>", "the scorer that fit wrote (default: tiers.model, else the built-in score)")
+    .action(lazily(loadTiers, "evaluate"));
   named("retro")
     .option(
       "--analyze",

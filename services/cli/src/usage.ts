@@ -29,3 +29,9 @@ export function parseJson(text: string): unknown {
     throw new InvalidArgumentError("It must be JSON.");
   }
 }
+
+export function parseShare(text: string): number {
+  const share = text.endsWith("%") ? Number(text.slice(0, -1)) / 100 : Number(text);
+  if (text.trim() && share >= 0 && share <= 1) return share;
+  throw new InvalidArgumentError("It must be a share, such as 0.4 or 40%.");
+}

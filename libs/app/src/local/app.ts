@@ -11,6 +11,7 @@ import { Publisher } from "../publisher.js";
 import { Router } from "../router.js";
 import { type OwnSections, type Settings, sectionsOf } from "../settings/settings.js";
 import { signerOf } from "../signer.js";
+import { Scorers } from "../tiers/scorers.js";
 import type { Backend } from "./backend.js";
 import { catchUp } from "./catch-up.js";
 import { readerOf } from "./reader.js";
@@ -32,6 +33,7 @@ export class LocalApp implements App {
   readonly logger: Logger;
   readonly publisher: Publisher;
   readonly router: Router;
+  readonly scorers: Scorers;
   readonly snapshots: Backend["snapshots"];
   /** Which sessions this process has lately advised on which mistakes. */
   readonly advised = new LRUCache<string, true>({ max: 10_000 });
@@ -49,6 +51,7 @@ export class LocalApp implements App {
       await this.#views.refresh(new Set(events.map(({ type }) => catalogue[type].topic)));
     });
     this.router = new Router(this.publisher, this.logger);
+    this.scorers = new Scorers(this.logger);
   }
 
   get kind(): Backend["kind"] {

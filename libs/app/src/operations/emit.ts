@@ -28,7 +28,8 @@ export const emit = defineAppOperation({
     }
     await app.publisher.publish(events);
     for (const event of events)
-      if (catalogue[event.type].topic === "turns") app.router.record(event, event.project, { hasSent: true });
+      if (catalogue[event.type].topic === "turns" && event.type !== "turn.finished")
+        app.router.record(event, event.project, { hasSent: true });
     return { accepted: events.length, rejected: 0 as const };
   },
 });

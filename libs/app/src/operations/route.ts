@@ -19,14 +19,26 @@ export const route = defineAppOperation({
     session: storedName.describe("the thread that it belongs to"),
     origin: z.string().optional().describe("who wrote it; only a user's message gets floors (default: user)"),
     pin: tier.optional().describe("use this tier whatever the text"),
+    after_question: z
+      .boolean()
+      .optional()
+      .describe('the assistant has just asked something, so "ok" asks for work'),
     turn: storedName.optional().describe("an id for the turn, so that a repeat counts once"),
   }),
-  output: z.object({ tier, intrinsic_tier: tier, rule: z.string(), turn: z.string() }) as z.ZodType<Routed>,
+  output: z.object({
+    tier,
+    intrinsic_tier: tier,
+    rule: z.string(),
+    turn: z.string(),
+    score: z.number().default(0).describe("it rises with difficulty"),
+  }) as z.ZodType<Routed>,
   async run(message, { app, project, now, view, rights }) {
     app.backend.refreshSettings();
     const session = storedName.safeParse(message.session).data;
     const shared = session ? await view(historyView(session), parseHistory) : undefined;
-    const routed = app.router.choose(message, { project, now, tiers: app.sections(project).tiers }, shared);
+    const { tiers } = app.sections(project);
+    const scorer = app.scorers.of(tiers, app.settings);
+    const routed = app.router.choose(message, { project, now, tiers, scorer }, shared);
     if (rights.scopes.includes("publish"))
       app.router.record(app.router.eventOf(routed, message.session, now), project);
     return routed;

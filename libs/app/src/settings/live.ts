@@ -51,7 +51,8 @@ export class LiveSettings {
   }
 }
 
-function versionOf(file: string): string {
+/** It changes whenever the file does. */
+export function versionOf(file: string): string {
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
     return stats?.size ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : BLANK;

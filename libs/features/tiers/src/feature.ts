@@ -1,4 +1,5 @@
 import { defineFeature } from "@afterloop/descriptors";
+import { getTiers } from "./operations.js";
 import { routingPage } from "./page.js";
 import { tiersProjection } from "./projection.js";
 import { tiersSettings } from "./settings.js";
@@ -9,5 +10,6 @@ export const tiersFeature = defineFeature({
   warnings: ({ tiers: { retired } }) =>
     retired[0] ? [`these low signals mark research questions, and are ignored: ${retired.join(", ")}`] : [],
   projections: ({ tiers }) => [tiersProjection(tiers)],
+  operations: [getTiers],
   pages: [routingPage],
 });

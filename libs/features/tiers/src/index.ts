@@ -1,8 +1,20 @@
+export { type Backtest, Backtester, describeBacktest, type PastTurn } from "./backtest.js";
 export { tiersFeature } from "./feature.js";
+export { ExampleSet, example, type Fitted, type Measured, type Trade } from "./fitted/fit.js";
+export { scorerFrom } from "./fitted/model.js";
+export { describeEvaluation, describeFit } from "./fitted/text.js";
 export { contextOf, parseHistory, type TierHistory, type TurnEvent, withEvent } from "./history.js";
+export { getTiers } from "./operations.js";
 export { historyView } from "./projection.js";
-export { chooseTier, selectTier, type TierChoice, type TurnContext } from "./select.js";
+export {
+  builtInScorer,
+  chooseTier,
+  type Scorer,
+  selectTier,
+  type TierChoice,
+  type TurnContext,
+} from "./select.js";
 export type { TiersSettings } from "./settings.js";
 export { hasSideEffects, type ToolCall } from "./side-effects.js";
 export { TIERS, type Tier } from "./tier.js";
-export { startTurn, type Turn } from "./turn.js";
+export { startTurn, type Turn, type TurnUsage } from "./turn.js";

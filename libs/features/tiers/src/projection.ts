@@ -1,6 +1,7 @@
 import { DAY_MS } from "@afterloop/events";
 import { defineProjection, type Key, key, type Projection } from "@afterloop/projection";
 import { MINUTE_MS, type TierHistory, TURN_EVENTS, withEvent } from "./history.js";
+import { countUsage, renderUsage, USAGE_VIEW } from "./money/usage.js";
 import { countTurn, HORIZON_DAYS, ROUTING_VIEW, renderRouting } from "./routing.js";
 import type { TiersSettings } from "./settings.js";
 
@@ -16,23 +17,24 @@ export function historyView(session: string): Key<TierHistory> {
 export function tiersProjection({ idle_minutes }: TiersSettings): Projection {
   return defineProjection({
     name: "tiers",
-    version: [2],
+    version: [3],
     settings: { idleMs: Math.ceil(idle_minutes * MINUTE_MS) },
     isUrgent: true,
     topic: "turns",
-    handles: TURN_EVENTS,
-    views: [ROUTING_VIEW],
+    handles: [...TURN_EVENTS, "turn.finished"],
+    views: [ROUTING_VIEW, USAGE_VIEW],
     entryViews: { kind: HISTORY, ttlMs: ({ idleMs }) => idleMs },
     apply(state, event, { idleMs }) {
       if (dayNumber(event.time) < dayNumber(state.clock) - HORIZON_DAYS) return;
+      if (event.type === "turn.finished") return countUsage(state, event);
       const view = historyView(event.session);
       state.set(view, withEvent(state.get(view), event), idleMs);
       state.touch(view);
-      if (event.type === "turn.routed" || event.type === "turn.escalated") {
-        countTurn(state, event);
-        state.touch(ROUTING_VIEW);
-      }
+      if (event.type === "turn.routed" || event.type === "turn.escalated") countTurn(state, event);
     },
-    render: (state, view) => (view === ROUTING_VIEW ? renderRouting(state) : state.get<TierHistory>(view)),
+    render(state, view) {
+      if (view === USAGE_VIEW) return renderUsage(state);
+      return view === ROUTING_VIEW ? renderRouting(state) : state.get<TierHistory>(view);
+    },
   });
 }

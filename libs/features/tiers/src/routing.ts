@@ -1,6 +1,7 @@
 import { byEventTime, compareText, DAY_MS, dayOf, type Event } from "@afterloop/events";
 import { key, type ReadableState, type State } from "@afterloop/projection";
 import type { Tier } from "./tier.js";
+import { HISTORY_ONLY } from "./turn.js";
 
 export const ROUTING_VIEW = "routing";
 
@@ -16,6 +17,8 @@ export interface RoutingView {
     tiers: Record<Tier, number>;
     rules: [rule: string, turns: number][];
     escalations: number;
+    /** The tiers that they moved to, from `low`. */
+    raised: Record<Tier, number>;
   }[];
   escalations: { time: number; id: string; session: string; tier: Tier; reason: string }[];
 }
@@ -23,11 +26,18 @@ export interface RoutingView {
 const ROUTING = key<RoutingView>("routing");
 
 export function countTurn(state: State, event: Event<"turn.routed" | "turn.escalated">): void {
+  if (event.type === "turn.escalated" && event.reason === HISTORY_ONLY) return;
   const view = state.get(ROUTING) ?? { schema_version: 1, days: [], escalations: [] };
   const day = dayOf(event.time);
   let counts = view.days.findLast((one) => one.day === day);
   if (!counts) {
-    counts = { day, tiers: { low: 0, balanced: 0, high: 0 }, rules: [], escalations: 0 };
+    counts = {
+      day,
+      tiers: { low: 0, balanced: 0, high: 0 },
+      rules: [],
+      escalations: 0,
+      raised: { low: 0, balanced: 0, high: 0 },
+    };
     const oldest = dayOf(Math.max(0, event.time - HORIZON_DAYS * DAY_MS));
     view.days = [...view.days.filter((one) => one.day >= oldest), counts].sort((a, b) =>
       compareText(a.day, b.day),
@@ -36,6 +46,7 @@ export function countTurn(state: State, event: Event<"turn.routed" | "turn.escal
   if (event.type === "turn.escalated") {
     const { time, id, session, tier, reason } = event;
     counts.escalations++;
+    counts.raised[tier]++;
     view.escalations = [...view.escalations, { time, id, session, tier, reason }]
       .sort(byEventTime)
       .slice(-KEPT_ESCALATIONS);
@@ -47,6 +58,7 @@ export function countTurn(state: State, event: Event<"turn.routed" | "turn.escal
       counts.rules = [...counts.rules, [event.rule, 1] as [string, number]].sort();
   }
   state.set(ROUTING, view);
+  state.touch(ROUTING_VIEW);
 }
 
 export function renderRouting(state: ReadableState): RoutingView | undefined {

@@ -36,6 +36,16 @@ const phrases = (defaults: string[]) =>
     .max(1000)
     .default(defaults);
 
+const dollars = z.number().min(0);
+/** For a million tokens. */
+const price = z.strictObject({
+  input: dollars,
+  output: dollars,
+  cached: dollars.optional(),
+  cache_written: dollars.optional(),
+});
+export type Price = z.output<typeof price>;
+
 /** The `tiers` section of afterloop.yaml. */
 export const tiersSettings = z
   .strictObject({
@@ -44,6 +54,11 @@ export const tiersSettings = z
     high_signals: phrases(HIGH_SIGNALS),
     low_signals: phrases(LOW_SIGNALS),
     thread_floor: z.boolean().default(true),
+    change_floor: z.boolean().default(true),
+    language_floor: z.boolean().default(true),
+    model: z.string().min(1).optional(),
+    models: z.partialRecord(z.enum(["low", "balanced", "high"]), z.string().min(1)).default({}),
+    prices: z.record(z.string(), price).default({}),
     pin: z.enum(["low", "balanced", "high"]).optional(),
     bookkeeping_tools: z.array(z.string()).default(BOOKKEEPING),
     thread_minutes: z.number().positive().default(30),
@@ -68,3 +83,7 @@ export const tiersSettings = z
 export type TiersSettings = z.output<typeof tiersSettings>;
 
 export const DEFAULT_TIERS: TiersSettings = tiersSettings.parse({});
+
+export interface OwnSettings {
+  tiers: TiersSettings;
+}

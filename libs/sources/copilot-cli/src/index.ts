@@ -10,6 +10,7 @@ import {
   Transcript,
   textOf,
 } from "@afterloop/importers";
+import { remarks } from "./remarks.js";
 
 const SHELL_TOOLS: Record<string, string> = { bash: "Bash", powershell: "PowerShell" };
 const EXIT = /<[^<>\n]{0,80}\bexit code (-?\d+)>\s*$/;
@@ -65,6 +66,7 @@ function outcomeOf({ success, result, error }: Fields, isShell: boolean): Outcom
 export const copilotCli: Source = {
   name: "Copilot CLI",
   recognises: ({ type, data }) => type === "session.start" && "sessionId" in fieldsOf(data),
+  remarks,
   open: () => new CopilotEvents(),
   folders: (home, env) => [join(env.COPILOT_HOME || join(home, ".copilot"), "session-state")],
 };

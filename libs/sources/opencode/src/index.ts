@@ -3,10 +3,12 @@ import { fieldsOf, type Source } from "@afterloop/importers";
 import { sessionsIn } from "./database.js";
 import { OpenCodeExport } from "./export.js";
 import { harness } from "./hooks.js";
+import { remarks } from "./remarks.js";
 
 export const openCode: Source = {
   name: "OpenCode",
   recognises: ({ info, messages }) => String(fieldsOf(info).id).startsWith("ses_") && Array.isArray(messages),
+  remarks,
   open: () => new OpenCodeExport(),
   folders: (home, env) => [
     join(env.XDG_DATA_HOME || join(home, ".local", "share"), "opencode", "opencode.db"),

@@ -1,0 +1,17 @@
+import type { Query } from "@afterloop/importers";
+
+/** Lends `work` a way to open the harnesses' own databases, and closes them after it. */
+export async function withDatabases<Result>(
+  work: (open: (file: string) => Promise<Query>) => Promise<Result>,
+): Promise<Result> {
+  const databases: { close(): void }[] = [];
+  try {
+    return await work(async (file) => {
+      const database = (await import("@afterloop/sqlite")).openForeignDatabase(file);
+      databases.push(database);
+      return database.query;
+    });
+  } finally {
+    for (const database of databases) database.close();
+  }
+}

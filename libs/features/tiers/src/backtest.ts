@@ -1,0 +1,158 @@
+// Routes the turns of past sessions as they would have been routed.
+import { counted, digest, percent, table } from "@afterloop/events";
+import { contextOf, type TierHistory, withEvent } from "./history.js";
+import { dollars, pricerOf, rounded, type Tokens } from "./money/prices.js";
+import { requestIn } from "./request.js";
+import { chooseTier, type Scorer } from "./select.js";
+import type { TiersSettings } from "./settings.js";
+import { TIERS, type Tier } from "./tier.js";
+import { startTurn } from "./turn.js";
+
+const EDITING_TOOL = /^(?!todo)(\w*edit|write(_file)?|create|\w*patch|\w*replace\w*)$/i;
+
+/** A person's message, and all that the agent did up to the next. */
+export interface PastTurn {
+  time: number;
+  text: string;
+  afterQuestion: boolean;
+  calls: { tool: string; command?: string; hasFailed: boolean }[];
+  usage: { model?: string; tokens: Tokens }[];
+}
+
+export interface Backtest {
+  sessions: number;
+  turns: number;
+  tiers: Record<Tier, number>;
+  rules: { rule: string; turns: number }[];
+  /** Of the turns on `low`: by a tool that edits files; and by any side effect, or two errors. */
+  low_changed_files: number;
+  low_escalated: number;
+  /** With the models that were really used, and with the routed ones. Null without a price for each. */
+  actual_usd: number | null;
+  routed_usd: number | null;
+  unpriced?: string;
+}
+
+export class Backtester {
+  readonly #settings: TiersSettings;
+  readonly #scorer: Scorer | undefined;
+  readonly #seen = new Set<string>();
+  readonly #turns: (Pick<PastTurn, "usage"> & { tier: Tier; rule: string; endedOn: Tier; edits: boolean })[] =
+    [];
+  #sessions = 0;
+
+  constructor(settings: TiersSettings, scorer?: Scorer) {
+    this.#settings = settings;
+    this.#scorer = scorer;
+  }
+
+  /** Whether a message has any words of the user's own. */
+  static isTurn(text: string): boolean {
+    return (
+      requestIn(text)
+        .replace(/<\/?command-args>/g, "")
+        .trim() !== ""
+    );
+  }
+
+  /** A resumed session repeats earlier turns, which count once. */
+  addSession(turns: PastTurn[]): void {
+    const before = this.#turns.length;
+    let history: TierHistory | undefined;
+    for (const [index, { time, text, afterQuestion, calls, usage }] of turns.entries()) {
+      const context = { ...contextOf(history, time, this.#settings), afterQuestion };
+      const choice = chooseTier(text, context, this.#settings, this.#scorer);
+      const { tier, intrinsicTier: intrinsic_tier, rule } = choice;
+      const event = { project: "", id: String(index), time, session: "", turn: String(index) };
+      history = withEvent(history, { ...event, type: "turn.routed", tier, intrinsic_tier, rule });
+      const onRaise = (reason: string): void => {
+        history = withEvent(history, { ...event, type: "turn.escalated", tier: "balanced", reason });
+      };
+      const turn = startTurn(event.turn, choice, this.#settings, onRaise, () => {});
+      for (const { tool, command, hasFailed } of calls) {
+        turn.toolCall({ name: tool, input: { command } });
+        if (hasFailed) turn.toolError();
+      }
+      const id = digest(`${time} ${text}`, 16);
+      const edits = calls.some(({ tool, hasFailed }) => !hasFailed && EDITING_TOOL.test(tool));
+      if (!this.#seen.has(id)) this.#turns.push({ tier, rule, endedOn: turn.tier, edits, usage });
+      this.#seen.add(id);
+    }
+    if (this.#turns.length > before) this.#sessions++;
+  }
+
+  async result(now: number): Promise<Backtest> {
+    const turns = this.#turns;
+    const count = (test: (turn: (typeof turns)[number]) => boolean): number => turns.filter(test).length;
+    const rules = [...new Set(turns.map(({ rule }) => rule))].map((rule) => ({
+      rule,
+      turns: count((one) => one.rule === rule),
+    }));
+    return {
+      ...{ sessions: this.#sessions, turns: turns.length },
+      tiers: Object.fromEntries(
+        TIERS.map((tier) => [tier, count((one) => one.tier === tier)]),
+      ) as Backtest["tiers"],
+      rules: rules.sort((a, b) => b.turns - a.turns),
+      low_changed_files: count(({ tier, edits }) => tier === "low" && edits),
+      low_escalated: count(({ tier, endedOn }) => tier !== endedOn),
+      ...(await this.#costs(now)),
+    };
+  }
+
+  /** A turn keeps its tokens, and is priced on the tier that it ends on. A tier with no model keeps the one that was used. */
+  async #costs(now: number): Promise<Pick<Backtest, "actual_usd" | "routed_usd" | "unpriced">> {
+    const { models } = this.#settings;
+    const priceOf = await pricerOf(this.#settings, now);
+    const unpriced = new Set<string>();
+    let [actual, routed] = [0, 0];
+    for (const { endedOn, usage } of this.#turns) {
+      for (const { model = "an unnamed model", tokens } of usage) {
+        const instead = models[endedOn] ?? model;
+        const [was, would] = [priceOf(model, tokens), priceOf(instead, tokens)];
+        if (was === undefined || would === undefined) unpriced.add(was === undefined ? model : instead);
+        else [actual, routed] = [actual + was, routed + would];
+      }
+    }
+    const notes = [
+      unpriced.size > 0 &&
+        `calls of ${[...unpriced].slice(0, 5).join(", ")} are left out, for want of a price in tiers.prices`,
+      !models.low &&
+        !models.balanced &&
+        "name the tiers' models in tiers.models to see what routing would have cost",
+    ].filter(Boolean);
+    return {
+      actual_usd: actual ? rounded(actual) : null,
+      routed_usd: actual && (models.low ?? models.balanced) ? rounded(routed) : null,
+      unpriced: notes.join("; ") || undefined,
+    };
+  }
+}
+
+export function describeBacktest(backtest: Backtest): string {
+  const {
+    sessions,
+    turns,
+    tiers,
+    rules,
+    low_changed_files,
+    low_escalated,
+    actual_usd,
+    routed_usd,
+    unpriced,
+  } = backtest;
+  const share = (count: number): string => percent(count / (turns || 1));
+  return [
+    `${counted(turns, "turn")} in ${counted(sessions, "session")}.`,
+    table([["TIER", "TURNS", ""], ...TIERS.map((tier) => [tier, tiers[tier], share(tiers[tier])])]),
+    table([["RULE", "TURNS", ""], ...rules.map(({ rule, turns }) => [rule, turns, share(turns)])]),
+    [
+      `Of the ${tiers.low} on low, ${low_changed_files} went on to change files, and ${low_escalated} would have escalated.`,
+      actual_usd !== null &&
+        `At list prices they cost ${dollars(actual_usd)}${routed_usd === null ? "" : `, and routed would have cost ${dollars(routed_usd)} for the same tokens`}.`,
+      unpriced && `Note: ${unpriced}.`,
+    ]
+      .filter(Boolean)
+      .join("\n"),
+  ].join("\n\n");
+}

@@ -1,0 +1,191 @@
+import { AfterloopError, digest } from "@afterloop/events";
+import { z } from "zod";
+import { requestIn } from "../request.js";
+import type { Scorer } from "../select.js";
+import {
+  apgrOf,
+  checkOutcomes,
+  type Evaluation,
+  evaluate,
+  type Outcome,
+  qualitiesOf,
+  type Scored,
+} from "./apgr.js";
+import { type Features, featuresOf, MEASURES } from "./features.js";
+import { modelText, rowOf, type Standard } from "./model.js";
+import { predict, type Row, solve } from "./ridge.js";
+
+const MIN_EXAMPLES = { fit: 50, evaluate: 2 };
+const MAX_EXAMPLES = 200_000;
+const FOLDS = 5;
+/** The last leaves little but the measures of size. */
+const PENALTIES = [2, 8, 32, 512];
+const DEFAULT_LOW_SHARE = 0.4;
+
+const quality = z.union(
+  [
+    z.number(),
+    z.boolean().transform(Number),
+    z
+      .string()
+      .regex(/^\s*-?\d+(\.\d+)?\s*$/)
+      .transform(Number),
+  ],
+  "expected a number",
+);
+export const example = z.object({ text: z.string(), low: quality, high: quality });
+export type Example = z.output<typeof example>;
+
+/** Shares of the turns; or, in place of `low`, the share of the high tier's quality to keep. */
+export interface Trade {
+  low?: number;
+  high?: number;
+  quality?: number;
+}
+
+export interface Measured extends Evaluation {
+  examples: number;
+  /** The APGR of the other ways to score the same texts. */
+  length_alone: number;
+  built_in: number;
+}
+
+export interface Fitted extends Measured {
+  is_better: boolean;
+  shares: { low: number; balanced: number; high: number };
+  /** If the balanced tier does as well as the high one. */
+  quality_kept: number;
+}
+
+interface Kept extends Outcome, Features {
+  /** One text is always in the same fold, so that a repeat cannot be learned from its twin. */
+  fold: number;
+  length: number;
+  builtIn: number;
+  score: number;
+}
+
+/** Takes examples one at a time, and keeps none of their text. */
+export class ExampleSet {
+  readonly #kept: Kept[] = [];
+  readonly #builtIn: Scorer;
+  readonly #scorer: Scorer | undefined;
+  #digest = 0;
+
+  /** `scorer` is the one to evaluate, if not the built-in one. */
+  constructor(builtIn: Scorer, scorer?: Scorer) {
+    this.#builtIn = builtIn;
+    this.#scorer = scorer;
+  }
+
+  /** The same for the same texts in any order. */
+  get digest(): string {
+    return `${this.#kept.length}-${this.#digest.toString(16)}`;
+  }
+
+  add({ text: message, low, high }: Example): void {
+    if (this.#kept.length === MAX_EXAMPLES)
+      throw new AfterloopError("TOO_LARGE", `there are over ${MAX_EXAMPLES} examples; take a sample`);
+    const text = requestIn(message);
+    const hash = Number.parseInt(digest(text, 8), 16);
+    this.#digest = (this.#digest + hash) % 2 ** 48;
+    const builtIn = this.#builtIn(text, true).score;
+    const score = this.#scorer?.(text, true).score ?? builtIn;
+    const { buckets, measures } = featuresOf(text);
+    this.#kept.push({
+      low,
+      high,
+      buckets: buckets.slice(),
+      measures,
+      fold: hash % FOLDS,
+      length: text.length,
+      builtIn,
+      score,
+    });
+  }
+
+  evaluate(): Measured {
+    checkOutcomes(this.#kept, MIN_EXAMPLES.evaluate);
+    return this.#measure(this.#kept);
+  }
+
+  /** Each text is scored by a model that was fitted to the other folds. The tiers' ceilings come from those scores too. */
+  fit(trade: Trade): { report: Fitted; model: string } {
+    const kept = this.#kept;
+    checkOutcomes(kept, MIN_EXAMPLES.fit);
+    const standard = standardOf(kept);
+    const mean = kept.reduce((sum, { low, high }) => sum + high - low, 0) / kept.length;
+    const rows = kept.map((one): Row => ({ ...rowOf(one, standard), target: one.high - one.low - mean }));
+    let best = { penalty: 0, scored: [] as Scored[], error: Number.POSITIVE_INFINITY };
+    for (const penalty of PENALTIES) {
+      const models = Array.from({ length: FOLDS }, (_, fold) =>
+        solve(
+          rows.filter((_, at) => kept[at]?.fold !== fold),
+          penalty,
+        ),
+      );
+      const scored = kept.map(({ low, high, fold }, at) => ({
+        ...{ low, high, score: mean + predict(rows[at] as Row, models[fold] as Float64Array) },
+      }));
+      const error = scored.reduce((sum, { low, high, score }) => sum + (high - low - score) ** 2, 0);
+      if (error >= best.error) break;
+      best = { penalty, scored, error };
+    }
+    const weights = solve(rows, best.penalty);
+    (weights[weights.length - 1] as number) += mean;
+    const measured = this.#measure(best.scored);
+    const { ceilings, ...traded } = tradeOf(best.scored, trade);
+    return {
+      report: { ...measured, is_better: measured.interval[0] > measured.built_in, ...traded },
+      model: modelText(weights, { ...standard, fitted_to: this.digest, ceilings }),
+    };
+  }
+
+  #measure(scored: Scored[]): Measured {
+    const by = (field: "length" | "builtIn"): number =>
+      apgrOf(this.#kept.map((one) => ({ low: one.low, high: one.high, score: one[field] })));
+    return {
+      examples: scored.length,
+      ...evaluate(scored),
+      length_alone: by("length"),
+      built_in: by("builtIn"),
+    };
+  }
+}
+
+function standardOf(all: Features[]): Standard {
+  const meansOf = (term: (value: number, at: number) => number): number[] =>
+    Array.from(
+      { length: MEASURES },
+      (_, at) => all.reduce((sum, one) => sum + term(one.measures[at] as number, at), 0) / all.length,
+    );
+  const means = meansOf((value) => value);
+  const variances = meansOf((value, at) => (value - (means[at] as number)) ** 2);
+  return { means, deviations: variances.map((variance) => (variance < 1e-12 ? 1 : Math.sqrt(variance))) };
+}
+
+function tradeOf(
+  scored: Scored[],
+  trade: Trade,
+): Pick<Fitted, "shares" | "quality_kept"> & { ceilings: { low: number; balanced: number } } {
+  const qualities = qualitiesOf(scored);
+  const best = qualities.at(-1) as number;
+  if (trade.quality !== undefined && best <= 0)
+    throw new AfterloopError("BAD_REQUEST", "--quality needs qualities above zero; give --low");
+  const needed = qualities.findIndex((quality) => quality >= (trade.quality ?? 0) * best);
+  const room = 1 - (trade.high ?? 0);
+  const low =
+    trade.low ?? Math.min(room, trade.quality === undefined ? DEFAULT_LOW_SHARE : 1 - needed / scored.length);
+  const high = trade.high ?? (1 - low) / 2;
+  if (low + high > 1 + 1e-9)
+    throw new AfterloopError("BAD_REQUEST", "--low and --high add up to more than 1");
+  const scores = Float64Array.from(scored, ({ score }) => score).sort();
+  const ceilingAt = (share: number): number =>
+    share >= 1 ? Number.MAX_VALUE : (scores[Math.round(share * scores.length) - 1] ?? -Number.MAX_VALUE);
+  const rounded = (share: number): number => Math.round(share * 1000) / 1000;
+  return {
+    ceilings: { low: ceilingAt(low), balanced: ceilingAt(1 - high) },
+    shares: { low: rounded(low), balanced: rounded(Math.max(0, 1 - low - high)), high: rounded(high) },
+    quality_kept: rounded((qualities[Math.round((1 - low) * scored.length)] as number) / (best || 1)),
+  };
+}

@@ -1,0 +1,67 @@
+// Ridge regression on sparse rows, by conjugate gradients. It takes a bounded number of passes, so its time is linear.
+import { BUCKETS, MEASURES } from "./features.js";
+
+/** The buckets, the measures, and a constant. */
+export const WIDTH = BUCKETS + MEASURES + 1;
+const MAX_PASSES = 30;
+const TOLERANCE = 1e-4;
+/** Few, and mostly useful, so hardly held back. */
+const DENSE_PENALTY = 1;
+
+export interface Row {
+  buckets: Uint32Array;
+  /** The value in each of those columns. */
+  scale: number;
+  /** The standardised measures, and 1. */
+  dense: number[];
+  target: number;
+}
+
+export function predict({ buckets, scale, dense }: Omit<Row, "target">, weights: ArrayLike<number>): number {
+  let sparse = 0;
+  for (let at = 0; at < buckets.length; at++) sparse += weights[buckets[at] as number] as number;
+  return dense.reduce((sum, value, at) => sum + value * (weights[BUCKETS + at] as number), sparse * scale);
+}
+
+function addTo(sums: Float64Array, { buckets, scale, dense }: Row, times: number): void {
+  for (let at = 0; at < buckets.length; at++) (sums[buckets[at] as number] as number) += scale * times;
+  for (let at = 0; at < dense.length; at++) (sums[BUCKETS + at] as number) += (dense[at] as number) * times;
+}
+
+function dot(a: Float64Array, b: Float64Array): number {
+  let sum = 0;
+  for (let at = 0; at < WIDTH; at++) sum += (a[at] as number) * (b[at] as number);
+  return sum;
+}
+
+export function solve(rows: Row[], penalty: number): Float64Array {
+  const vector = (): Float64Array => new Float64Array(WIDTH);
+  const [weights, residual, direction, product, scaled] = [vector(), vector(), vector(), vector(), vector()];
+  const penalties = vector().fill(penalty).fill(DENSE_PENALTY, BUCKETS);
+  // Each step is scaled by the system's diagonal, since some words are far more common than others.
+  const diagonal = penalties.slice();
+  for (const row of rows) {
+    addTo(residual, row, row.target);
+    addTo(diagonal, { ...row, scale: row.scale ** 2, dense: row.dense.map((value) => value ** 2) }, 1);
+  }
+  let [size, first] = [0, 0];
+  for (let pass = 0; pass < MAX_PASSES; pass++) {
+    for (let at = 0; at < WIDTH; at++) scaled[at] = (residual[at] as number) / (diagonal[at] as number);
+    const next = dot(residual, scaled);
+    first ||= next;
+    if (next <= TOLERANCE * first) break;
+    const kept = size && next / size;
+    size = next;
+    for (let at = 0; at < WIDTH; at++) {
+      direction[at] = (scaled[at] as number) + kept * (direction[at] as number);
+      product[at] = (penalties[at] as number) * (direction[at] as number);
+    }
+    for (const row of rows) addTo(product, row, predict(row, direction));
+    const step = size / dot(direction, product);
+    for (let at = 0; at < WIDTH; at++) {
+      (weights[at] as number) += step * (direction[at] as number);
+      (residual[at] as number) -= step * (product[at] as number);
+    }
+  }
+  return weights;
+}

@@ -1,0 +1,46 @@
+import type { Price, TiersSettings } from "../settings.js";
+import type { Usage } from "./usage.js";
+
+/** Small enough to be priced below any long-context rate. */
+const SAMPLE = 1000;
+
+/** Undefined if the model has no known price. */
+export type Pricer = (model: string | undefined, tokens: Tokens) => number | undefined;
+export type Tokens = Pick<Usage, "input" | "cached" | "cache_written" | "output">;
+
+/** By the settings, and else by the table of pydantic's genai-prices, which is large and so loaded only now. */
+export async function pricerOf({ prices }: TiersSettings, now: number): Promise<Pricer> {
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  const listed = (model: string): Price | undefined => {
+    const rate = (usage: Record<string, number>): number | undefined => {
+      const total = calcPrice(usage, model.slice(model.lastIndexOf("/") + 1), {
+        timestamp: new Date(now),
+      })?.total_price;
+      return total === undefined ? undefined : Number(((total * 1e6) / SAMPLE).toPrecision(10));
+    };
+    const [input, output] = [rate({ input_tokens: SAMPLE }), rate({ output_tokens: SAMPLE })];
+    if (input === undefined || output === undefined) return undefined;
+    const [cached, cache_written] = ["read", "write"].map((how) =>
+      rate({ input_tokens: SAMPLE, [`cache_${how}_tokens`]: SAMPLE }),
+    );
+    return { input, output, cached, cache_written };
+  };
+  const known = new Map<string, Price | undefined>(Object.entries(prices));
+  return (model, { input, cached, cache_written = 0, output }) => {
+    if (model === undefined) return undefined;
+    if (!known.has(model)) known.set(model, listed(model));
+    const price = known.get(model);
+    if (!price) return undefined;
+    const ofCache =
+      cached * (price.cached ?? price.input) + cache_written * (price.cache_written ?? price.input);
+    return ((input - cached - cache_written) * price.input + ofCache + output * price.output) / 1e6;
+  };
+}
+
+export function dollars(amount: number): string {
+  const size = Math.abs(amount);
+  return `${amount < 0 ? "-" : ""}$${size >= 1 || size === 0 ? size.toFixed(2) : size.toPrecision(3)}`;
+}
+
+/** To a billionth, which takes off what adding fractions leaves. */
+export const rounded = (amount: number): number => Math.round(amount * 1e9) / 1e9;

@@ -1,0 +1,85 @@
+import { groupBy } from "@afterloop/events";
+import type { TiersSettings } from "../settings.js";
+import { TIERS, type Tier } from "../tier.js";
+import { type Pricer, rounded } from "./prices.js";
+import { PER_DOLLAR, type Usage } from "./usage.js";
+
+export interface Spend {
+  input_tokens: number;
+  output_tokens: number;
+  /** Null if any of it has no price. */
+  spend_usd: number | null;
+}
+
+export interface Saving {
+  spend_usd: number | null;
+  /** What the turns would have cost on `high`, without the parts that a higher tier took over from. */
+  always_high_usd: number | null;
+  saving_usd: number | null;
+  /** Why any of those is null. */
+  unpriced?: string;
+}
+
+export function savingOf(
+  rows: Usage[],
+  { models }: TiersSettings,
+  priceOf: Pricer,
+): Saving & { tiers: Record<Tier, Spend> } {
+  const problems = new Set<string>();
+  const priced = (model: string | undefined, row: Usage, ifNone: string): number | undefined => {
+    const price = priceOf(model, row);
+    if (price === undefined) problems.add(model ? `${model} has no price; add it to tiers.prices` : ifNone);
+    return price;
+  };
+  const hasTokens = ({ input, output }: Usage): boolean => input + output > 0;
+  const costOf = (row: Usage): number | undefined => {
+    if (row.cost !== undefined) return row.cost / PER_DOLLAR;
+    return hasTokens(row) ? priced(row.model, row, "some turns name neither a model nor a cost") : 0;
+  };
+  const usual = mostUsedModel(rows.filter(({ tier }) => tier === "high"));
+  const onHigh = (row: Usage): number | undefined => {
+    if (row.is_redone) return 0;
+    if (row.tier === "high") return costOf(row);
+    if (hasTokens(row) || !row.cost)
+      return priced(
+        models.high ?? row.high_model ?? usual,
+        row,
+        "no turn has used high; name its model in tiers.models.high",
+      );
+    problems.add("some turns give a cost and no tokens, so their cost on high is unknown");
+    return undefined;
+  };
+
+  const tiers = TIERS.map((tier): [Tier, Spend] => {
+    const own = rows.filter((row) => row.tier === tier);
+    const tokens = (field: "input" | "output"): number => own.reduce((sum, row) => sum + row[field], 0);
+    return [
+      tier,
+      { input_tokens: tokens("input"), output_tokens: tokens("output"), spend_usd: total(own.map(costOf)) },
+    ];
+  });
+  if (rows.length === 0) problems.add("no turn has sent turn.finished");
+  const [spend_usd = null, always_high_usd = null] = rows[0]
+    ? [total(rows.map(costOf)), total(rows.map(onHigh))]
+    : [];
+  return {
+    ...{ tiers: Object.fromEntries(tiers) as Record<Tier, Spend>, spend_usd, always_high_usd },
+    saving_usd: spend_usd === null || always_high_usd === null ? null : rounded(always_high_usd - spend_usd),
+    unpriced: [...problems].slice(0, 5).join(". ") || undefined,
+  };
+}
+
+function total(amounts: (number | undefined)[]): number | null {
+  return amounts.includes(undefined)
+    ? null
+    : rounded(amounts.reduce<number>((sum, amount = 0) => sum + amount, 0));
+}
+
+function mostUsedModel(rows: Usage[]): string | undefined {
+  const uses = (some: Usage[]): number => some.reduce((sum, { events }) => sum + events, 0);
+  const named = groupBy(
+    rows.filter(({ model }) => model),
+    ({ model }) => model,
+  );
+  return [...named].sort(([, a], [, b]) => uses(b) - uses(a))[0]?.[0];
+}

@@ -1,0 +1,112 @@
+import { type Context, defineOperation } from "@afterloop/descriptors";
+import { counted, DAY_MS, dayOf, groupBy, percent, table } from "@afterloop/events";
+import { z } from "zod";
+import { dollars, pricerOf } from "./money/prices.js";
+import { savingOf } from "./money/saving.js";
+import { USAGE_VIEW, type UsageView } from "./money/usage.js";
+import { HORIZON_DAYS, ROUTING_VIEW, type RoutingView } from "./routing.js";
+import type { OwnSettings } from "./settings.js";
+import { TIERS, type Tier } from "./tier.js";
+
+const RAISES_NOTHING = ["score-band", "trivial-ack", "fixed"];
+
+const money = z.number().nullable();
+const byTier = <Value extends z.ZodType>(value: Value) =>
+  z.object({ low: value, balanced: value, high: value });
+
+const report = z.object({
+  from: z.string().describe("the first UTC day"),
+  to: z.string(),
+  turns: z.int(),
+  escalations: z.int(),
+  tiers: byTier(
+    z.object({ turns: z.int(), input_tokens: z.int(), output_tokens: z.int(), spend_usd: money }),
+  ).describe("a turn counts in the tier that it ended on"),
+  spend_usd: money,
+  always_high_usd: money,
+  saving_usd: money,
+  unpriced: z.string().optional().describe("why an amount is null"),
+  raised_by: z.array(z.object({ rule: z.string(), turns: z.int() })),
+  days: z.array(z.object({ day: z.string(), turns: byTier(z.int()) })),
+});
+export type TiersReport = z.output<typeof report>;
+
+export async function tiersOf(
+  { view, now, settings }: Context<OwnSettings>,
+  days = HORIZON_DAYS,
+): Promise<TiersReport> {
+  const [routing, usage] = await Promise.all([view<RoutingView>(ROUTING_VIEW), view<UsageView>(USAGE_VIEW)]);
+  const [from, to] = [dayOf(Math.max(0, now - (days - 1) * DAY_MS)), dayOf(now)];
+  const isIn = ({ day }: { day: string }): boolean => day >= from && day <= to;
+  const [routed, rows] = [routing?.days.filter(isIn) ?? [], usage?.rows.filter(isIn) ?? []];
+  const { tiers, ...saving } = savingOf(
+    rows,
+    settings.tiers,
+    rows[0] ? await pricerOf(settings.tiers, now) : () => undefined,
+  );
+  const daily = routed.map((one) => ({ day: one.day, turns: endedOn(one) }));
+  const turnsOn = (tier: Tier): number => daily.reduce((sum, { turns }) => sum + turns[tier], 0);
+  const rules = groupBy(
+    routed.flatMap(({ rules }) => rules),
+    ([rule]) => rule,
+  );
+  return {
+    ...{ from, to, turns: TIERS.reduce((sum, tier) => sum + turnsOn(tier), 0) },
+    escalations: routed.reduce((sum, { escalations }) => sum + escalations, 0),
+    tiers: Object.fromEntries(
+      TIERS.map((tier) => [tier, { turns: turnsOn(tier), ...tiers[tier] }]),
+    ) as TiersReport["tiers"],
+    ...saving,
+    raised_by: [...rules]
+      .filter(([rule]) => !RAISES_NOTHING.includes(rule))
+      .map(([rule, counts]) => ({ rule, turns: counts.reduce((sum, [, turns]) => sum + turns, 0) }))
+      .sort((a, b) => b.turns - a.turns),
+    days: daily,
+  };
+}
+
+/** A view of an earlier version does not say where turns were raised to. */
+function endedOn({
+  tiers,
+  raised = { low: 0, balanced: 0, high: 0 },
+}: RoutingView["days"][number]): Record<Tier, number> {
+  const balanced = Math.min(tiers.low, raised.balanced);
+  const high = Math.min(tiers.low - balanced, raised.high);
+  return { low: tiers.low - balanced - high, balanced: tiers.balanced + balanced, high: tiers.high + high };
+}
+
+export function describeSaving({ spend_usd, always_high_usd, saving_usd, unpriced }: TiersReport): string {
+  if (spend_usd === null || always_high_usd === null || saving_usd === null)
+    return `The saving is not known: ${unpriced}.`;
+  const verdict =
+    saving_usd < 0
+      ? `cost ${dollars(-saving_usd)} more`
+      : `saved ${dollars(saving_usd)} (${percent(saving_usd / (always_high_usd || 1))})`;
+  return `Spent ${dollars(spend_usd)}, against ${dollars(always_high_usd)} always on high: routing ${verdict}, net of escalations.`;
+}
+
+export const getTiers = defineOperation({
+  name: "tiers",
+  summary: "show the turns and spend by tier, and what routing saves",
+  scope: "read",
+  input: z.object({
+    days: z.int().min(1).max(HORIZON_DAYS).default(HORIZON_DAYS).describe("the UTC days up to now"),
+  }),
+  output: report,
+  run: ({ days }, context: Context<OwnSettings>) => tiersOf(context, days),
+  describe(shown) {
+    const { from, to, turns, escalations, tiers, raised_by } = shown;
+    const rows = Object.entries(tiers).map(([tier, one]) => [
+      ...[tier, one.turns, one.input_tokens, one.output_tokens],
+      one.spend_usd === null ? "unknown" : dollars(one.spend_usd),
+    ]);
+    return [
+      `${counted(turns, "turn")} from ${from} to ${to}, of which ${escalations} escalated.`,
+      table([["TIER", "TURNS", "INPUT TOKENS", "OUTPUT TOKENS", "SPEND"], ...rows]),
+      describeSaving(shown),
+      ...(raised_by[0]
+        ? [table([["RAISED BY", "TURNS"], ...raised_by.map(({ rule, turns }) => [rule, turns])])]
+        : []),
+    ].join("\n\n");
+  },
+});

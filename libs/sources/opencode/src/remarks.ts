@@ -1,0 +1,20 @@
+import { type Fields, fieldsOf, listOf, type Remark, stringOf, sumOf, textOf } from "@afterloop/importers";
+
+export function remarks(): (line: Fields) => Remark[] {
+  return ({ info, messages }) =>
+    listOf(fieldsOf(info).parentID ? [] : messages).map(({ info: about, parts }): Remark => {
+      const { role, time: times, modelID, tokens: counts } = fieldsOf(about);
+      const time = fieldsOf(times).created;
+      const text = textOf(listOf(parts).filter(({ type, synthetic }) => type === "text" && !synthetic));
+      if (role === "user") return { time, role, text };
+      const used = fieldsOf(counts);
+      const [cached, cache_written] = [sumOf(fieldsOf(used.cache).read), sumOf(fieldsOf(used.cache).write)];
+      const tokens = {
+        input: sumOf(used.input, cached, cache_written),
+        cached,
+        cache_written,
+        output: sumOf(used.output, used.reasoning),
+      };
+      return { time, role: "assistant", text, call: String(time), model: stringOf(modelID), tokens };
+    });
+}
