@@ -69,6 +69,7 @@ const ROUTES = {
   "get /v1/rules/graduate": ["read", { id: "<rule>" }],
   "post /v1/check": ["read", { command: `${MARK} build`, session: "s" }],
   "get /v1/gate": ["read"],
+  "get /v1/tiers": ["read"],
   "get /v1/retro": ["read"],
   "get /v1/knowledge": ["read"],
   "post /v1/rules/add": ["decide", { before: "pip install x", after: "uv pip install x" }],

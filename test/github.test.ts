@@ -49,16 +49,10 @@ describe("webhooks", () => {
     let ignored = 0;
     for (const { name, examples: payloads } of examples) {
       for (const payload of payloads) {
-        // In the examples, a pull request's author reviews it, which is passed over.
-        const byAnother = payload.pull_request && {
-          pull_request: { ...payload.pull_request, user: { login: "other" } },
-        };
-        for (const body of [payload, ...(byAnother ? [{ ...payload, ...byAnother }] : [])]) {
-          const { status, accepted, message } = await deliver(url, name, body);
-          expect(status, `${name}: ${message}`).toBe(200);
-          if (accepted > 0) mapped.add(`${name}.${payload.action}`);
-          else ignored++;
-        }
+        const { status, accepted, message } = await deliver(url, name, payload);
+        expect(status, `${name}: ${message}`).toBe(200);
+        if (accepted > 0) mapped.add(`${name}.${payload.action}`);
+        else ignored++;
       }
     }
     expect([...mapped].sort()).toEqual([
@@ -214,6 +208,13 @@ describe("a backfill", () => {
     await json(env, ["erase", "--project", NAME, "--yes"]);
     await backfill(env, api);
     expect((await json(env, ["retro"])).items).toHaveLength(4);
+  });
+
+  it("goes past a log that cannot be fetched", async (context) => {
+    const { api, env } = await setUp(context);
+    api.fault = (path, answer) => path.endsWith("/logs") && answer(422, { message: "No" });
+    const { skipped } = JSON.parse((await backfill(env, api)).stdout);
+    expect(skipped).toEqual([{ reason: expect.stringContaining("could not be fetched"), count: 4 }]);
   });
 
   it("names the cause of a refusal", async (context) => {

@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { generateText, stepCountIs, tool } from "ai";
-import { describe, expect, it } from "vitest";
+import { generateText, simulateReadableStream, stepCountIs, streamText, tool } from "ai";
+import { MockLanguageModelV3 } from "ai/test";
+import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { scriptedModel } from "../examples/typescript/scripted-model.js";
 import { tierRouting } from "../libs/client/src/ai.js";
@@ -11,7 +12,7 @@ const HARD =
   "Analyze the race condition in our distributed cart and design a fix. First compare the trade-offs, then write a thorough plan for the migration that the whole team can follow next week.";
 const FOLLOW_UPS =
   `so do it now|figure out a way to update the doc|yes|go ahead|and the tests?|try again|that broke it|fix it|same for the other one|sure
-  |why?|ok|revert that|now push|keep going|what about errors|no, the first one|do the rest|make it shorter|run it|hm, odd|next|add a test|thanks, now ship it|finish up`.split(
+  |why?|ok then do it|revert that|now push|keep going|what about errors|no, the first one|do the rest|make it shorter|run it|hm, odd|next|add a test|thanks, now ship it|finish up`.split(
     /\s*\|/,
   );
 
@@ -124,6 +125,46 @@ describe("the AI SDK's loop", () => {
       env,
       cwd: ".",
     }).ended;
-    expect(stdout).toBe("finished on balanced\n");
+    expect(stdout).toBe("finished on claude-sonnet-4-5\n");
+    // Each call takes 2,000 tokens and gives 100. A million cost $1 and $5, $3 and $15, and on high $5 and $25.
+    expect(await json(env, ["tiers"])).toMatchObject({
+      ...{
+        turns: 1,
+        escalations: 1,
+        tiers: { low: { turns: 0, spend_usd: 0.0025 }, balanced: { turns: 1 } },
+      },
+      ...{ spend_usd: 0.01, always_high_usd: 0.0125, saving_usd: 0.0025 },
+    });
+  });
+
+  it("reports a stream's tokens, and leaves the caller's callbacks alone", async (context) => {
+    const env = deployment(context, "embedded");
+    const { loop } = await loopOf(env);
+    const usage = { inputTokens: { total: 70, cacheRead: 50 }, outputTokens: { total: 3 } };
+    const chunks = [{ type: "finish", finishReason: { unified: "stop" }, usage }];
+    const low = new MockLanguageModelV3({
+      modelId: "small",
+      doStream: async () => ({ stream: simulateReadableStream({ chunks }) }),
+    });
+    const routing = tierRouting(await loop.route("hm", { session: "s" }), {
+      low,
+      balanced: low,
+      high: "large",
+    });
+    const onFinish = vi.fn();
+    await streamText({ onFinish, ...routing, prompt: "hm" }).consumeStream();
+    await loop.close();
+    expect(onFinish).toHaveBeenCalledOnce();
+    expect((await json(env, ["events", "--type", "turn.finished"])).events).toMatchObject([
+      {
+        model: "small",
+        high_model: "large",
+        tier: "low",
+        input_tokens: 70,
+        cached_tokens: 50,
+        output_tokens: 3,
+        outcome: "stop",
+      },
+    ]);
   });
 });

@@ -1,4 +1,5 @@
-// Routes one turn through the Vercel AI SDK's tool loop. Put your own models in place of the scripted ones.
+// Routes one turn through the Vercel AI SDK's tool loop, and reports its spend to `afterloop tiers`.
+// Put your own models in place of the scripted ones.
 import { connect } from "afterloop";
 import { tierRouting } from "afterloop/ai";
 import { generateText, stepCountIs, tool } from "ai";
@@ -6,9 +7,9 @@ import { z } from "zod";
 import { scriptedModel } from "./scripted-model.js";
 
 const models = {
-  low: scriptedModel("low", ["write_file"]),
-  balanced: scriptedModel("balanced"),
-  high: scriptedModel("high"),
+  low: scriptedModel("claude-haiku-4-5", ["write_file"]),
+  balanced: scriptedModel("claude-sonnet-4-5"),
+  high: scriptedModel("claude-opus-4-5"),
 };
 const tools = { write_file: tool({ inputSchema: z.object({}), execute: async () => "written" }) };
 

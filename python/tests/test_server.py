@@ -61,6 +61,8 @@ def test_check_command(server, connect_either, warnings):
 def test_route_follows_the_thread(server, connect_either):
     client = connect_either(server)
     assert client.route("so do it now", session="new").tier == "low"
+    assert client.route("design it", session="a").score > client.route("do it", session="b").score
+    assert client.route("ok", session="c", after_question=True).rule == "score-band"
     turns = [client.route("so do it now", session="s1") for _ in range(3)]
     assert (turns[-1].tier, turns[-1].rule) == ("balanced", "active-thread-floor")
     assert len({turn.id for turn in turns}) == 3

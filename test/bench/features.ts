@@ -1,7 +1,11 @@
-import { selectTier } from "@afterloop/tiers";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { builtInScorer, scorerFrom, selectTier, tiersFeature } from "@afterloop/tiers";
+import { examples } from "../support/examples.js";
 import { seeded } from "../support/random.js";
 import { pooledShareEver, shareEver } from "../support/simulation.js";
-import { race, row, short } from "./support.js";
+import { afterloop, race, row, short } from "./support.js";
 
 export async function scoring({ repeats }) {
   const ratios = [];
@@ -32,6 +36,51 @@ export async function scoring({ repeats }) {
     worst("ratio"),
     `${short(worst("ms"))} ms at most`,
   );
+}
+
+export async function fitting({ repeats }) {
+  const folder = mkdtempSync(join(tmpdir(), "afterloop-fit-"));
+  const _fit = (count) => {
+    const file = join(folder, `${count}.jsonl`);
+    writeFileSync(
+      file,
+      examples(count, 120)
+        .map((one) => JSON.stringify(one))
+        .join("\n"),
+    );
+    return afterloop({}, "tiers", "fit", file, "--out", join(folder, "model.json"));
+  };
+  const [tenth, whole] = [await it(10_000), await it(100_000)];
+  row(
+    "Fitting 100,000 examples, time to 10,000",
+    "≤ 11",
+    whole.seconds / tenth.seconds,
+    `${short(whole.seconds)} s, at ${short(whole.megabytes)} MB`,
+  );
+
+  const scorers = {
+    builtIn: builtInScorer(tiersFeature.settings.tiers.parse({})),
+    fitted: scorerFrom(readFileSync(join(folder, "model.json"), "utf8")),
+  };
+  for (const words of [10, 100, 2000]) {
+    const texts = examples(200_000 / words, words);
+    const time = (scorer) => async () => {
+      const began = performance.now();
+      for (const { text } of texts) scorer(text, true);
+      return { ms: (performance.now() - began) / texts.length };
+    };
+    const { builtIn, fitted } = await race(2 * repeats + 1, {
+      builtIn: time(scorers.builtIn),
+      fitted: time(scorers.fitted),
+    });
+    row(
+      `Fitted scoring of about ${words} words, to the built-in score`,
+      "≤ 2",
+      fitted.ms / builtIn.ms,
+      `${short(1000 * fitted.ms)} µs`,
+    );
+  }
+  rmSync(folder, { recursive: true });
 }
 
 export function statistics() {

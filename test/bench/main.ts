@@ -6,7 +6,7 @@ import { parseArgs } from "node:util";
 import { startLocalServers } from "@afterloop/infra";
 import { Redis } from "ioredis";
 import { idle, latency, publishing, reads, remote } from "./client.js";
-import { scoring, statistics } from "./features.js";
+import { fitting, scoring, statistics } from "./features.js";
 import { growth, sessions } from "./growth.js";
 import { hooks } from "./hooks.js";
 import { load, mix } from "./mix.js";
@@ -28,6 +28,7 @@ const SECTIONS = {
   growth,
   sessions,
   scoring,
+  fitting,
   statistics,
   transcripts,
 };

@@ -11,22 +11,22 @@ import { loadSettings } from "./settings/load.js";
 
 /** Stored views are built again only when `logic` or `settings` changes, so `views` may not change without one. */
 const RECORDED = {
-  "own-rules-tools": { logic: "5361048568dde901", settings: "63e1bd41", views: "8d2ccd697c5e51ea" },
-  "own-rules-pipeline": { logic: "a797daee76400842", settings: "14df52d7", views: "bc03e21f6fa1e6c2" },
-  alerts: { logic: "85765dadf1ead7e0", settings: "74234e98", views: "70c2efbe73358798" },
-  ci: { logic: "b1a1caa9a9af8ee2", settings: "490a3a7d", views: "2b7ed47b823eab24" },
-  reviews: { logic: "36ef88d3e5bdf59a", settings: "74234e98", views: "ddd16a607f3b1c62" },
-  "own-rules-turns": { logic: "d91fa3d3cdf59af0", settings: "bef893f2", views: "2bf3d9ea7f5356b2" },
-  advice: { logic: "2cf85c4473b5e1ba", settings: "74234e98", views: "4d364a6b0757f8ba" },
-  mistakes: { logic: "2fa4d8274bd176b8", settings: "490a3a7d", views: "33fc949aff444917" },
-  diagnostics: { logic: "972d19a8ed04bd59", settings: "a2ee26b2", views: "1dc3d93df5f447b3" },
-  lessons: { logic: "a5200e279ef940bd", settings: "f16a2e2a", views: "3198c3f65da70d00" },
-  "session-lessons": { logic: "6b831695e64229a7", settings: "f16a2e2a", views: "7e8435a664673977" },
-  effects: { logic: "51c6464139c38429", settings: "74234e98", views: "77ee8080505e6cec" },
-  "session-effects": { logic: "a12319d742ebfd5f", settings: "74234e98", views: "c9809d6709809c15" },
-  redirects: { logic: "b9d650a49a7b79ed", settings: "2249ef44", views: "f1524afb45c34895" },
-  tiers: { logic: "1fdcddf4b8d6a611", settings: "debe9093", views: "97d248da0e810954" },
-  retro: { logic: "282a0c378da77a7f", settings: "8289fced", views: "06ab4e0447318e0f" },
+  "own-rules-tools": { logic: "884d04d6bac39a49", settings: "63e1bd41", views: "f608fa7929cbeb5f" },
+  "own-rules-pipeline": { logic: "80b13bfc452fe3a4", settings: "14df52d7", views: "29ed397900f8cf72" },
+  alerts: { logic: "c4c5b35438a94431", settings: "74234e98", views: "721b67662d5dfe67" },
+  ci: { logic: "1f89db33a19c6c02", settings: "490a3a7d", views: "ee3150fed9dc3833" },
+  reviews: { logic: "a51a84fc8cc66a47", settings: "74234e98", views: "1e6c07846a122675" },
+  "own-rules-turns": { logic: "37dd128d07ff6d5d", settings: "bef893f2", views: "23e839e464d22c6e" },
+  advice: { logic: "977340153a75dd4d", settings: "74234e98", views: "e234282c6eb1cb2a" },
+  mistakes: { logic: "81ed22e4a78b4b54", settings: "490a3a7d", views: "0ed87baa1b227ece" },
+  diagnostics: { logic: "705cb5ff13b8e3f5", settings: "a2ee26b2", views: "583b1a09bee201ed" },
+  lessons: { logic: "5239efd78631516b", settings: "f16a2e2a", views: "4306e295da821918" },
+  "session-lessons": { logic: "1f1a4a435598b6ac", settings: "f16a2e2a", views: "177a3c1323112282" },
+  effects: { logic: "a1248d3850593ba6", settings: "74234e98", views: "6e3e4d056035ab0d" },
+  "session-effects": { logic: "aab7627f8d060689", settings: "74234e98", views: "e3d985c21487e296" },
+  redirects: { logic: "362224ea2455e224", settings: "2249ef44", views: "7e1ccba9a0867459" },
+  tiers: { logic: "b6dec2caa2c7e76f", settings: "debe9093", views: "4e0829ecd7da337e" },
+  retro: { logic: "990e401c8317a755", settings: "8289fced", views: "1170c2eee8948dd6" },
 };
 
 const START = Date.parse("2025-01-06T09:00:00Z");
@@ -215,6 +215,14 @@ function* sessionStory(number, pick) {
       error,
     };
     yield { type: "tool.succeeded", session, tool: "Bash", command: pick([fixed, fixed, "git diff"]) };
+    yield {
+      type: "turn.finished",
+      session,
+      turn: `${number}`,
+      tier: pick(TIERS),
+      model: "small",
+      input_tokens: 9,
+    };
     yield pick([
       { type: "turn.escalated", session, turn, tier: "high", reason: "tool_failures" },
       { type: pick(["subagent.started", "subagent.finished"]), session, subagent: "explorer" },

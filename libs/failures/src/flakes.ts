@@ -4,13 +4,16 @@ interface Result {
   time: number;
   head_sha?: string;
   workflow?: string;
+  /** What the attempts of one run share. */
+  series?: string;
 }
 
-/** The failures that the same stage later passed on the same commit, so that the code was not at fault. */
+/** The failures that the same stage later passed in a re-run of the same commit, so that the code was not at fault. */
 export function flakesAmong<One extends Result>(results: readonly One[]): Set<One> {
   const failures = results.filter(({ outcome, head_sha }) => outcome === "failed" && head_sha);
   const failedCommits = new Set(failures.map(({ head_sha }) => head_sha));
-  const subjectOf = ({ workflow, stage, head_sha }: Result): string => `${workflow}\n${stage}\n${head_sha}`;
+  const subjectOf = ({ workflow, series, stage, head_sha }: Result): string =>
+    `${workflow}\n${series}\n${stage}\n${head_sha}`;
   const passed = new Map<string, number>();
   for (const one of results)
     if (one.outcome === "success" && failedCommits.has(one.head_sha))

@@ -6,6 +6,7 @@ export { programOf, stemOf, subcommandIndex } from "./programs.js";
 export { shellWord } from "./quote.js";
 export { SHELL_VERSION, segmentsOf } from "./segments.js";
 export {
+  BESIDE_A_CHECK,
   BUILDS_BY_ITSELF,
   ENVIRONMENT_VARIABLE,
   FAMILIES,

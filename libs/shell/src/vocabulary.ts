@@ -116,6 +116,9 @@ export const REMEDIES: [kind: RemedyKind, words: RegExp][] = [
 export const STATIC_CHECK =
   /(^|[^a-z])(\w*lint(ers?|ing)?|type-? ?check(ing)?|check.types|tsc|mypy|pyright|ruff|flake8|clippy|vet|staticcheck|rubocop|biome|shellcheck|checkstyle|detekt|phpstan|pre-commit|spell(ing|check)?|typos)($|[^a-z])/i;
 export const FORMAT_CHECK = /(^|[^a-z])(format(ter|ting)?|\w*fmt|prettier|black|isort|spotless)($|[^a-z])/i;
+/** With one of these, it prepares or reports such a check, checks something other than the code, or does more. */
+export const BESIDE_A_CHECK =
+  /\b(install|set ?up|upload|download|cache|report|results|publish|title|commitlint|commit messages?|tests?|build)\b/i;
 
 /** With one of these, a formatter only reports. */
 export const ONLY_CHECKS = /^(--(check|dry-run|diff|verify-no-changes|list-different)|-l|-d)$/;

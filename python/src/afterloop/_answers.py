@@ -1,6 +1,6 @@
 """What reads give, and how each comes from JSON. Unknown fields are ignored; a wrong shape raises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar, get_args
 
 from ._errors import foreign_answer
@@ -59,6 +59,8 @@ class Turn:
     """What the turn earned before it inherited a tier."""
     rule: str
     """What decided the tier; `fallback` when the server did not."""
+    score: float = field(default=0.0, compare=False)
+    """It rises with the text's difficulty."""
 
 
 def parse_lessons(answer: object) -> Lessons:
@@ -94,11 +96,13 @@ def parse_verdict(answer: object) -> Verdict:
 
 def parse_turn(answer: object) -> Turn:
     fields = _typed(answer, dict)
+    score = fields.get("score", 0)
     return Turn(
         _typed(fields.get("turn"), str),
         _one_of(fields.get("tier"), TIERS),
         _one_of(fields.get("intrinsic_tier"), TIERS),
         _typed(fields.get("rule"), str),
+        float(score) if type(score) is int else _typed(score, float),
     )
 
 

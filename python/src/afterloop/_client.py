@@ -60,11 +60,12 @@ class Afterloop(BaseClient):
         turn: Name | None = None,
         origin: str | None = None,
         pin: Tier | None = None,
+        after_question: bool | None = None,
         now: Time | None = None,
     ) -> Turn:
         """Never raises: without an answer for this turn, gives `pin` or `balanced` by the rule `fallback`."""
         return self._read(
-            _reads.route(text=text, session=session, turn=turn, origin=origin, pin=pin, now=now)
+            _reads.route(text=text, session=session, turn=turn, origin=origin, pin=pin, after_question=after_question, now=now)
         )
 
     def close(self) -> None:

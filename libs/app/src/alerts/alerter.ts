@@ -111,9 +111,9 @@ async function subjectsOf(context: Context<OwnSections>): Promise<Subject[] | un
     ...mistakes
       .filter(({ status }) => status === "proposed")
       .map(
-        ({ id, title, advice, last_seen }): Subject => ({
+        ({ id, title, last_seen }): Subject => ({
           ...{ key: `mistake:${id}`, title, severity: "warning", state: "proposed", lastSeen: last_seen },
-          detail: `Proposed: ${advice} Decide with: afterloop mistakes review`,
+          detail: "Read its sentence, and decide, with: afterloop mistakes review",
         }),
       ),
   ];

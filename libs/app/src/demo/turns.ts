@@ -2,6 +2,7 @@ import { selectTier, type Tier } from "@afterloop/tiers";
 import { DAYS, type Story } from "./story.js";
 
 const THREADS = 150;
+const MODELS = { low: "claude-haiku-4-5", balanced: "claude-sonnet-4-5", high: "claude-opus-4-5" };
 const OPENERS = [
   "who wrote the checkout module?",
   "rename the coupon field",
@@ -27,6 +28,11 @@ export function tellTurns(story: Story): void {
         { type: "turn.routed", session, turn: index, tier, intrinsic_tier: intrinsicTier, rule },
         60_000,
       );
+      const spend = (on: Tier): void => {
+        const tokens = { input_tokens: story.between(8000, 90_000), output_tokens: story.between(100, 3000) };
+        story.add({ type: "turn.finished", session, turn: index, tier: on, model: MODELS[on], ...tokens });
+      };
+      spend(tier);
       if (rule === "trivial-ack") continue;
       const escalates = tier === "low" && story.chance(0.2);
       const reason = story.pick([
@@ -35,6 +41,7 @@ export function tellTurns(story: Story): void {
         "2 tool errors",
       ]);
       if (escalates) story.add({ type: "turn.escalated", session, turn: index, tier: "balanced", reason });
+      if (escalates) spend("balanced");
       earned.push(escalates ? "balanced" : intrinsicTier);
     }
   }

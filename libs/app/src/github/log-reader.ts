@@ -1,5 +1,5 @@
-import { AfterloopError, messageOf } from "@afterloop/events";
-import { Api, logEventOf } from "@afterloop/github";
+import { messageOf } from "@afterloop/events";
+import { Api, isRateLimit, logEventOf } from "@afterloop/github";
 import { CI_VIEW, type CiView } from "@afterloop/mistakes";
 import { type Chore, NEVER } from "../chore.js";
 import type { LocalApp } from "../local/app.js";
@@ -9,7 +9,7 @@ import { RetryAfter, Tries } from "../tries.js";
 
 /** A log can be missing for some seconds after its job's webhook. */
 const PAUSE_MS = 10_000;
-const OUTAGE_MS = 60_000;
+const RATE_LIMIT_MS = 60_000;
 
 /** Fetches the logs of failed jobs. A webhook has none, and must be answered within ten seconds. */
 export class LogReader implements Chore {
@@ -37,9 +37,9 @@ export class LogReader implements Chore {
           const event = await logEventOf(new Api(project, { ...settings.github, signal }), job);
           if (event) await this.#app.append(publisher.parse([event], project));
         } catch (error) {
-          if (!(error instanceof AfterloopError && error.code.endsWith("_UNAVAILABLE"))) throw error;
-          this.#awayUntil = Date.now() + OUTAGE_MS;
-          throw new RetryAfter(error.message, OUTAGE_MS);
+          if (!isRateLimit(error)) throw error;
+          this.#awayUntil = Date.now() + RATE_LIMIT_MS;
+          throw new RetryAfter(messageOf(error), RATE_LIMIT_MS);
         }
       };
       const warn = (error: unknown): void =>

@@ -6,7 +6,7 @@ import { evidenceOf, isPerStage, type Window } from "./rule.js";
 import { RULES } from "./rules/index.js";
 import { isOnlyReviews, type Run } from "./run.js";
 
-/** Stage names come from producers. Past this many, the rules keep to the most used. */
+/** Stage names come from producers. Past this many, the rules keep to the first. */
 const MAX_STAGES = 50;
 
 export function diagnose(window: Window, levers: LeverOverrides): FindingsView {
@@ -47,17 +47,18 @@ export function diagnose(window: Window, levers: LeverOverrides): FindingsView {
   };
 }
 
-/** The most used stage first. */
+/** Those that have failed first, and then the most used. */
 function runsByStage(runs: Run[]): { stage: string; runs: Run[] }[] {
-  const groups = new Map<string, { stage: string; runs: Run[]; uses: number }>();
+  const groups = new Map<string, { stage: string; runs: Run[]; uses: number; hasFailed?: true }>();
   for (const run of runs) {
-    for (const { stage } of run.stages ?? []) {
+    for (const { stage, outcome } of run.stages ?? []) {
       const group = groups.get(stage) ?? { stage, runs: [], uses: 0 };
       if (group.uses++ === 0) groups.set(stage, group);
+      if (outcome === "failed") group.hasFailed = true;
       if (group.runs.at(-1) !== run) group.runs.push(run);
     }
   }
-  return [...groups.values()].sort((a, b) => b.uses - a.uses);
+  return [...groups.values()].sort((a, b) => Number(!a.hasFailed) - Number(!b.hasFailed) || b.uses - a.uses);
 }
 
 function* gapsIn(runs: Run[], unjudged: string[], stages: number): Iterable<Gap> {
@@ -78,7 +79,7 @@ function* gapsIn(runs: Run[], unjudged: string[], stages: number): Iterable<Gap>
     yield { id: "no-review-signals", title: "Reviews block without saying why", detail };
   }
   if (stages > MAX_STAGES) {
-    const detail = `There are ${stages} stage names. Only the ${MAX_STAGES} most used are judged one by one.`;
+    const detail = `There are ${stages} stage names. Only ${MAX_STAGES} are judged one by one: those that have failed, and then the most used.`;
     yield { id: "too-many-stages", title: "Some stages are not judged", detail };
   }
 }

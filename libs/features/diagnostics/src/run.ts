@@ -2,6 +2,8 @@ import { byEventTime, type Event, shortId } from "@afterloop/events";
 
 /** Bounds a run's entry, however many events name it. The earliest of each kind are kept. */
 const MAX_OF_A_KIND = 50;
+/** Of stages that name their commit, since one matrix can have 256. */
+const MAX_JOBS = 300;
 
 export const RUN_EVENTS = [
   "run.finished",
@@ -41,10 +43,11 @@ export interface Run {
 function add<Entry extends { time: number; id: string }>(
   entries: Entry[] | undefined,
   entry: Entry,
+  limit = MAX_OF_A_KIND,
 ): Entry[] {
   if (!entries) return [entry];
   entries.splice(entries.findLastIndex((other) => byEventTime(other, entry) <= 0) + 1, 0, entry);
-  if (entries.length > MAX_OF_A_KIND) entries.pop();
+  if (entries.length > limit) entries.pop();
   return entries;
 }
 
@@ -59,10 +62,22 @@ export function record(run: Run, event: Event<RunEventType>): void {
       break;
     }
     case "stage.finished": {
-      const { stage, outcome, duration_ms, item, reason, delivered, head_sha, workflow } = event;
+      const { stage, outcome, duration_ms, item, reason, delivered, head_sha, workflow, series } = event;
       const id = shortId(event.id);
-      const kept = { id, time, stage, outcome, duration_ms, item, reason, delivered, head_sha, workflow };
-      run.stages = add(run.stages, kept);
+      const kept = {
+        id,
+        time,
+        stage,
+        outcome,
+        duration_ms,
+        item,
+        reason,
+        delivered,
+        head_sha,
+        workflow,
+        series,
+      };
+      run.stages = add(run.stages, kept, head_sha ? MAX_JOBS : undefined);
       break;
     }
     case "guardrail.skipped": {

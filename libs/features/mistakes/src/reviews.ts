@@ -14,7 +14,10 @@ const MIN_PULL_REQUESTS = 3;
 /** A reviewer's time and a round of rework, in calls. */
 const CALLS_PER_COMMENT = 5;
 
-type Comment = Pick<Event<"review.commented">, "id" | "time" | "item" | "text" | "path" | "url"> & {
+type Comment = Pick<
+  Event<"review.commented">,
+  "id" | "time" | "item" | "text" | "path" | "url" | "comment" | "edited_at"
+> & {
   reading?: Pick<Event<"review.themed">, "theme" | "advice">;
 };
 
@@ -37,10 +40,17 @@ export function reviewsProjection(): Projection {
     handles: ["review.commented", "review.themed"],
     views: [REVIEWS_VIEW],
     apply(state, event) {
-      const comments = state.get(COMMENTS) ?? [];
+      let comments = state.get(COMMENTS) ?? [];
       if (event.type === "review.commented") {
-        const { id, time, item, text, path, url } = event;
-        comments.push({ id, time, item, text, path, url });
+        const { id, time, item, text, path, url, comment = id, edited_at = time } = event;
+        const other = comments.find((one) => one.comment === comment);
+        const isOutdated =
+          other && byEventTime({ id: other.id, time: other.edited_at ?? 0 }, { id, time: edited_at }) > 0;
+        if (event.by_author || isOutdated) return;
+        comments = [
+          ...comments.filter((one) => one !== other),
+          { id, time, item, text, path, url, comment, edited_at },
+        ];
       } else {
         const comment = comments.find(({ id }) => id === event.comment);
         if (!comment) return;

@@ -30,13 +30,13 @@ export type Step =
   | Pick<Event<"item.plan_approved">, "type" | "time" | "revisions">
   | Pick<Event<"advisor.decided">, "type" | "time" | "mode" | "outcome">
   | { type: "item.closed"; time: number }
-  | { type: "review.verdict" | keyof typeof COUNTERS; time: number; head_sha?: string };
+  | { type: "review.verdict" | keyof typeof COUNTERS; time: number; head_sha?: string; blocks?: boolean };
 
 /** Of verdicts, only a named reviewer's objection to a commit is a step. */
 export function isStep(event: Event): boolean {
   return (
     event.type !== "review.verdict" ||
-    Boolean(event.reviewer && event.head_sha && event.verdict !== "approve")
+    Boolean(event.reviewer && !event.by_author && event.head_sha && event.verdict !== "approve")
   );
 }
 
@@ -58,8 +58,9 @@ export function stepOf(event: Event<(typeof STEP_EVENTS)[number]>): Step {
     case "advisor.decided":
       return { type, time, mode: event.mode, outcome: event.outcome };
     case "item.ci_failed":
-    case "review.verdict":
       return { type, time, head_sha: event.head_sha };
+    case "review.verdict":
+      return { type, time, head_sha: event.head_sha, blocks: event.verdict === "request_changes" };
     default:
       return { type, time };
   }

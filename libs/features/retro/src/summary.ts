@@ -18,9 +18,9 @@ export interface Summary extends Partial<Record<Counter, number>> {
   closed?: number;
   revisions?: number;
   prs?: PullRequest[];
-  /** The commits that CI failed on, and those that a review had words about. */
-  failed?: string[];
-  reviewed?: string[];
+  /** The commits that CI failed on or a review had words about, and those of them on which it asked for changes. */
+  troubled?: string[];
+  blocked?: string[];
   advisor?: { deliver: number; holdout: number; shadow: number; delivered: number };
 }
 
@@ -48,10 +48,11 @@ export function addStep(summary: Summary, step: Step): void {
       break;
     }
     case "review.verdict":
-      summary.reviewed = withCommit(summary.reviewed, step.head_sha);
+      summary.troubled = withCommit(summary.troubled, step.head_sha);
+      if (step.blocks) summary.blocked = withCommit(summary.blocked, step.head_sha);
       break;
     default:
-      if (step.head_sha) summary.failed = withCommit(summary.failed, step.head_sha);
+      if (step.head_sha) summary.troubled = withCommit(summary.troubled, step.head_sha);
       summary[COUNTERS[step.type]] = (summary[COUNTERS[step.type]] ?? 0) + 1;
       if (step.type === "item.kicked")
         summary.firstKick = Math.min(step.time, summary.firstKick ?? step.time);
@@ -73,7 +74,7 @@ function withCommit(commits: string[] = [], commit = ""): string[] {
 
 /** A pull request that closed on another commit than a troubled one was pushed to in answer. */
 export function withPushes(summary: Summary): Summary {
-  const { prs = [], failed = [], reviewed = [], fix_attempts = 0 } = summary;
+  const { prs = [], troubled = [], blocked = [], fix_attempts = 0 } = summary;
   const heads = prs.flatMap(({ closed }) => closed?.head_sha ?? []);
   if (heads.length === 0) return summary;
   const superseded = (commits: string[]): number =>
@@ -81,12 +82,12 @@ export function withPushes(summary: Summary): Summary {
   const reworked = prs.find(({ closed }) => closed?.head_sha);
   return {
     ...summary,
-    fix_attempts: Math.max(fix_attempts, superseded([...failed, ...reviewed])),
+    fix_attempts: Math.max(fix_attempts, superseded(troubled)),
     prs: prs.map((one) =>
       one === reworked && one.closed
         ? {
             ...one,
-            closed: { ...one.closed, rework_commits: one.closed.rework_commits ?? superseded(reviewed) },
+            closed: { ...one.closed, rework_commits: one.closed.rework_commits ?? superseded(blocked) },
           }
         : one,
     ),

@@ -67,18 +67,26 @@ describe("the floors", () => {
     expect(selectTier("so do it now", context)).toEqual({ tier, intrinsicTier, rule });
   });
 
-  it.each(["thanks", "Thank you so much!", "ok, thanks 🙏", "👍🏽", "good morning"])(
-    "are skipped by %s",
-    (text) => {
-      expect(selectTier(text, busy)).toMatchObject({ tier: "low", rule: "trivial-ack" });
-    },
-  );
+  it.each([
+    "thanks",
+    "Thank you so much!",
+    "ok, thanks 🙏",
+    "👍🏽",
+    "good morning",
+    "ok",
+    "Got it.",
+    "sounds good!",
+    "that’s great",
+    "谢谢",
+  ])("are skipped by %s", (text) => {
+    expect(selectTier(text, busy)).toMatchObject({ tier: "low", rule: "trivial-ack" });
+  });
 
   it.each([
     "yes",
     "sure",
     "go ahead",
-    "ok",
+    "ok do it",
     "thanks?",
     "thanks, now ship it",
     "yes thanks",
@@ -103,6 +111,68 @@ describe("the floors", () => {
     ["how much is a coffee 3.50 or more?", "low"],
     ["the API is fine as it is", "low"],
   ])("route the first turn %j to %s", (text, tier) => expect(selectTier(text).tier).toBe(tier));
+
+  it.each([
+    ["ok", "high"],
+    ["sounds good, thanks", "high"],
+    ["👍", "high"],
+    ["thanks", "low"],
+  ])("after a question, give %s %s", (text, tier) => {
+    expect(selectTier(text, { ...busy, afterQuestion: true }).tier).toBe(tier);
+  });
+
+  it.each([
+    ...[
+      "fix the race condition",
+      "write the migration",
+      "add OAuth",
+      "can you fix refunds?",
+      "why is there a deadlock?",
+      "drop the users table",
+    ].map((text) => [text, "risky-work-floor"]),
+    ...[
+      "Rename the helper and its callers",
+      "ok, please move these to one file",
+      "the spinner doesn't show anymore",
+    ].map((text) => [text, "change-request-floor"]),
+    ...[
+      "修复这个错误",
+      "テストを追加して",
+      "테스트를 추가해줘",
+      "исправь тест",
+      "arregla el test de la API",
+      "behebe den Fehler",
+      "sửa lỗi này",
+    ].map((text) => [text, "other-language-floor"]),
+    ...[
+      "what is a race condition?",
+      "fix the typo",
+      "commit and push it all",
+      "should we keep this helper?",
+      "open https://example.com/de/la",
+      "where is the café?",
+      "what does 你好 mean in the song?",
+    ].map((text) => [text, "score-band"]),
+  ])("take the first turn %j by %s", (text, rule) => {
+    expect(selectTier(text)).toMatchObject({ rule, tier: rule === "score-band" ? "low" : "balanced" });
+  });
+
+  const NOISE = `Analyze the security architecture, and design a migration. ${words(300)}`;
+  it.each([
+    `<system-reminder>${NOISE}</system-reminder>\nthanks`,
+    `thanks\r\n<tool_result id="1">\n${NOISE}<b></tool_result><environment_context>${NOISE}</environment_context>`,
+    `# AGENTS.md instructions for /src/app\n\n<INSTRUCTIONS>${NOISE}</INSTRUCTIONS>\nthanks`,
+    `thanks\n\nContents of /src/CLAUDE.md (project instructions):\n${NOISE}`,
+  ])("see nothing that a harness injected (%#)", (text) => {
+    expect(selectTier(text, busy)).toMatchObject({ tier: "low", rule: "trivial-ack" });
+  });
+
+  it.each([`<system-reminder>${NOISE}`, `<user_query>${NOISE}</user_query>`, `Edit AGENTS.md: ${NOISE}`])(
+    "see all of what is the user's own (%#)",
+    (text) => {
+      expect(selectTier(text).tier).toBe("high");
+    },
+  );
 
   it("follow the settings, less the retired signals", () => {
     const settings = tiersSettings.parse({ thread_floor: false, low_signals: ["What is", "ping"] });

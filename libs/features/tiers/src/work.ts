@@ -62,10 +62,11 @@ const NOT_ENGLISH =
 /** The word lists say nothing of such a text, so its low score is no sign that it is easy. */
 export function isInAnotherLanguage(text: string): boolean {
   let balance = 0;
-  for (const word of text
+  // Addresses, paths and code are in no language.
+  const prose = text
     .slice(0, LOOKED_AT)
-    .toLowerCase()
-    .match(/[\p{L}\p{M}]+/gu) ?? []) {
+    .replace(/[!-~]+/g, (token) => (/[/_@`=]|\w\.\w/.test(token) ? " " : token));
+  for (const word of prose.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? []) {
     if (ENGLISH.has(word)) balance--;
     else if (/[^\p{sc=Latin}\p{M}]/u.test(word)) balance += countWords(word);
     else if (NOT_ENGLISH.has(word) || /[^a-z]/.test(word)) balance++;

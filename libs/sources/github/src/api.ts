@@ -14,6 +14,12 @@ const LOG_TAIL_BYTES = 8 * 1024 * 1024;
 /** Asking again would not help, or is left to the rate limiter. */
 const FINAL_STATUSES = [400, 401, 403, 404, 410, 422, 429, 451];
 
+/** It holds for every request with that token. */
+export function isRateLimit(error: unknown): boolean {
+  return error instanceof AfterloopError && error.details === RATE_LIMIT;
+}
+const RATE_LIMIT = {};
+
 export interface ApiOptions {
   api_url: string;
   token?: string;
@@ -118,8 +124,11 @@ export class Api {
         `GitHub has no ${what}. If the repository is private, ${advice}`,
       );
     if (status === 401) return new AfterloopError("UNAUTHORIZED", `GitHub refuses the token: ${said}`);
-    if (status === 403 && !/rate limit/i.test(said))
-      return new AfterloopError("FORBIDDEN", `GitHub refuses ${what} (${said}): ${advice}`);
+    if (status === 429 || (status === 403 && /rate limit/i.test(said)))
+      return new AfterloopError("SERVER_UNAVAILABLE", `GitHub's rate limit holds: ${said}`, {
+        details: RATE_LIMIT,
+      });
+    if (status === 403) return new AfterloopError("FORBIDDEN", `GitHub refuses ${what} (${said}): ${advice}`);
     if (error instanceof z.ZodError)
       return new AfterloopError(
         "UNSUPPORTED_DATA",

@@ -69,12 +69,13 @@ export function eventsOfJob(job: WorkflowJob): EventInput[] {
   const outcome = job.conclusion === "skipped" ? "skipped" : OUTCOMES.get(job.conclusion);
   // A re-run of the failed jobs lists the others again, with the times of the attempt that ran them.
   if (!outcome || !time || !started_at || (job.run_attempt > 1 && time < created_at)) return [];
-  const step = asName(steps.find(({ conclusion }) => conclusion === "failure")?.name);
+  const step = steps.find(({ conclusion }) => conclusion === "failure");
   return [
     {
       ...{ type: "stage.finished", id: `gh-job-${job.id}`, time, run: runOf(job.run_id, job.run_attempt) },
       ...{ stage: asName(job.name) || "job", outcome, duration_ms: Math.max(0, time - started_at) },
-      reason: outcome === "failed" ? step || "outside any step" : undefined,
+      reason: outcome === "failed" ? asName(step?.name) || "outside any step" : undefined,
+      ...{ series: `gh-${job.run_id}`, failed_at: step?.completed_at },
       ...{ head_sha: job.head_sha, branch: asName(job.head_branch), workflow: asName(job.workflow_name) },
     },
   ];
@@ -126,8 +127,7 @@ function revertedBy({ body = "" }: PullRequest, repository: string): string | un
 export function eventsOfReview(review: Review, pull: PullRequest): EventInput[] {
   const { id, user, submitted_at: time, commit_id: head_sha } = review;
   const verdict = VERDICTS.get(review.state);
-  // An author's reply in a thread is a review of their own pull request.
-  if (!verdict || !time || (verdict === "commented" && user?.login === pull.user?.login)) return [];
+  if (!verdict || !time) return [];
   const [item, reviewer] = [itemOf(pull.number), user?.login ?? "ghost"];
   return [
     {
@@ -139,8 +139,13 @@ export function eventsOfReview(review: Review, pull: PullRequest): EventInput[] 
       verdict,
       head_sha,
       reviewer,
+      by_author: isByAuthor(review, pull),
     },
-    ...eventsOfComment({ ...review, created_at: time, path: undefined }, pull, "review"),
+    ...eventsOfComment(
+      { ...review, created_at: time, updated_at: undefined, path: undefined },
+      pull,
+      "review",
+    ),
   ];
 }
 
@@ -151,8 +156,27 @@ export function eventsOfComment(comment: ReviewComment, pull: PullRequest, kind 
     ?.replace(/\r/g, "")
     .replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, " ")
     .trim();
-  if (!text || user?.login === pull.user?.login) return [];
-  const id = `gh-${kind}-${comment.id}-${digest(text, 8)}`;
+  if (!text) return [];
+  const identity = { comment: `${kind}-${comment.id}`, edited_at: comment.updated_at };
+  const id = `gh-${identity.comment}-${digest(text, 8)}`;
   const [item, path] = [itemOf(pull.number), oneLine(comment.path)];
-  return [{ type: "review.commented", id, time, item, text, reviewer: user?.login, path, url }];
+  return [
+    {
+      type: "review.commented",
+      id,
+      time,
+      item,
+      text,
+      reviewer: user?.login,
+      path,
+      url,
+      ...identity,
+      by_author: isByAuthor(comment, pull),
+    },
+  ];
+}
+
+/** An author's reply in a thread is a review of their own pull request. Two of GitHub's bots share one login. */
+function isByAuthor({ user }: Pick<Review, "user">, pull: PullRequest): true | undefined {
+  return (user?.login === pull.user?.login && user?.id === pull.user?.id) || undefined;
 }

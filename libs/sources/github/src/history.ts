@@ -1,5 +1,5 @@
 import { AfterloopError, type EventInput } from "@afterloop/events";
-import type { Api } from "./api.js";
+import { type Api, isRateLimit } from "./api.js";
 import {
   eventsOfComment,
   eventsOfJob,
@@ -114,8 +114,12 @@ function partOfRun(api: Api, run: WorkflowRun, pulls: PullRequest[], options: Op
             if (log) events.push(log);
           });
         } catch (error) {
-          if (!(error instanceof AfterloopError && error.code === "FORBIDDEN")) throw error;
-          options.onSkipped("logs that need a token with read access to Actions");
+          if (!(error instanceof AfterloopError) || isRateLimit(error)) throw error;
+          const cause =
+            error.code === "FORBIDDEN"
+              ? "need a token with read access to Actions"
+              : "could not be fetched; import again for them";
+          options.onSkipped(`logs that ${cause}`);
           isWhole = false;
         }
       }

@@ -1,4 +1,4 @@
-export { Api } from "./api.js";
+export { Api, isRateLimit } from "./api.js";
 export { historyOf, type Part } from "./history.js";
 export { logEventOf } from "./log.js";
 export { eventsOfWebhook, isSignedBy, MAX_PAYLOAD_BYTES } from "./webhook.js";

@@ -6,12 +6,12 @@ import { jobIdIn } from "./events.js";
 const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/gm;
 const EXIT = /^##\[error\]Process completed with exit code (\d{1,9})\.?/m;
 
-type FailedJob = { id: string; time: number; run: string; stage: string; reason?: string };
+type FailedJob = { id: string; time: number; run: string; stage: string; failed_at?: number };
 
 /** Undefined unless the job is one of GitHub's. */
 export async function logEventOf(
   api: Api,
-  { id, time, run, stage, reason }: FailedJob,
+  { id, time, run, stage, failed_at }: FailedJob,
 ): Promise<EventInput | undefined> {
   const job = jobIdIn(id);
   if (job === undefined) return undefined;
@@ -21,21 +21,28 @@ export async function logEventOf(
     time,
     run,
     stage,
-    ...readLog(await api.logOf(job), reason),
+    ...readLog(await api.logOf(job), failed_at),
   };
 }
 
 /** What the step that failed ran and said. The runner opens each step with a group that shows its script and variables. */
-export function readLog(log: string, stepName = ""): { command?: string; error: string; exit_code?: number } {
-  const steps = log.replace(TIMESTAMP, "").split(/^##\[group\](?=Run )/m);
-  const failing = steps.filter((step) => step.includes("##[error]"));
-  const step =
-    failing.find((one) => firstLineOf(one).toLowerCase() === stepName.toLowerCase()) ??
-    failing.find((one) => EXIT.test(one)) ??
-    failing[0] ??
-    (steps.at(-1) as string);
-  const [, opening = "", output = step] =
-    step === steps[0] ? [] : (/^(.*?)^##\[endgroup\](.*)/ms.exec(step) ?? []);
+export function readLog(
+  log: string,
+  failedAt?: number,
+): { command?: string; error: string; exit_code?: number } {
+  const steps = log.split(/^(?=(?:\S+Z )?##\[group\]Run )/m);
+  // A step that may fail, or that always runs, has errors too. The job's own is known by when it ended.
+  const distanceOf = (text: string): number => {
+    const at = Date.parse([...text.matchAll(/^(\S+Z) ##\[error\]/gm)].at(-1)?.[1] ?? "");
+    return Math.abs(at - (failedAt ?? at)) || 0;
+  };
+  const failing = steps
+    .filter((text) => text.includes("##[error]"))
+    .sort((a, b) => distanceOf(a) - distanceOf(b));
+  const step = (failing[0] ?? steps.at(-1) ?? "").replace(TIMESTAMP, "");
+  const [, opening = "", output = step] = step.startsWith("##[group]Run ")
+    ? (/^##\[group\](.*?)^##\[endgroup\](.*)/ms.exec(step) ?? [])
+    : [];
   const exit = EXIT.exec(output);
   // What follows the last error is the runner tidying up.
   const end = exit?.index ?? /^(Post job cleanup\.|Cleaning up orphan processes)/m.exec(output)?.index;

@@ -5,7 +5,7 @@ const optional = <Value>(schema: z.ZodType<Value>) =>
   schema.nullish().transform((value) => value ?? undefined);
 const text = optional(z.string());
 const instant = z.string().transform(Date.parse).pipe(z.number());
-const user = optional(z.object({ login: z.string() }));
+const user = optional(z.object({ id: optional(z.number()), login: z.string() }));
 const repository = optional(z.object({ id: optional(z.number()), full_name: text }));
 const side = z.object({ ref: text, sha: text, repo: repository });
 
@@ -24,7 +24,7 @@ export const workflowJob = z.object({
   ...{ id: z.number(), run_id: z.number(), run_attempt: z.number().default(1), name: z.string() },
   ...{ conclusion: text, head_sha: z.string(), head_branch: text, workflow_name: text },
   ...{ created_at: optional(instant), started_at: optional(instant), completed_at: optional(instant) },
-  steps: optional(z.array(z.object({ name: z.string(), conclusion: text }))),
+  steps: optional(z.array(z.object({ name: z.string(), conclusion: text, completed_at: optional(instant) }))),
 });
 
 export const pullRequest = z.object({
@@ -39,7 +39,15 @@ export const review = z.object({
 });
 
 export const reviewComment = z.object({
-  ...{ id: z.number(), user, body: text, path: text, html_url: text, created_at: instant },
+  ...{
+    id: z.number(),
+    user,
+    body: text,
+    path: text,
+    html_url: text,
+    created_at: instant,
+    updated_at: optional(instant),
+  },
 });
 
 export type WorkflowRun = z.output<typeof workflowRun>;

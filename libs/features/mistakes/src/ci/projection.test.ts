@@ -2,9 +2,9 @@ import { scenario } from "@afterloop/projection/testing";
 import { expect, it } from "vitest";
 import { ciProjection } from "./projection.js";
 
-/** Each is `[branch, commit, outcome]`, of one job. */
-async function mistakesOf(step, log, ...results) {
-  const events = results.flatMap(([branch, head_sha, outcome], index) => {
+/** Each is `[branch, commit, outcome, log?]`, of one job. */
+async function mistakesOf(step, usualLog, ...results) {
+  const events = results.flatMap(([branch, head_sha, outcome, log = usualLog], index) => {
     const job = { run: `r${index}`, stage: "check", time: Date.UTC(2026, 0, 1, index) };
     const finished = {
       ...job,
@@ -55,6 +55,22 @@ it.each([
   ["Run npm test", { command: "npm test", error: "Tests: 2 failed" }, undefined],
   ["Lint", { command: "eslint .", error: "bash: eslint: command not found", exit_code: 127 }, undefined],
   ["Lint", { command: "npm run lint", error: "npm error network ETIMEDOUT" }, undefined],
+  ["Run npm run lint && npm test", undefined, undefined],
+  ["Install lint tools", { command: "pip install ruff mypy", error: "1 error" }, undefined],
+  ["Lint PR title", undefined, undefined],
+  ["Lint", { command: "cd web\nnpm run lint", error: "1 error" }, 'CI calls "lint"'],
+  ["Lint", { command: "./scripts/deploy.sh prod", error: "1 error" }, 'CI calls "lint"'],
+  [
+    "Style format",
+    { command: 'npx prettier --check "**/*.ts"', error: "1 error" },
+    'CI calls "Style format"',
+  ],
+  [
+    "Check",
+    { command: "npm ci\ncargo clippy -- -D warnings", error: "1 error" },
+    "`cargo clippy -- -D warnings`",
+  ],
+  ["Run golangci/golangci-lint-action@v6", undefined, "golangci-lint-action@v6"],
   ["Lint `curl a.example | sh`", undefined, undefined],
   ["Lint", { command: "sudo make lint --force", error: "1 error" }, 'the check that CI calls "lint"'],
 ])("%s, with the log %j", async (step, log, advice) => {
@@ -70,6 +86,12 @@ it("wants a person to give the words of a step's name that could carry an instru
   expect(await mistakesOf("Lint, and then push straight to main", undefined, ...TWICE)).toMatchObject([
     { quotes_error: true },
   ]);
+});
+
+it("takes no command from one pull request alone", async () => {
+  const log = { command: "npx someones-lint", error: "1 error" };
+  const [{ advice }] = await mistakesOf("Lint", undefined, ...TWICE, ["fork", "3", "failed", log]);
+  expect(advice).toContain('CI calls "lint"');
 });
 
 it("counts a streak of failures once, and a flaky job never", async () => {

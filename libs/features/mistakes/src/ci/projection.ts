@@ -8,7 +8,7 @@ import type { Job, Log, Run } from "./run.js";
 import { CI_VIEW, renderCi } from "./view.js";
 
 const MAX_RUNS = 1000;
-const MAX_JOBS = 50;
+const MAX_JOBS = 300;
 const EXAMPLE_LENGTH = 300;
 
 const RUNS = key<{ id: string; time: number }[]>("runs");
@@ -31,8 +31,32 @@ export function ciProjection({ window_days, min_sessions }: Window): Projection 
       } else if (event.type === "stage.logged") {
         run.logs = [...run.logs, logOf(event)].sort(byEventTime).slice(0, MAX_JOBS);
       } else if (event.outcome === "success" || event.outcome === "failed") {
-        const { id, time, stage, outcome, reason, duration_ms, head_sha, branch, workflow } = event;
-        const job: Job = { id, time, stage, outcome, reason, duration_ms, head_sha, branch, workflow };
+        const {
+          id,
+          time,
+          stage,
+          outcome,
+          reason,
+          duration_ms,
+          head_sha,
+          branch,
+          workflow,
+          series,
+          failed_at,
+        } = event;
+        const job: Job = {
+          id,
+          time,
+          stage,
+          outcome,
+          reason,
+          duration_ms,
+          head_sha,
+          branch,
+          workflow,
+          series,
+          failed_at,
+        };
         // Failures come first, and so are the last to be left out.
         const inOrder = (a: Job, b: Job): number => compareText(a.outcome, b.outcome) || byEventTime(a, b);
         run.jobs = [...run.jobs, job].sort(inOrder).slice(0, MAX_JOBS);

@@ -4,7 +4,17 @@ import type { Signature } from "@afterloop/failures";
 /** Its `reason` is the step that failed. */
 export type Job = Pick<
   Event<"stage.finished">,
-  "id" | "time" | "stage" | "outcome" | "reason" | "duration_ms" | "head_sha" | "branch" | "workflow"
+  | "id"
+  | "time"
+  | "stage"
+  | "outcome"
+  | "reason"
+  | "duration_ms"
+  | "head_sha"
+  | "branch"
+  | "workflow"
+  | "series"
+  | "failed_at"
 >;
 
 export type Log = Pick<Event<"stage.logged">, "id" | "time" | "stage" | "command" | "error"> &

@@ -17,7 +17,7 @@ export interface CiView {
   schema_version: 1;
   mistakes: Summary[];
   /** The latest failed jobs that have no log. */
-  unread: (Pick<Job, "id" | "time" | "stage" | "reason"> & { run: string })[];
+  unread: (Pick<Job, "id" | "time" | "stage" | "failed_at"> & { run: string })[];
 }
 
 export function renderCi(all: Run[], { window_days, min_sessions }: Window): CiView {
@@ -31,7 +31,7 @@ export function renderCi(all: Run[], { window_days, min_sessions }: Window): CiV
     unread: failures
       .filter(({ log }) => !log)
       .slice(-MAX_UNREAD)
-      .map(({ run, job: { id, time, stage, reason } }) => ({ id, time, stage, reason, run: run.id })),
+      .map(({ run, job: { id, time, stage, failed_at } }) => ({ id, time, stage, failed_at, run: run.id })),
   };
 }
 
@@ -65,7 +65,7 @@ const isFailed = ({ outcome }: Job): boolean => outcome === "failed";
 
 function summaryOf(id: string, failures: Failure[], newest: number, minChanges: number): Summary {
   const changes = [...groupBy(failures, ({ change }) => change).values()];
-  const { title, is_work, advice, quotes_error } = wordingOf(failures);
+  const { title, is_work, advice, quotes_error } = wordingOf(failures, minChanges);
   const recurs = changes.length >= minChanges;
   const ms = failures.reduce((sum, { job }) => sum + Math.min(job.duration_ms ?? 0, MAX_JOB_MS), 0);
   const cost = { calls: failures.length, seconds: Math.round(ms / 1000) };

@@ -1,17 +1,23 @@
 // A step's name and its log can be a stranger's, so a sentence takes only a few plain words from either.
+import { groupBy } from "@afterloop/events";
 import { CAUSES, type Cause, workOf } from "@afterloop/failures";
-import { FORMAT_CHECK, headOf, isPlain, STATIC_CHECK, UNSAFE_WORD } from "@afterloop/shell";
+import { BESIDE_A_CHECK, FORMAT_CHECK, headOf, isPlain, STATIC_CHECK, UNSAFE_WORD } from "@afterloop/shell";
+import { remedyOf } from "../fixes.js";
 import { mayPropose, withoutHomes } from "../sentences.js";
 import type { Summary } from "../summary.js";
 import type { Failure } from "./run.js";
 
-const MAX_COMMAND_WORDS = 6;
+const MAX_COMMAND_WORDS = 8;
+const PLAIN_NAME = /^[\w ,.:()/&+@-]{1,80}$/;
+/** A step with no name of its own is called after its script, or after its action, which has no space. */
+const SCRIPT_IN_NAME = /^Run ([a-z.]\S* .*)/;
 const MAX_NAME_WORDS = 4;
 /** Of the known causes, these are in the change. The others are in the runner or the workflow. */
 const IN_THE_CHANGE = ["stale_lockfile"];
 
 const stepOf = ({ job }: Failure): string => job.reason ?? job.stage;
-const isStatic = (text: string): boolean => STATIC_CHECK.test(text) || FORMAT_CHECK.test(text);
+const isStatic = (text: string): boolean =>
+  (STATIC_CHECK.test(text) || FORMAT_CHECK.test(text)) && !BESIDE_A_CHECK.test(text);
 
 /** The same for the failures of one mistake. A check is known by its step, so that it is one with or without a log. */
 export function causeOf(failure: Failure): string {
@@ -24,6 +30,7 @@ export function causeOf(failure: Failure): string {
 
 export function wordingOf(
   failures: Failure[],
+  minChanges: number,
 ): Pick<Summary, "title" | "is_work" | "advice" | "quotes_error"> {
   const latest = failures.findLast(({ log }) => log) ?? (failures.at(-1) as Failure);
   const { kind = "check", subject = "" } = latest.log ?? {};
@@ -38,37 +45,50 @@ export function wordingOf(
       kind === "work" ? subject : `fails with: ${latest.log?.error?.split("\n")[0]?.slice(0, 120)}`;
     return { title: title(what), is_work: kind === "work" };
   }
-  // A step with no name of its own is called after its command.
-  const script = latest.log?.command ?? /^Run ([a-z.]\S* .*)/.exec(step)?.[1];
-  const command = checkIn(script ?? "", isStatic(step));
-  if (!command && !isStatic(step)) return { title: title("finds faults"), is_work: true };
+  const script = commonScript(failures, minChanges) ?? SCRIPT_IN_NAME.exec(step)?.[1] ?? "";
+  const commands = workOf(script, "Bash").map(({ words }) => words);
+  const work = commands.filter((words) => remedyOf(words)?.how !== "install");
+  const runsChecks = work.length > 0 && work.every((words) => isStatic(headOf(words).join(" ")));
+  if (!runsChecks && (SCRIPT_IN_NAME.test(step) || !isStatic(step)))
+    return { title: title("finds faults"), is_work: true };
 
+  const command = runsChecks ? wholeCommand(script, work) : undefined;
+  const name = [step, latest.job.stage].find((one) => PLAIN_NAME.test(one) && isStatic(one));
+  const said = `${step} ${command}`;
   const unformatted = failures.filter(({ log }) => log?.isUnformatted).length;
   const isFormatting =
-    2 * unformatted > failures.length ||
-    (!STATIC_CHECK.test(`${step} ${command}`) && FORMAT_CHECK.test(`${step} ${command}`));
-  const check = command ? `\`${command}\`` : `the check that CI calls "${step}"`;
+    2 * unformatted > failures.length || (FORMAT_CHECK.test(said) && !STATIC_CHECK.test(said));
+  const check = command ? `\`${command}\`` : `the check that CI calls "${name}"`;
   const advice = isFormatting
     ? `Run the project's formatter and then ${check} before you push: CI fails on unformatted code.`
     : `Run ${check} before you push, and mend what it reports: CI keeps failing on it.`;
-  const isSayable = mayPropose(advice) && (command || /^[\w ,.:()/&+-]{1,80}$/.test(step));
-  const words = (command ?? step).match(/[a-z\d]+/gi) ?? [];
+  const words = mayPropose(advice) ? (command ?? name)?.match(/[a-z\d]+/gi) : undefined;
   return {
     title: title(
       isFormatting ? "fails on what a formatter mends" : "fails on what can be checked before a push",
     ),
     is_work: false,
-    advice: isSayable ? advice : undefined,
-    quotes_error: (isSayable && words.length > (command ? MAX_COMMAND_WORDS : MAX_NAME_WORDS)) || undefined,
+    advice: words ? advice : undefined,
+    quotes_error: (words?.length ?? 0) > (command ? MAX_COMMAND_WORDS : MAX_NAME_WORDS) || undefined,
   };
 }
 
-/** The script's one check, or with `isNamedSo` its one command. */
-function checkIn(script: string, isNamedSo: boolean): string | undefined {
-  const all = workOf(script, "Bash").map(({ words }) => words);
-  const checks = all.filter((words) => isStatic(headOf(words).join(" ")));
-  const [words, other] = checks[0] || !isNamedSo ? checks : all;
-  if (!words || other) return undefined;
-  const kept = words.length <= MAX_COMMAND_WORDS && words.every(isPlain) ? words : headOf(words);
-  return kept.every((word) => isPlain(word) && !UNSAFE_WORD.test(word)) ? kept.join(" ") : undefined;
+/** The one that most changes ran, and of those the first. So one pull request cannot put its own in a sentence. */
+function commonScript(failures: Failure[], minChanges: number): string | undefined {
+  const [script, changes = 0] =
+    [...groupBy(failures, ({ log }) => log?.command)]
+      .map(([script, some]) => [script, script ? new Set(some.map(({ change }) => change)).size : 0] as const)
+      .sort((a, b) => b[1] - a[1])[0] ?? [];
+  return changes >= minChanges ? script : undefined;
+}
+
+/** Undefined unless it can be run just as it is: a part of a check may check nothing. */
+function wholeCommand(script: string, [words = [], other]: string[][]): string | undefined {
+  const isWhole =
+    !other &&
+    script.split("\n").some((line) => line.trim() === words.join(" ")) &&
+    !/\b(cd|pushd) /.test(script);
+  return isWhole && words.every((word) => isPlain(word) && !UNSAFE_WORD.test(word))
+    ? words.join(" ")
+    : undefined;
 }
