@@ -40,7 +40,7 @@ export async function scoring({ repeats }) {
 
 export async function fitting({ repeats }) {
   const folder = mkdtempSync(join(tmpdir(), "afterloop-fit-"));
-  const _fit = (count) => {
+  const fitOn = (count) => {
     const file = join(folder, `${count}.jsonl`);
     writeFileSync(
       file,
@@ -50,7 +50,7 @@ export async function fitting({ repeats }) {
     );
     return afterloop({}, "tiers", "fit", file, "--out", join(folder, "model.json"));
   };
-  const [tenth, whole] = [await it(10_000), await it(100_000)];
+  const [tenth, whole] = [await fitOn(10_000), await fitOn(100_000)];
   row(
     "Fitting 100,000 examples, time to 10,000",
     "≤ 11",

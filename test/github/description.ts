@@ -28,7 +28,7 @@ export async function describeGitHub() {
     const entries = Object.entries(value).filter(([key]) => key !== "nullable" || value.type);
     return Object.fromEntries(entries.map(([key, inner]) => [key, resolved(inner)]));
   };
-  const ajv = new Ajv({ strict: false, validateFormats: false });
+  const ajv = new Ajv({ strict: false, allErrors: true, validateFormats: false });
   const operations = new Map();
   const operationOf = (template) => {
     if (!operations.has(template)) operations.set(template, resolved(paths[template].get));

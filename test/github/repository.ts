@@ -77,7 +77,8 @@ export class Repository {
       merged_at: null,
     });
     pull.user.login = login;
-    pull.labels = [];
+    // Here the example lags behind its schema.
+    Object.assign(pull, { labels: [], requested_teams: [] });
     for (const { repo } of [pull.head, pull.base]) Object.assign(repo, { id: 1, full_name: NAME });
     Object.assign(pull.head, { ref: `branch-${number}`, sha: `abc${this.#ids++}` });
     this.pulls.push(pull);

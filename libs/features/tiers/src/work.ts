@@ -54,9 +54,9 @@ const ENGLISH =
   when where do does can could should would not with from please`);
 /** The commonest words of other languages in the Latin script, that are no English. */
 const NOT_ENGLISH =
-  set(`el la los las del de que por para una uno con este esta esto en y al lo se su favor os um uma com nao isso este ao
+  set(`el la los las del de que por para una uno con este esta esto en al lo se su favor os um uma com nao isso este ao
   le les des du une et est dans pour ce cette sur pas avec qui il der das den dem und ist nicht ein eine einen bitte mit im zu von auf
-  di che per gli della nel questo het een van voor deze dit niet op och att det som ett og ikke na nie jest sie ten w z ve bir bu icin
+  di che per gli della nel questo het een van voor deze dit niet op och att det som ett og ikke na nie jest sie ve bir bu icin
   yang ini itu untuk tolong dan ke ja ei si cu pe`);
 
 /** The word lists say nothing of such a text, so its low score is no sign that it is easy. */
@@ -65,7 +65,7 @@ export function isInAnotherLanguage(text: string): boolean {
   // Addresses, paths and code are in no language.
   const prose = text
     .slice(0, LOOKED_AT)
-    .replace(/[!-~]+/g, (token) => (/[/_@`=]|\w\.\w/.test(token) ? " " : token));
+    .replace(/[!-~]+/g, (token) => (/[/_@`=\d]|\w\.\w/.test(token) ? " " : token));
   for (const word of prose.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? []) {
     if (ENGLISH.has(word)) balance--;
     else if (/[^\p{sc=Latin}\p{M}]/u.test(word)) balance += countWords(word);

@@ -17,7 +17,9 @@ import { predict, type Row, solve } from "./ridge.js";
 
 const MIN_EXAMPLES = { fit: 50, evaluate: 2 };
 const MAX_EXAMPLES = 200_000;
-const FOLDS = 5;
+const FOLDS = [0, 1, 2, 3, 4];
+/** The penalty is chosen on as many folds as hold this many. */
+const JUDGING_EXAMPLES = 2000;
 /** The last leaves little but the measures of size. */
 const PENALTIES = [2, 8, 32, 512];
 const DEFAULT_LOW_SHARE = 0.4;
@@ -97,7 +99,7 @@ export class ExampleSet {
       high,
       buckets: buckets.slice(),
       measures,
-      fold: hash % FOLDS,
+      fold: hash % FOLDS.length,
       length: text.length,
       builtIn,
       score,
@@ -116,25 +118,31 @@ export class ExampleSet {
     const standard = standardOf(kept);
     const mean = kept.reduce((sum, { low, high }) => sum + high - low, 0) / kept.length;
     const rows = kept.map((one): Row => ({ ...rowOf(one, standard), target: one.high - one.low - mean }));
-    let best = { penalty: 0, scored: [] as Scored[], error: Number.POSITIVE_INFINITY };
-    for (const penalty of PENALTIES) {
-      const models = Array.from({ length: FOLDS }, (_, fold) =>
-        solve(
-          rows.filter((_, at) => kept[at]?.fold !== fold),
-          penalty,
-        ),
+    const fitWithout = (fold: number, penalty: number): Float64Array =>
+      solve(
+        rows.filter((_, at) => kept[at]?.fold !== fold),
+        penalty,
       );
-      const scored = kept.map(({ low, high, fold }, at) => ({
-        ...{ low, high, score: mean + predict(rows[at] as Row, models[fold] as Float64Array) },
-      }));
-      const error = scored.reduce((sum, { low, high, score }) => sum + (high - low - score) ** 2, 0);
-      if (error >= best.error) break;
-      best = { penalty, scored, error };
-    }
-    const weights = solve(rows, best.penalty);
+    const errorOf = (models: Float64Array[]): number =>
+      rows.reduce((sum, row, at) => {
+        const model = models[(kept[at] as Kept).fold];
+        return model ? sum + (row.target - predict(row, model)) ** 2 : sum;
+      }, 0);
+    const judging = FOLDS.slice(0, Math.ceil((JUDGING_EXAMPLES * FOLDS.length) / rows.length));
+    const { penalty, models } = PENALTIES.map((penalty) => {
+      const models = judging.map((fold) => fitWithout(fold, penalty));
+      return { penalty, models, error: errorOf(models) };
+    }).reduce((best, one) => (one.error < best.error ? one : best));
+    const all = FOLDS.map((fold) => models[fold] ?? fitWithout(fold, penalty));
+    const scored = kept.map(({ low, high, fold }, at) => ({
+      low,
+      high,
+      score: mean + predict(rows[at] as Row, all[fold] as Float64Array),
+    }));
+    const weights = solve(rows, penalty);
     (weights[weights.length - 1] as number) += mean;
-    const measured = this.#measure(best.scored);
-    const { ceilings, ...traded } = tradeOf(best.scored, trade);
+    const measured = this.#measure(scored);
+    const { ceilings, ...traded } = tradeOf(scored, trade);
     return {
       report: { ...measured, is_better: measured.interval[0] > measured.built_in, ...traded },
       model: modelText(weights, { ...standard, fitted_to: this.digest, ceilings }),

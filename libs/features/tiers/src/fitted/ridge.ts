@@ -3,8 +3,8 @@ import { BUCKETS, MEASURES } from "./features.js";
 
 /** The buckets, the measures, and a constant. */
 export const WIDTH = BUCKETS + MEASURES + 1;
-const MAX_PASSES = 30;
-const TOLERANCE = 1e-4;
+const MAX_PASSES = 16;
+const TOLERANCE = 1e-12;
 /** Few, and mostly useful, so hardly held back. */
 const DENSE_PENALTY = 1;
 
