@@ -70,7 +70,15 @@ class AsyncAfterloop(BaseClient):
     ) -> Turn:
         """Never raises: without an answer for this turn, gives `pin` or `balanced` by the rule `fallback`."""
         return await self._read(
-            _reads.route(text=text, session=session, turn=turn, origin=origin, pin=pin, after_question=after_question, now=now)
+            _reads.route(
+                text=text,
+                session=session,
+                turn=turn,
+                origin=origin,
+                pin=pin,
+                after_question=after_question,
+                now=now,
+            )
         )
 
     async def close(self) -> None:

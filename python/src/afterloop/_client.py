@@ -65,7 +65,15 @@ class Afterloop(BaseClient):
     ) -> Turn:
         """Never raises: without an answer for this turn, gives `pin` or `balanced` by the rule `fallback`."""
         return self._read(
-            _reads.route(text=text, session=session, turn=turn, origin=origin, pin=pin, after_question=after_question, now=now)
+            _reads.route(
+                text=text,
+                session=session,
+                turn=turn,
+                origin=origin,
+                pin=pin,
+                after_question=after_question,
+                now=now,
+            )
         )
 
     def close(self) -> None:
