@@ -52,11 +52,12 @@ const ROUTES = {
   "get /v1/briefing": ["read"],
   "post /v1/calls/known": ["read", { ids: ["a"] }],
   "get /v1/projects": ["read"],
+  "get /v1/fleet": ["read"],
   "get /v1/project": ["read"],
   "get /v1/settings": ["read"],
   "get /v1/status": ["read"],
   "get /v1/dead-letters": ["read"],
-  "post /v1/pages": ["read", { home: OTHER, projects: [OTHER] }],
+  "post /v1/pages": ["read", { home: OTHER }],
   "post /v1/route": ["read", { text: "fix it", session: "s" }],
   "get /v1/findings": ["read"],
   "get /v1/insights": ["read"],
@@ -90,6 +91,7 @@ const SPANNING = [
   "get /v1/dump",
   "get /v1/effects/fleet",
   "get /v1/projects",
+  "get /v1/fleet",
   "get /v1/status",
   "get /v1/dead-letters",
   "get /metrics",
@@ -248,7 +250,14 @@ it.for(BACKENDS)(
     const files = [...(await asMaster("/")).text.matchAll(/href="([a-z]+\.html)"/g)].map(([, file]) => file);
     expect(files.length).toBeGreaterThan(7);
     let marked = 0;
-    for (const file of new Set(["", "findings.json", ...files])) {
+    for (const file of new Set([
+      "",
+      "findings.json",
+      "rules.html",
+      "levers.html",
+      "knowledge.html",
+      ...files.filter((one) => one !== "projects.html"),
+    ])) {
       for (const path of [`/${file}`, `/${projectFolder(PROJECT)}${file}`]) {
         const [allowed, foreign] = [
           await request(url, path, own.read.token),
@@ -256,15 +265,16 @@ it.for(BACKENDS)(
         ];
         marked += Number(allowed.text.includes(MARK));
         expect([allowed.status, allowed.text.includes(OTHER)], path).toEqual([200, false]);
-        expect([foreign.status, leaks(foreign)], path).toEqual([
-          path.startsWith("/projects") ? 403 : 200,
-          false,
-        ]);
+        expect([foreign.status, leaks(foreign)], path).toEqual([403, false]);
         for (const scope of ["publish", "decide", "metrics"])
           expect((await request(url, path, own[scope].token)).status, path).toBe(403);
       }
     }
     expect(marked).toBeGreaterThan(5);
+    for (const path of ["/", "/projects.html", "/events.html", "/findings.json"]) {
+      const page = await request(url, path, rival.token);
+      expect([page.status, leaks(page)], path).toEqual([200, false]);
+    }
     expect((await request(url, `/${projectFolder("acme/absent")}`, rival.token)).status).toBe(403);
 
     // Not even the reads that name a run or a session have written anything.

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
 import { openTab, seriousViolations } from "./support/browser.js";
-import { afterloop, BACKENDS, deployment, emit, json, serve, temporaryFolder } from "./support/harness.js";
+import { afterloop, deployment, emit, json, temporaryFolder } from "./support/harness.js";
 
 async function demoSite(context) {
   const env = deployment(context, "embedded");
@@ -26,12 +26,13 @@ describe("the exported site", () => {
     page.on("request", (request) => requests.add(request.url()));
     for (const [colorScheme, width] of [
       ["light", 1280],
-      ["dark", 360],
+      ["dark", 320],
     ]) {
       await page.emulateMedia({ colorScheme });
       await page.setViewportSize({ width, height: 800 });
       for (const file of pages) {
         await page.goto(url(file).href);
+        expect(await page.locator("form, [href^='events.html']").count(), file).toBe(0);
         await page.evaluate(
           "for (const details of document.querySelectorAll('details')) details.open = true",
         );
@@ -53,11 +54,86 @@ describe("the exported site", () => {
     await page.getByRole("radio", { name: "warning" }).check();
     expect(await shown()).toEqual(titles(({ severity }) => severity === "warning"));
     await page.getByRole("radio", { name: "resolved" }).check();
-    expect(await page.locator("output").textContent()).toBe("Nothing matches.");
+    expect(await page.locator("#pager output").textContent()).toBe("Nothing matches.");
     await page.getByRole("radio", { name: "warning" }).press("ArrowRight");
     expect(await shown()).toEqual(titles(({ status }) => status === "resolved"));
     expect(await shown()).not.toEqual([]);
     expect(findings.some(({ counts }) => counts.reopened > 0)).toBe(true);
+  });
+
+  it("shows the CLI's figures, gives commands that answer for it, and keeps choices in its address", async (context) => {
+    const { url } = await demoSite(context);
+    const { page } = await openTab(context);
+    const open = (file) => page.goto(url(file).href);
+    await open("rules.html");
+    const command = await page.locator(".command pre", { hasText: "rules approve" }).first().textContent();
+    const [, project, data] = /--project (\S+) --data (\S+)$/.exec(command);
+    const cli = (...args) => json({}, [...args, "--project", project, "--data", data]);
+    const [
+      {
+        projects: [fleet],
+      },
+      findings,
+      { mistakes },
+      tiers,
+      retro,
+      { effects },
+      { facts },
+    ] = await Promise.all(
+      [
+        ["fleet"],
+        ["findings"],
+        ["mistakes"],
+        ["tiers", "--days", "7"],
+        ["retro"],
+        ["effects"],
+        ["knowledge", "smok", "criterya"],
+      ].map((args) => cli(...args)),
+    );
+    const texts = (selector) => page.locator(selector).filter({ visible: true }).allTextContents();
+    const spelled = (values) =>
+      values.map((value) => (typeof value === "number" ? value.toLocaleString("en-US") : value));
+
+    await open("projects.html");
+    expect((await texts("#entries td")).slice(1, 6)).toEqual(
+      spelled([fleet.status, fleet.findings, fleet.waiting, fleet.mistakes, fleet.wasted_calls]),
+    );
+    await open("index.html");
+    expect(await texts(".figures dd")).toEqual(
+      spelled([fleet.waiting, fleet.mistakes, fleet.findings, findings.window.runs]),
+    );
+    await open("mistakes.html");
+    expect(
+      (await texts("article > p.muted")).map((text) => text.match(/\d+/g).slice(0, 3).map(Number)),
+    ).toEqual(mistakes.map(({ count, sessions, cost }) => [count, sessions, cost.calls]));
+    await open("lessons.html");
+    for (const { id, deliver, holdout } of effects)
+      expect(await page.textContent(`[id="lesson-${id}"]`)).toMatch(
+        new RegExp(`${deliver.hits} of ${deliver.units}.*${holdout.hits} of ${holdout.units}`),
+      );
+    await open("routing.html");
+    await page.getByRole("radio", { name: "Last 7 days" }).check();
+    await page.reload();
+    const money = (amount) => `$${amount >= 1 ? amount.toFixed(2) : amount.toPrecision(3)}`;
+    expect(await texts(".figures dd")).toEqual(
+      spelled([tiers.turns, tiers.escalations, money(tiers.spend_usd), money(tiers.saving_usd)]),
+    );
+    await open("knowledge.html?q=smok+criterya");
+    expect([facts.length > 1, await texts("article strong")]).toEqual([true, facts.map(({ text }) => text)]);
+
+    await open("retro.html");
+    expect(await texts("table:first-of-type td")).toEqual(
+      expect.arrayContaining(retro.arms.flatMap(Object.values).map(String)),
+    );
+    expect((await texts("article")).filter((text) => !/medium|low/.test(text))).toEqual([]);
+    await page.getByRole("radio", { name: /^All/ }).check();
+    await page.getByRole("button", { name: "Next" }).click();
+    await page.getByRole("link", { name: "Knowledge" }).click();
+    await page.goBack();
+    await expect.poll(() => texts("#pager output")).toEqual([`26 to 50 of ${retro.items.length}`]);
+    expect((await texts("article h2"))[0]).toContain(retro.items[25].item);
+
+    expect((await afterloop({}, command.split(" ").slice(1))).code).toBe(0);
   });
 
   it("shows on the Diagnostics page every value that findings.json holds", async (context) => {
@@ -105,12 +181,11 @@ describe("the exported site", () => {
     expect(readdirSync(parent)).toEqual(["site"]);
 
     const { page, problems } = await openTab(context);
-    await page.goto(pathToFileURL(join(parent, "site/diagnostics.html")).href);
-    expect(await page.textContent("main")).toContain("No runs yet");
     for (const project of [markup, "../x"]) {
-      await page.click("#switcher summary");
+      // The configured project has no events, so the front page is the list of those that have.
+      await page.goto(pathToFileURL(join(parent, "site/index.html")).href);
       await page.getByRole("link", { name: project, exact: true }).click();
-      await expect.poll(() => page.textContent("#switcher summary")).toBe(project);
+      await expect.poll(() => page.textContent("#project")).toBe(project);
       expect(await page.textContent("main")).toContain(`The ${markup} stage fails`);
       expect(await page.locator("img, [href^=javascript]").count()).toBe(0);
     }
@@ -121,6 +196,8 @@ describe("the exported site", () => {
     await json(env, ["export", join(parent, "site"), "--project", "../x"]);
     expect(readdirSync(join(parent, "site/projects"))).toEqual(["mine"]);
     expect(readdirSync(join(parent, "site"))).toContain("CNAME");
+    const mistyped = await afterloop(env, ["export", join(parent, "site"), "--project", "../y"]);
+    expect(mistyped).toMatchObject({ code: 1, stderr: expect.stringContaining("did you mean ../x?") });
   });
 
   it("never overwrites a page that it did not write", async (context) => {
@@ -132,22 +209,3 @@ describe("the exported site", () => {
     expect(readFileSync(join(folder, "index.html"), "utf8")).toBe("mine");
   });
 });
-
-it.for(BACKENDS)(
-  "the live site updates without a reload, and keeps the reader's place (%s)",
-  async (backend, context) => {
-    const env = deployment(context, backend);
-    const { url } = await serve(env);
-    const { page } = await openTab(context);
-    await page.goto(`${url}/diagnostics.html`);
-    expect(await seriousViolations(page)).toEqual([]);
-    await page.evaluate("window.sameDocument = true");
-    await emit(env, [failedRun("r1")]);
-    await page.click("article summary", { timeout: 60_000 });
-    await page.getByRole("radio", { name: "critical" }).check();
-    await emit(env, [failedRun("r2")]);
-    await page.getByRole("cell", { name: "r2" }).waitFor();
-    expect(await page.getByRole("radio", { name: "critical" }).isChecked()).toBe(true);
-    expect(await page.evaluate("window.sameDocument")).toBe(true);
-  },
-);

@@ -42,7 +42,7 @@ const QUESTIONS = {
 
 const jsonl = (events) => events.map((event) => `${JSON.stringify(event)}\n`).join("");
 
-const ADDED_FIELDS = ["more_units", "pooled", "mistake"];
+const ADDED_FIELDS = ["more_units", "pooled", "mistake", "decided", "dismissed"];
 
 /** Without what has been added or corrected since the release. Everything else must be exactly as it was. */
 const parse = (text) =>

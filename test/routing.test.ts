@@ -133,7 +133,7 @@ describe("the AI SDK's loop", () => {
         escalations: 1,
         tiers: { low: { turns: 0, spend_usd: 0.0025 }, balanced: { turns: 1 } },
       },
-      ...{ spend_usd: 0.01, always_high_usd: 0.0125, saving_usd: 0.0025 },
+      ...{ spend_usd: 0.01, always_high_usd: 0.025, saving_usd: 0.015 },
     });
   });
 

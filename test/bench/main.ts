@@ -6,6 +6,7 @@ import { parseArgs } from "node:util";
 import { startLocalServers } from "@afterloop/infra";
 import { Redis } from "ioredis";
 import { idle, latency, publishing, reads, remote } from "./client.js";
+import { dashboard } from "./dashboard.js";
 import { fitting, scoring, statistics } from "./features.js";
 import { growth, sessions } from "./growth.js";
 import { hooks } from "./hooks.js";
@@ -29,6 +30,7 @@ const SECTIONS = {
   sessions,
   scoring,
   fitting,
+  dashboard,
   statistics,
   transcripts,
 };

@@ -2,11 +2,13 @@
 import { defineFeature } from "@afterloop/descriptors";
 import { defineProjection } from "@afterloop/projection";
 import { ITEM_EVENTS } from "@afterloop/retro";
+import { eventsPage } from "./dashboard/events.js";
 import { leversPage } from "./dashboard/levers.js";
 import { mistakesPage } from "./dashboard/mistakes.js";
 import { overviewPage } from "./dashboard/overview.js";
-import { renderPages } from "./dashboard/pages.js";
+import { renderPages } from "./dashboard/render.js";
 import { advise } from "./operations/advise.js";
+import { getFleet } from "./operations/attention.js";
 import { getBriefing } from "./operations/briefing.js";
 import { dumpPage } from "./operations/dump.js";
 import { emit } from "./operations/emit.js";
@@ -36,7 +38,7 @@ export const coreFeature = defineFeature<OwnSections>({
     }),
   ],
   operations: [
-    ...[emit, queryEvents, dumpPage, findKnownCalls, listProjects, findProject],
+    ...[emit, queryEvents, dumpPage, findKnownCalls, listProjects, getFleet, findProject],
     ...[getMistakes, advise, getFleetEffect],
     ...[route, getBriefing, getSettings, getStatus, getDeadLetters, renderPages],
   ],
@@ -45,3 +47,6 @@ export const coreFeature = defineFeature<OwnSections>({
 
 /** Apart from diagnostics, which is pure, since it looks whether each lever's file exists. */
 export const leversFeature = defineFeature<OwnSections>({ name: "levers", pages: [leversPage] });
+
+/** Apart, so that it comes last in the navigation. */
+export const eventsFeature = defineFeature<OwnSections>({ name: "events", pages: [eventsPage] });

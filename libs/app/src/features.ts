@@ -6,7 +6,7 @@ import { mistakesFeature } from "@afterloop/mistakes";
 import { redirectsFeature } from "@afterloop/redirects";
 import { retroFeature } from "@afterloop/retro";
 import { tiersFeature } from "@afterloop/tiers";
-import { coreFeature, leversFeature } from "./core.js";
+import { coreFeature, eventsFeature, leversFeature } from "./core.js";
 
 /** A new feature is one more line here. Pages and commands appear in this order. */
 export const FEATURES: readonly Feature[] = [
@@ -20,4 +20,5 @@ export const FEATURES: readonly Feature[] = [
   redirectsFeature,
   tiersFeature,
   retroFeature,
+  eventsFeature,
 ];

@@ -6,7 +6,7 @@ export type { App, AppOptions, CatchUp, Target } from "./app.js";
 export type { Chore } from "./chore.js";
 export type { AppOperation } from "./context.js";
 export { exportSite } from "./dashboard/export.js";
-export { livePage } from "./dashboard/pages.js";
+export { Dashboard, refusalPage } from "./dashboard/live.js";
 export { demoSettings, seedDemo } from "./demo/seed.js";
 export { FEATURES } from "./features.js";
 export { HARNESSES } from "./harnesses.js";

@@ -111,7 +111,12 @@ export class Router {
     const { turn, tier, intrinsic_tier: intrinsicTier, rule, score } = routed;
     const onFinish = (usage: TurnUsage & { tier: Tier }): void => {
       const { inputTokens, outputTokens, cachedTokens, costUsd, highModel, tier, model, outcome } = usage;
-      const tokens = { input_tokens: inputTokens, output_tokens: outputTokens, cached_tokens: cachedTokens };
+      const tokens = {
+        input_tokens: inputTokens,
+        output_tokens: outputTokens,
+        cached_tokens: cachedTokens,
+        cache_written_tokens: usage.cacheWrittenTokens,
+      };
       const fields = {
         time: now,
         session,

@@ -5,7 +5,10 @@ import type { Turn } from "@afterloop/tiers";
 interface Ending {
   type?: string;
   finishReason?: { unified?: string };
-  usage?: { inputTokens?: { total?: number; cacheRead?: number }; outputTokens?: { total?: number } };
+  usage?: {
+    inputTokens?: { total?: number; cacheRead?: number; cacheWrite?: number };
+    outputTokens?: { total?: number };
+  };
 }
 
 interface LanguageModel {
@@ -24,6 +27,7 @@ export function metered<Model>(model: Model, turn: Turn, high: Model): Model {
     turn.finish({
       ...{ tier, model: model.modelId, highModel: isModel(high) ? high.modelId : String(high) },
       ...{ inputTokens: usage?.inputTokens?.total, cachedTokens: usage?.inputTokens?.cacheRead },
+      cacheWrittenTokens: usage?.inputTokens?.cacheWrite,
       ...{ outputTokens: usage?.outputTokens?.total, outcome: finishReason?.unified },
     });
   const own: Omit<LanguageModel, "modelId"> = {

@@ -12,7 +12,11 @@ export interface Page<Settings = Sections> {
   title: string;
   /** One sentence under the title. */
   lead: string;
-  render(context: Context<Settings>): Promise<ComponentChildren>;
+  /** The file of the page that it is a tab of. */
+  under?: string;
+  /** It answers the query in its address, so it takes no updates, and an export leaves it out. */
+  isQuery?: boolean;
+  render(context: Context<Settings>, query: Record<string, string>): Promise<ComponentChildren>;
 }
 
 /** All that a feature adds to Afterloop. Built-in ones and plugins are alike. */

@@ -298,6 +298,7 @@ export const catalogue = {
     input_tokens: count.optional(),
     output_tokens: count.optional(),
     cached_tokens: count.optional(),
+    cache_written_tokens: count.optional(),
     cost_usd: amount.optional(),
     outcome: code.optional(),
     high_model: name.optional(),

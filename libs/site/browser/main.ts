@@ -1,52 +1,8 @@
-// Every page is whole without this script. It adds filters, the theme switch and live updates.
-import morphdom from "morphdom";
+import { followAddress, onInput, onToggle, turnPage } from "./choices.js";
+import { onSubmit } from "./forms.js";
+import { keepLive, update } from "./live.js";
 
-const REFRESH_MS = 2000;
 const root = document.documentElement;
-
-function applyFilters(): void {
-  const chosen = [...document.querySelectorAll<HTMLInputElement>(".filters input:checked")];
-  const words =
-    document.querySelector<HTMLInputElement>(".filters [type=search]")?.value.toLowerCase().split(/\s+/) ??
-    [];
-  const cards = [...document.querySelectorAll<HTMLElement>(".filters ~ article")];
-  for (const card of cards) {
-    const text = card.textContent?.toLowerCase() ?? "";
-    card.hidden =
-      chosen.some(({ name, value }) => value && card.dataset[name] !== value) ||
-      words.some((word) => !text.includes(word));
-  }
-  const note = document.getElementById("filter-note");
-  const shown = cards.filter(({ hidden }) => !hidden).length;
-  const text = shown === 0 ? "Nothing matches." : `${shown} of ${cards.length} shown`;
-  if (note && note.textContent !== text) note.textContent = text;
-}
-
-/** What the reader has opened, chosen or typed outlives an update. */
-function keepReaderState(shown: HTMLElement, fresh: HTMLElement): boolean {
-  if (shown instanceof HTMLDetailsElement) fresh.toggleAttribute("open", shown.open);
-  return !(shown instanceof HTMLInputElement || shown.id === "filter-note");
-}
-
-async function refresh(etag: string | null): Promise<void> {
-  let latest = etag;
-  if (!document.hidden) {
-    try {
-      const response = await fetch(location.pathname, { cache: "no-cache" });
-      if (!response.ok) throw new Error(response.statusText);
-      latest = response.headers.get("etag");
-      if (latest !== etag) {
-        const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-        morphdom(document.body, fresh.body, { onBeforeElUpdated: keepReaderState });
-        applyFilters();
-      }
-      root.dataset.link = "up";
-    } catch {
-      root.dataset.link = "down";
-    }
-  }
-  setTimeout(refresh, REFRESH_MS, latest);
-}
 
 function switchTheme(): void {
   const dark = root.dataset.theme
@@ -56,14 +12,28 @@ function switchTheme(): void {
   localStorage.setItem("afterloop-theme", root.dataset.theme);
 }
 
-addEventListener("input", applyFilters);
-addEventListener("pageshow", applyFilters);
+/** A page that is not served over HTTPS has no clipboard, and then the text is left selected. */
+async function copy(button: HTMLElement): Promise<void> {
+  const command = button.previousElementSibling as HTMLElement;
+  getSelection()?.selectAllChildren(command);
+  await navigator.clipboard.writeText(command.textContent ?? "");
+  button.textContent = "Copied";
+}
+
+addEventListener("input", onInput);
+addEventListener("toggle", onToggle, true);
+addEventListener("submit", onSubmit);
+addEventListener("pageshow", ({ persisted }) => persisted && followAddress());
 addEventListener("click", ({ target }) => {
-  if (target instanceof Element && target.closest("#theme")) switchTheme();
+  const button = target instanceof Element ? target.closest("button") : null;
+  if (button?.id === "theme") switchTheme();
+  if (button?.id === "resort") update({ resorts: true }).catch(() => {});
+  if (button?.dataset.copy) copy(button).catch(() => {});
+  if (button?.dataset.step) turnPage(Number(button.dataset.step));
 });
 addEventListener("DOMContentLoaded", () => {
-  document.querySelector("[aria-current=page]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  if ("live" in root.dataset) setTimeout(refresh, REFRESH_MS, null);
+  followAddress();
+  if (document.getElementById("updates")) keepLive();
 });
 const theme = localStorage.getItem("afterloop-theme");
 if (theme) root.dataset.theme = theme;

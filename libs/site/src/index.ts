@@ -1,1 +1,1 @@
-export { folderOf, projectFolder, type Site } from "./site.js";
+export { FLEET_FILE, projectFolder, rootFrom, type Site } from "./site.js";

@@ -1,17 +1,22 @@
 import { dayOf } from "@afterloop/events";
 import type { ComponentChildren, JSX } from "preact";
 
-export { DailyBars, Legend, Occurrences } from "./plots.js";
+import { Command } from "./controls.js";
+
+export { Choice, Command, Decide, EventsLink, Filters, List, Pager } from "./controls.js";
+export { DailyBars, Legend, Occurrences, Trend } from "./plots.js";
+export { search } from "./search.js";
 
 type Children = { children?: ComponentChildren };
 
 export function Card({
+  id,
   title,
   note,
   children,
-}: Children & { title?: string; note?: ComponentChildren }): JSX.Element {
+}: Children & { id?: string; title?: string; note?: ComponentChildren }): JSX.Element {
   return (
-    <section class="card">
+    <section class="card" id={id}>
       {title && (
         <div class="row spread">
           <h2>{title}</h2>
@@ -37,9 +42,28 @@ export function Time({ at, exact }: { at: number; exact?: boolean }): JSX.Elemen
   );
 }
 
-/** One click selects it all. */
-export function Command({ children }: Children): JSX.Element {
-  return <pre class="command">{children}</pre>;
+export function Decided({ verb, by, at }: { verb: string; by: string; at: number }): JSX.Element {
+  return (
+    <span class="muted small" role="status">
+      {verb} by {by} on <Time at={at} exact />
+    </span>
+  );
+}
+
+/** An address from an event is a link only if it is one of HTTPS. */
+export function OutsideLink({ href, children }: Children & { href: string }): JSX.Element {
+  return href.startsWith("https://") ? (
+    <a href={href} rel="noreferrer">
+      {children}
+    </a>
+  ) : (
+    <span>{children}</span>
+  );
+}
+
+/** What stands between backticks is code. */
+export function withCode(text: string): ComponentChildren {
+  return text.split("`").map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part));
 }
 
 /** Says what to send, and gives a command that does. */
@@ -59,14 +83,14 @@ export function Empty({
 export function Figures({
   of,
 }: {
-  of: [label: string, value: string | number, tone?: string][];
+  of: [label: string, value: string | number | JSX.Element, tone?: string][];
 }): JSX.Element {
   return (
     <dl class="figures">
       {of.map(([label, value, tone = ""]) => (
         <div key={label} class={`card ${tone}`}>
           <dt>{label}</dt>
-          <dd>{value.toLocaleString("en-US")}</dd>
+          <dd>{typeof value === "number" ? value.toLocaleString("en-US") : value}</dd>
         </div>
       ))}
     </dl>
@@ -83,10 +107,14 @@ export function Facts({ of }: { of: Record<string, ComponentChildren> }): JSX.El
   );
 }
 
-/** On a phone, each row becomes a short list. */
+/** On a phone, each row becomes a short list. With `id` and `idOf`, the rows keep their order through updates. */
 export function Table<Row>(props: {
   rows: readonly Row[];
   columns: Record<string, (row: Row) => ComponentChildren>;
+  id?: string;
+  idOf?(row: Row): string;
+  /** The attributes that filters go by. */
+  dataOf?(row: Row): Record<`data-${string}`, string>;
 }): JSX.Element {
   const columns = Object.entries(props.columns);
   return (
@@ -100,9 +128,9 @@ export function Table<Row>(props: {
           ))}
         </tr>
       </thead>
-      <tbody>
+      <tbody id={props.id} data-list={props.idOf && true}>
         {props.rows.map((row) => (
-          <tr key={row}>
+          <tr key={row} {...props.dataOf?.(row)} id={props.idOf && `${props.id}-${props.idOf(row)}`}>
             {columns.map(([label, cell]) => (
               <td key={label} data-label={label}>
                 {cell(row)}

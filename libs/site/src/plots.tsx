@@ -1,7 +1,7 @@
 import { DAY_MS, dayOf } from "@afterloop/events";
 import type { JSX } from "preact";
 
-const MAX_DAYS = 60;
+const MAX_DAYS = 366;
 const MIN_DAYS = 14;
 const HEIGHT = 132;
 
@@ -29,12 +29,17 @@ interface DailyBarsProps {
   days: { day: string; values: number[] }[];
   /** Shows each day as shares of its total. */
   shares?: boolean;
+  /** The first and the last day. By default, those that have values. */
+  period?: [from: string, to: string];
 }
 
 /** Widths are percentages, so that the plot fits any screen while its text keeps its size. */
-export function DailyBars({ label, series, days, shares }: DailyBarsProps): JSX.Element {
-  const [first, last] = [days[0], days.at(-1)].map((one) => Date.parse(one?.day ?? "")) as [number, number];
-  const length = Math.min(MAX_DAYS, Math.max(MIN_DAYS, (last - first) / DAY_MS + 1));
+export function DailyBars({ label, series, days, shares, period }: DailyBarsProps): JSX.Element {
+  const [first, last] = (period ?? [days[0]?.day, days.at(-1)?.day]).map((day) => Date.parse(day ?? "")) as [
+    number,
+    number,
+  ];
+  const length = Math.min(MAX_DAYS, Math.max(period ? 1 : MIN_DAYS, (last - first) / DAY_MS + 1));
   const start = last - (length - 1) * DAY_MS;
   const shown = days.filter(({ day }) => Date.parse(day) >= start);
   const total = (values: number[]): number => values.reduce((sum, value) => sum + value, 0);
@@ -101,6 +106,31 @@ export function Occurrences({ marks, tone }: { marks: string[]; tone: string }):
           <title>{mark}</title>
         </rect>
       ))}
+    </svg>
+  );
+}
+
+/** Counts by week, oldest first. */
+export function Trend({ weeks }: { weeks: number[] }): JSX.Element {
+  const top = Math.max(1, ...weeks);
+  const label = `By week, oldest first: ${weeks.join(", ")}`;
+  return (
+    <svg class="plot" width={weeks.length * 8} height="20" role="img" aria-label={label}>
+      <title>{label}</title>
+      {[...weeks.entries()].map(([week, count]) => {
+        const height = Math.max(2, Math.round((20 * count) / top));
+        return (
+          <rect
+            key={week}
+            class={count ? "accent" : "clean"}
+            x={week * 8}
+            y={20 - height}
+            width="6"
+            height={height}
+            rx="1"
+          />
+        );
+      })}
     </svg>
   );
 }

@@ -1,14 +1,10 @@
-import type { Page } from "@afterloop/descriptors";
 import { digest } from "@afterloop/events";
 
+export const FLEET_FILE = "projects.html";
+
 export interface Site {
-  /** The project whose pages are at the top. */
-  home: string;
-  /** All of them, `home` too. */
-  projects: string[];
-  /** In the order of the navigation. */
-  pages: readonly Page[];
-  live?: boolean;
+  /** Absent in an export. `source` is where the page gets its updates, if it takes any. */
+  live?: { source?: string; signedInAs?: string };
   /** Shown on every page. */
   notice?: string;
 }
@@ -19,7 +15,6 @@ export function projectFolder(project: string): string {
   return `projects/${[...letters, ""].join("-").slice(0, 40)}${digest(project, 12)}/`;
 }
 
-/** The live site's home can change, so its links always name the project. */
-export function folderOf(site: Omit<Site, "pages">, project: string): string {
-  return project === site.home && !site.live ? "" : projectFolder(project);
+export function rootFrom(folder: string): string {
+  return "../".repeat(folder.split("/").length - 1);
 }

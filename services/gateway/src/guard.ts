@@ -11,6 +11,7 @@ import {
 import type { Signal } from "@afterloop/app/telemetry";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { HttpError } from "./http-error.js";
+import { sessionTokenOf } from "./session.js";
 
 declare module "fastify" {
   interface FastifyRequest {
@@ -23,6 +24,8 @@ declare module "fastify" {
     isProbe?: boolean;
     /** Its body is signed, which takes the place of a token and of the Host check. */
     isSigned?: boolean;
+    /** It is how a browser comes by one. */
+    needsNoToken?: boolean;
     operation?: AppOperation;
     /** Of a route that speaks OTLP. */
     signal?: Signal;
@@ -46,7 +49,7 @@ export function guard(server: FastifyInstance, app: LocalApp): void {
 
   server.decorateRequest("caller");
   server.addHook("onRequest", (request, reply, next) => {
-    const { isProbe, isSigned, scope } = request.routeOptions.config;
+    const { isProbe, isSigned, needsNoToken, scope } = request.routeOptions.config;
     if (isProbe || isSigned) return next();
     const { settings } = app;
     if (known.settings !== settings) {
@@ -55,13 +58,10 @@ export function guard(server: FastifyInstance, app: LocalApp): void {
     }
     checkHost(request, settings.allowed_hosts);
     checkOrigin(request);
+    if (needsNoToken) return next();
     const caller = needsToken ? known.holderOf(tokenOf(request)) : anyone;
     if (!caller) {
-      const isApi = request.url.startsWith("/v1/");
-      reply.header(
-        "www-authenticate",
-        isApi ? "Bearer" : 'Basic realm="Afterloop: the token is the password"',
-      );
+      reply.header("www-authenticate", "Bearer");
       throw new HttpError(401, "send a token as Authorization: Bearer <token>");
     }
     if (scope) demand(caller, scope);
@@ -87,8 +87,10 @@ function checkOrigin({ headers, host, routeOptions }: FastifyRequest): void {
     throw new HttpError(403, "a page from another origin may not call the gateway");
 }
 
-/** A browser cannot be asked for a bearer token, so it sends the same one as a password. */
-function tokenOf({ headers }: FastifyRequest): string {
+/** From the header, also as a password; or else from signing in. */
+function tokenOf(request: FastifyRequest): string {
+  const { headers } = request;
+  if (!headers.authorization) return sessionTokenOf(request) ?? "";
   const [, scheme = "", value = ""] = /^(bearer|basic) +(\S+)$/i.exec(headers.authorization ?? "") ?? [];
   return /^basic$/i.test(scheme)
     ? Buffer.from(value, "base64")

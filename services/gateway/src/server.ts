@@ -12,6 +12,7 @@ import { answerErrors } from "./http-error.js";
 import { Metrics } from "./metrics.js";
 import { serveMonitoring } from "./monitoring.js";
 import { describeRoutes } from "./openapi.js";
+import { serveSessions } from "./session.js";
 import { serveTelemetry } from "./telemetry.js";
 
 const DEFAULT_PORT = 4680;
@@ -57,6 +58,7 @@ export async function startGateway(
   serveApi(server, app);
   serveTelemetry(server, app, metrics);
   serveGitHub(server, app, metrics);
+  serveSessions(server, app);
   serveDashboard(server, app, options);
 
   return {

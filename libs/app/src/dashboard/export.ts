@@ -2,9 +2,11 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { AfterloopError, messageOf } from "@afterloop/events";
-import { folderOf, type Site } from "@afterloop/site";
+import { FLEET_FILE } from "@afterloop/site";
 import type { App } from "../app.js";
-import { renderPages } from "./pages.js";
+import { getFleet } from "../operations/attention.js";
+import { findProject } from "../operations/projects.js";
+import { exportFolderOf, renderFleet, renderPages } from "./render.js";
 
 /** Its presence says that the files of an export in this folder may be replaced. */
 const MARKER = ".afterloop-export";
@@ -14,33 +16,48 @@ const PROJECT_FOLDER = /^[a-z0-9-]*[0-9a-f]{12}$/;
 
 /**
  * Nothing is replaced until every file is written. Each then takes its place in one rename, and is
- * whole without the others, so a reader never meets a missing or half-written page.
+ * whole without the others, so a reader never meets a missing or half-written page. Resolves to the projects.
  */
 export async function exportSite(
   app: App,
   target: string,
-  site: Omit<Site, "pages">,
-  now = Date.now(),
-): Promise<void> {
+  { only, notice, now = Date.now() }: { only?: string; notice?: string; now?: number },
+): Promise<string[]> {
+  const home = only ?? app.settings.project;
+  const fleet = await app.call(getFleet, { project: only, now });
+  const known = fleet.projects.map(({ project }) => project).sort();
+  if (only !== undefined && known.length === 0) {
+    const { nearest } = await app.call(findProject, { project: only });
+    throw new AfterloopError(
+      "NOT_FOUND",
+      `${only} has no events to export${nearest ? `; did you mean ${nearest}?` : ""}`,
+    );
+  }
   const filesOf = async (project: string): Promise<[name: string, text: string][]> => {
-    const { files } = await app.call(renderPages, { ...site, project, now });
+    const { files } = await app.call(renderPages, { home, notice, project, now });
     // The names may come from a server.
     return Object.entries(files).filter(([name]) => FILE_NAME.test(name));
   };
   try {
-    const homeFiles = await filesOf(site.home);
+    const fleetPage = await renderFleet({ notice }, fleet, now, home);
+    // The front page is never that of a project with nothing in it, beside others that have something.
+    const atFront = known.includes(home) || known.length === 0 ? [FLEET_FILE] : [FLEET_FILE, "index.html"];
+    const homeFiles = [
+      ...new Map([...(await filesOf(home)), ...atFront.map((name) => [name, fleetPage] as const)]),
+    ];
+    const projects = [...new Set([home, ...known])];
     await claim(
       target,
       homeFiles.map(([name]) => name),
     );
     const staging = await mkdtemp(join(target, `${MARKER}-`));
     try {
-      const folders = site.projects.map((project) => folderOf(site, project));
+      const folders = projects.map((project) => exportFolderOf(project, home));
       const paths: string[] = [];
-      for (const project of site.projects) {
-        const folder = folderOf(site, project);
+      for (const project of projects) {
+        const folder = exportFolderOf(project, home);
         await mkdir(join(staging, folder), { recursive: true });
-        for (const [name, text] of project === site.home ? homeFiles : await filesOf(project)) {
+        for (const [name, text] of project === home ? homeFiles : await filesOf(project)) {
           await writeFile(join(staging, folder, name), text);
           paths.push(folder + name);
         }
@@ -53,6 +70,7 @@ export async function exportSite(
     } finally {
       await rm(staging, { recursive: true, force: true });
     }
+    return known[0] ? projects.filter((project) => known.includes(project)) : projects;
   } catch (error) {
     if (error instanceof AfterloopError) throw error;
     throw new AfterloopError("CANNOT_WRITE", `cannot export to ${target}: ${messageOf(error)}`);

@@ -7,6 +7,7 @@ import type { OwnSections } from "../settings/settings.js";
 
 export const leversPage: Page<OwnSections> = {
   file: "levers.html",
+  under: "diagnostics.html",
   title: "Rules and levers",
   lead: "When each diagnostic rule fires, and where it says to look. A lever is a place, not a cause.",
   async render({ settings, app }: AppContext) {

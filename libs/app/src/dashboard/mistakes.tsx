@@ -1,68 +1,151 @@
 import type { Page } from "@afterloop/descriptors";
 import { counted } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
-import { Badge, Card, Command, Empty, Facts, Time } from "@afterloop/site/parts";
-import type { ComponentChildren, JSX } from "preact";
+import {
+  Badge,
+  Card,
+  Choice,
+  Command,
+  Decide,
+  Decided,
+  Empty,
+  EventsLink,
+  Filters,
+  List,
+  OutsideLink,
+  Time,
+  Trend,
+  withCode,
+} from "@afterloop/site/parts";
+import type { JSX } from "preact";
 import { describeBacktest, describeCost, notesOn } from "../mistakes-text.js";
-import { type Reviewable, reviewOf } from "../operations/mistakes.js";
+import { isRecurring, type Reviewable, reviewOf } from "../operations/mistakes.js";
 import type { OwnSections } from "../settings/settings.js";
 
-const TONES = {
-  seen: "neutral",
-  proposed: "accent",
-  accepted: "good",
-  dismissed: "neutral",
-  retired: "neutral",
+const TONES: Record<string, string> = { proposed: "accent", accepted: "good" };
+const DISMISS = ["Dismiss", "mistakes.dismiss"] as [string, string];
+const EVENTS_OF = {
+  ci: { type: "stage.finished", field: "outcome", value: "failed" },
+  reviews: { type: "review.commented" },
 };
 
-/** What stands between backticks is code. */
-function withCode(text: string): ComponentChildren {
-  return text.split("`").map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part));
+/** The sentence is always sent along, so that what is signed is what was read. */
+function Decision({ id, status, advice, retire, quotes_error }: Reviewable): JSX.Element {
+  const verb = retire ? "retire" : status === "proposed" && "accept";
+  const choices: [string, string][] =
+    status === "accepted"
+      ? [
+          ["Save the wording", "mistakes.accept"],
+          ["Retire", "mistakes.retire"],
+        ]
+      : [["Accept", "mistakes.accept"], ...(status === "dismissed" ? [] : [DISMISS])];
+  const otherwise = (
+    <>
+      {advice && <p class="inset">{<span>{withCode(advice)}</span>}</p>}
+      {verb && (
+        <Command>
+          afterloop mistakes {verb} {id}
+          {verb === "accept" && quotes_error ? ` --text ${shellWord(advice ?? "")}` : ""}
+        </Command>
+      )}
+    </>
+  );
+  return (
+    <Decide input={{ id }} choices={choices} otherwise={otherwise}>
+      <label>
+        {quotes_error
+          ? "The sentence for agents. It has words from an error, a log or a review: read it first."
+          : "The sentence for agents"}
+        <textarea name="text" rows={2} maxLength={300} placeholder="None is proposed; write your own.">
+          {advice}
+        </textarea>
+      </label>
+    </Decide>
+  );
 }
 
-function MistakeCard({ mistake, project }: { mistake: Reviewable; project: string }): JSX.Element {
-  const { id, status, title, advice, fix, rule, examples, last_seen, decided, retire, quotes_error } =
-    mistake;
-  const verb = retire ? "retire" : status === "proposed" && !quotes_error && "accept";
+function Examples({ id, examples, source }: Reviewable): JSX.Element {
   return (
-    <article class="card" id={`mistake-${id}`}>
-      <div class="row">
-        <Badge tone={TONES[status]}>{status}</Badge>
-        <h2>{withCode(title)}</h2>
+    <details id={`examples-${id}`}>
+      <summary>{counted(examples.length, "example")}</summary>
+      {examples.map(({ session, tool, command, error, time, url, fixed_by }) => (
+        <div key={session}>
+          <p class="row muted small">
+            <Time at={time} exact />
+            {source === "ci" && !session.startsWith("pr-") ? (
+              session
+            ) : (
+              <EventsLink of={{ [source ? "item" : "session"]: session }}>{session}</EventsLink>
+            )}
+            {url && <OutsideLink href={url}>source</OutsideLink>}
+            {fixed_by && <span>Passed with: {fixed_by}</span>}
+          </p>
+          <pre>{`${command ?? tool}\n\n${error}`}</pre>
+        </div>
+      ))}
+    </details>
+  );
+}
+
+function MistakeCard({ mistake, rank }: { mistake: Reviewable; rank: number }): JSX.Element {
+  const {
+    id,
+    status,
+    title,
+    fix,
+    rule,
+    examples,
+    count,
+    first_seen,
+    last_seen,
+    decided,
+    retire,
+    trend,
+    source,
+  } = mistake;
+  const commit = examples.find(({ fixed_by }) => fixed_by)?.fixed_by;
+  const groups = [status, status !== "dismissed" && "open", (status === "proposed" || retire) && "waiting"];
+  return (
+    <article class="card" id={`mistake-${id}`} data-show={groups.filter(Boolean).join(" ")}>
+      <div class="row spread">
+        <h2>
+          <span class="muted">{rank}.</span> {withCode(title)}
+        </h2>
+        <span class="row">
+          {count > 0 && <Trend weeks={trend} />}
+          <Badge tone={TONES[status] ?? "neutral"}>{status}</Badge>
+        </span>
       </div>
-      {advice && <p>{withCode(advice)}</p>}
+      <p class="muted">
+        <EventsLink of={{ ...(source ? EVENTS_OF[source] : { mistake: id }), since: first_seen }}>
+          {describeCost(mistake)}
+        </EventsLink>
+        {count > 0 && (
+          <>
+            ; last on <Time at={last_seen} />
+          </>
+        )}
+        .
+        {fix &&
+          withCode(
+            ` What worked next: \`${fix.command}\` ${fix.kind}, in ${counted(fix.sessions, "session")}.`,
+          )}
+        {commit && ` It last passed with the commit "${commit}".`}
+        {rule && (
+          <>
+            {" "}
+            It has <a href={`rules.html#rule-${rule.id}`}>a deny rule</a>, {rule.status}.
+          </>
+        )}
+      </p>
       {notesOn(mistake).map((note) => (
         <p key={note} class="notice">
           {note}
         </p>
       ))}
-      <Facts
-        of={{
-          Seen: describeCost(mistake),
-          Last: mistake.count > 0 && <Time at={last_seen} />,
-          "Worked next":
-            fix && withCode(`\`${fix.command}\` ${fix.kind}, in ${counted(fix.sessions, "session")}`),
-          "Deny rule": rule && withCode(`\`${rule.id}\`, ${rule.status}`),
-          Decided: decided && (
-            <>
-              <Time at={decided.at} /> by {decided.by}
-            </>
-          ),
-        }}
-      />
-      {examples[0] && (
-        <details>
-          <summary>{counted(examples.length, "example")}</summary>
-          {examples.map(({ session, tool, command, error }) => (
-            <pre key={session}>{`${command ?? tool}\n\n${error}`}</pre>
-          ))}
-        </details>
-      )}
-      {verb && (
-        <Command>
-          afterloop mistakes {verb} {shellWord(id)} --project {shellWord(project)}
-        </Command>
-      )}
+      <Decision {...mistake} />
+      {decided && <Decided verb={status.replace(/^./, (first) => first.toUpperCase())} {...decided} />}
+      {examples[0] && <Examples {...mistake} />}
     </article>
   );
 }
@@ -73,10 +156,7 @@ export const mistakesPage: Page<OwnSections> = {
   lead: "What this project's agents keep getting wrong, ranked by what preventing it would save.",
   async render(context) {
     const { mistakes, backtest } = await reviewOf(context);
-    const shown = mistakes.filter(
-      ({ is_work, status, sessions }) =>
-        !is_work && status !== "dismissed" && (sessions > 1 || status !== "seen"),
-    );
+    const shown = mistakes.filter((one) => isRecurring(one) || one.status === "dismissed");
     if (shown.length === 0) {
       return (
         <Empty title="No mistake has recurred yet" command="afterloop import">
@@ -87,12 +167,27 @@ export const mistakesPage: Page<OwnSections> = {
     }
     return (
       <>
-        {shown.map((one) => (
-          <MistakeCard key={one.id} mistake={one} project={context.project} />
-        ))}
-        <Card title="Backtest">
-          <p>{describeBacktest(backtest)}</p>
-        </Card>
+        <Filters search="Search the mistakes">
+          <Choice
+            name="show"
+            options={[
+              ["open", "Open"],
+              ["waiting", "To decide"],
+              ["accepted", "Accepted"],
+              ["dismissed", "Dismissed"],
+            ]}
+          />
+        </Filters>
+        <List>
+          {shown.map((one, index) => (
+            <MistakeCard key={one.id} mistake={one} rank={index + 1} />
+          ))}
+        </List>
+        {backtest.of_failures > 0 && (
+          <Card title="Backtest">
+            <p class="muted">{describeBacktest(backtest)}</p>
+          </Card>
+        )}
       </>
     );
   },

@@ -1,68 +1,235 @@
 import type { Page } from "@afterloop/descriptors";
-import { ACTIVITY_VIEW, type ActivityView, Gaps, NoRuns } from "@afterloop/diagnostics";
-import { currentLessons } from "@afterloop/lessons";
-import { Badge, Card, DailyBars, Figures, Legend, Occurrences } from "@afterloop/site/parts";
+import { ACTIVITY_VIEW, type ActivityView, Gaps } from "@afterloop/diagnostics";
+import { counted } from "@afterloop/events";
+import { currentLessons, describePooled, pool, VerdictBadge } from "@afterloop/lessons";
+import {
+  Badge,
+  Card,
+  Command,
+  DailyBars,
+  EventsLink,
+  Figures,
+  Legend,
+  Occurrences,
+  Trend,
+  withCode,
+} from "@afterloop/site/parts";
+import type { ComponentChildren, JSX } from "preact";
+import { describeCost, notesOn } from "../mistakes-text.js";
+import { attentionOf } from "../operations/attention.js";
+import type { Reviewable } from "../operations/mistakes.js";
 import type { OwnSections } from "../settings/settings.js";
 
-const TOP_FINDINGS = 5;
+type Attention = Awaited<ReturnType<typeof attentionOf>>;
+
+const SHOWN = 5;
 const SERIES = [
   { label: "failed", tone: "critical" },
   { label: "other runs", tone: "clean" },
 ];
 
+const pageOf = ({ id }: Reviewable): string => `mistakes.html#mistake-${id}`;
+
+function Entry(props: {
+  id: string;
+  href: string;
+  title: string;
+  badge?: JSX.Element;
+  plot?: ComponentChildren;
+  children?: ComponentChildren;
+}): JSX.Element {
+  return (
+    <li id={props.id}>
+      <div class="row spread">
+        <span>
+          {props.badge}{" "}
+          <strong>
+            <a href={props.href}>{withCode(props.title)}</a>
+          </strong>
+        </span>
+        {props.plot}
+      </div>
+      <span class="muted">{props.children}</span>
+    </li>
+  );
+}
+
+function Costs({ findings, mistakes }: Attention): JSX.Element {
+  return (
+    <Card title="What is costing us most?">
+      {findings.length + mistakes.length === 0 && (
+        <p class="muted">No finding is active, and no mistake has recurred.</p>
+      )}
+      <ul class="list" id="costs" data-list>
+        {findings.slice(0, SHOWN).map(({ key, severity, title, fact, recent }) => (
+          <Entry
+            key={key}
+            id={`cost-${key}`}
+            title={title}
+            href={`diagnostics.html#finding-${encodeURIComponent(key)}`}
+            badge={<Badge tone={severity}>{severity}</Badge>}
+            plot={recent && <Occurrences marks={recent} tone={severity} />}
+          >
+            {fact}
+          </Entry>
+        ))}
+        {mistakes.slice(0, SHOWN).map((one) => (
+          <Entry
+            key={one.id}
+            id={`cost-${one.id}`}
+            title={one.title}
+            href={pageOf(one)}
+            plot={<Trend weeks={one.trend} />}
+          >
+            {describeCost(one)}
+          </Entry>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Waiting({ proposals, rules, waiting }: Attention): JSX.Element {
+  return (
+    <Card
+      id="waiting"
+      title="What waits for a decision?"
+      note={waiting > SHOWN && <a href="mistakes.html?show=waiting">All proposals</a>}
+    >
+      {waiting === 0 && <p class="muted">Nothing.</p>}
+      <ul class="list" id="decisions" data-list>
+        {proposals.slice(0, SHOWN).map((one) => (
+          <Entry key={one.id} id={`decide-${one.id}`} title={one.advice ?? one.title} href={pageOf(one)}>
+            {one.retire ? notesOn(one)[0] : "A proposed sentence"}
+          </Entry>
+        ))}
+        {rules.slice(0, SHOWN).map(({ id, before, after, evidence }) => (
+          <Entry
+            key={id}
+            id={`decide-rule-${id}`}
+            title={`Deny \`${before}\`, and name \`${after}\``}
+            href={`rules.html#rule-${id}`}
+          >
+            A proposed rule, from {counted(evidence.sessions, "session")}
+          </Entry>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Working({
+  mistakes,
+  effects,
+  lessons,
+  settings,
+}: Attention & { lessons: number; settings: OwnSections["lessons"] }): JSX.Element {
+  const accepted = mistakes.filter(({ status }) => status === "accepted");
+  const together = pool([effects]);
+  const unmeasured =
+    settings.holdout > 0
+      ? "No run or session that got a lesson has ended yet."
+      : "Its effect is not measured: that takes lessons.holdout in afterloop.yaml.";
+  const given = `Agents get ${counted(accepted.length, "accepted sentence")} and ${counted(lessons, "general lesson")}.`;
+  return (
+    <Card title="Is the advice working?" note={<a href="lessons.html">Each lesson</a>}>
+      {together && (
+        <p>
+          <VerdictBadge verdict={together.verdict} /> {describePooled(together)}
+        </p>
+      )}
+      <p class="muted">
+        {!settings.enabled
+          ? "Lessons are switched off, so agents get no advice."
+          : accepted.length + lessons === 0
+            ? "Agents get no advice yet."
+            : `${given} ${together ? "" : unmeasured}`}
+      </p>
+      <ul class="list" id="advice" data-list>
+        {accepted.slice(0, SHOWN).map((one) => (
+          <Entry
+            key={one.id}
+            id={`advice-${one.id}`}
+            title={one.advice ?? one.title}
+            href={pageOf(one)}
+            badge={one.verdict && <VerdictBadge verdict={one.verdict} />}
+          >
+            {one.advised
+              ? `It recurred in ${one.advised.recurred} of ${counted(one.advised.sessions, "session")} that began with it.`
+              : "No session has begun with it yet."}
+          </Entry>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function HowToBegin({ project }: { project: string }): JSX.Element {
+  const ways = [
+    ["From the sessions that your coding agents have written, in their repository:", "afterloop import"],
+    [
+      "From GitHub's runs and pull requests:",
+      `afterloop import github:${/^[\w.-]+\/[\w.-]+$/.test(project) ? project : "OWNER/REPO"}`,
+    ],
+    [
+      "From a pipeline of your own:",
+      `afterloop emit '{"type":"run.finished","run":"r1","outcome":"success"}'`,
+    ],
+  ];
+  return (
+    <Card title="How to begin" note="Nothing has been found in this project yet">
+      {ways.flatMap(([way, command]) => [<p key={way}>{way}</p>, <Command key={command}>{command}</Command>])}
+    </Card>
+  );
+}
+
 export const overviewPage: Page<OwnSections> = {
   file: "index.html",
   title: "Overview",
-  lead: "How the pipeline is doing, and what to look at first.",
+  lead: "What costs most, what waits for you, and whether the advice works.",
   async render(context) {
-    const { status, window, findings, gaps } = await context.findings();
+    const attention = await attentionOf(context);
+    const { file, findings, mistakes, waiting, effects } = attention;
     const days = (await context.view<ActivityView>(ACTIVITY_VIEW))?.days ?? [];
-    const lessons = await currentLessons(context);
-    const active = findings.filter((finding) => finding.status === "active");
+    const { length: lessons } = await currentLessons(context);
+    const { runs } = file.window;
+    if (runs + findings.length + mistakes.length + waiting + effects.length + lessons === 0)
+      return [<HowToBegin key="begin" project={context.project} />, <Gaps key="gaps" gaps={file.gaps} />];
+    const link = (href: string, count: number): JSX.Element => (
+      <a href={href}>{count.toLocaleString("en-US")}</a>
+    );
+    const figures: Parameters<typeof Figures>[0]["of"] = [
+      ["Waiting for a decision", link("#waiting", waiting)],
+      ["Recurring mistakes", link("mistakes.html", mistakes.length)],
+    ];
+    if (runs + findings.length > 0)
+      figures.push(
+        ["Findings to act on", link("diagnostics.html", findings.length), findings[0]?.severity],
+        [
+          "Runs in the window",
+          <EventsLink key="runs" of={{ type: "run.finished", since: file.window.from }}>
+            {runs.toLocaleString("en-US")}
+          </EventsLink>,
+        ],
+      );
     return (
       <>
-        <Figures
-          of={[
-            ["Status", status.replace("_", " "), status],
-            ["Active findings", active.length],
-            ["Runs in the window", window.runs],
-            ["Lessons in prompts", context.settings.lessons.enabled ? lessons.length : "off"],
-          ]}
-        />
-        {days.length === 0 ? (
-          <NoRuns />
-        ) : (
-          <>
-            <Card
-              title="Top findings"
-              note={<a href="diagnostics.html">All {findings.length}, with evidence</a>}
-            >
-              {active.length === 0 && <p class="muted">No finding is active.</p>}
-              <ul class="list">
-                {active.slice(0, TOP_FINDINGS).map(({ key, severity, title, fact, recent }) => (
-                  <li key={key}>
-                    <div class="row spread">
-                      <span class="row">
-                        <Badge tone={severity}>{severity}</Badge>
-                        <a href={`diagnostics.html#finding-${encodeURIComponent(key)}`}>{title}</a>
-                      </span>
-                      {recent && <Occurrences marks={recent} tone={severity} />}
-                    </div>
-                    <span class="muted">{fact}</span>
-                  </li>
-                ))}
-              </ul>
-            </Card>
-            <Card title="Runs per day" note={<Legend series={SERIES} />}>
-              <DailyBars
-                label="Runs and failed runs per day"
-                series={SERIES}
-                days={days.map(({ day, runs, failed }) => ({ day, values: [failed, runs - failed] }))}
-              />
-            </Card>
-          </>
+        <Figures of={figures} />
+        <Costs {...attention} />
+        <div class="columns">
+          <Waiting {...attention} />
+          <Working {...attention} lessons={lessons} settings={context.settings.lessons} />
+        </div>
+        {days[0] && (
+          <Card title="Runs per day" note={<Legend series={SERIES} />}>
+            <DailyBars
+              label="Runs and failed runs per day"
+              series={SERIES}
+              days={days.map(({ day, runs, failed }) => ({ day, values: [failed, runs - failed] }))}
+            />
+          </Card>
         )}
-        <Gaps gaps={gaps} />
+        <Gaps gaps={file.gaps} />
       </>
     );
   },

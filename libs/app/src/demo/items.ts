@@ -63,6 +63,7 @@ export function tellAnalyses(story: Story, items: RetroItem[]): void {
         item,
         pr: prs[0]?.pr,
         model: "the demo's script",
+        evidence: findings.filter(({ id }) => ANALYSES[id]).map(({ id, detail }) => `${id}: ${detail}`),
         findings: digestOfFindings(findings),
         ...answer,
       },

@@ -14,6 +14,7 @@ import {
   timeField,
   typeNamed,
 } from "@afterloop/events";
+import { signatureOf } from "@afterloop/failures";
 import { decodeRecords, type Log, type LogRecord, readErasures } from "@afterloop/projection";
 import { z } from "zod";
 import { defineAppOperation } from "../context.js";
@@ -38,6 +39,9 @@ const query = z.object({
   run: storedName.optional().describe("only this run's"),
   item: storedName.optional().describe("only this work item's"),
   session: storedName.optional().describe("only this session's"),
+  field: z.string().optional().describe("only events in which this field is, or holds, the value"),
+  value: z.string().optional(),
+  mistake: z.string().optional().describe("only the failed calls of this mistake"),
   since: timeField.optional().describe("only from this time on (ISO 8601 or epoch milliseconds)"),
   limit: z.int().min(1).max(10_000).default(100).describe("the most to give"),
   cursor: z
@@ -93,13 +97,18 @@ export const queryEvents = defineAppOperation({
 
 /** Those that can match, so that no other is decoded. */
 function typesFor(input: z.output<typeof query>): EventType[] {
+  const named = input.type ?? (input.mistake && "tool.failed");
   try {
-    return (input.type === undefined ? EVENT_TYPES : [typeNamed(input.type)]).filter((type) =>
+    return (named === undefined ? EVENT_TYPES : [typeNamed(named)]).filter((type) =>
       NAMES.every((name) => input[name] === undefined || name in catalogue[type].fields),
     );
   } catch (error) {
     throw new AfterloopError("BAD_REQUEST", messageOf(error));
   }
+}
+
+function valuesOf(event: Event, field: string): string[] {
+  return [(event as Record<string, unknown>)[field] ?? []].flat().map(String);
 }
 
 function newest(events: Event[], count: number): Event[] {
@@ -123,6 +132,9 @@ async function search(
   const matches = (event: Event): boolean =>
     types.includes(event.type) &&
     event.time >= (query.since ?? 0) &&
+    (query.field === undefined || valuesOf(event, query.field).includes(query.value ?? "")) &&
+    (query.mistake === undefined ||
+      (event.type === "tool.failed" && signatureOf(event).id === query.mistake)) &&
     NAMES.every(
       (field) => query[field] === undefined || query[field] === (event as Record<string, unknown>)[field],
     );

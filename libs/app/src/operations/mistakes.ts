@@ -60,6 +60,10 @@ const mistake: z.ZodType<Reviewable> = z.object({
   retire: z.enum(REASONS).optional(),
 });
 
+export function isRecurring({ is_work, status, sessions }: Mistake): boolean {
+  return !is_work && status !== "dismissed" && (sessions > 1 || status !== "seen");
+}
+
 export async function reviewOf(context: Context<OwnSections>): Promise<Review> {
   const [list, { candidates }, effects] = await Promise.all([
     mistakesOf(context),

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { findingsFile } from "@afterloop/descriptors";
 import { compareText, table } from "@afterloop/events";
 import { latestEventTimes, type Store, servedLanes } from "@afterloop/projection";
@@ -21,6 +22,20 @@ export async function projectNames(
   return [...new Set(projects.flat())].filter((project) => !caller || covers(caller, project)).sort();
 }
 
+/** In name order, a few at a time, so that other requests are served in between. */
+export async function eachProject<Result>(
+  times: Map<string, number>,
+  work: (project: string, lastEvent: number) => Promise<Result>,
+): Promise<Result[]> {
+  const waiting = [...times].sort(([a], [b]) => compareText(a, b));
+  const results: Result[] = [];
+  while (waiting.length > 0) {
+    results.push(...(await Promise.all(waiting.splice(0, PROJECTS_AT_ONCE).map((entry) => work(...entry)))));
+    await setImmediate();
+  }
+  return results;
+}
+
 export const listProjects = defineAppOperation({
   name: "projects",
   summary: "list the projects, each with its latest event and the status of its findings",
@@ -40,15 +55,10 @@ export const listProjects = defineAppOperation({
     const times = await latestEventTimes(backend.store, allProjections(backend.settings), (project) =>
       covers(rights, project),
     );
-    const waiting = [...times].sort(([a], [b]) => compareText(a, b));
-    const projects = [];
-    while (waiting.length > 0) {
-      const some = waiting.splice(0, PROJECTS_AT_ONCE).map(async ([project, last_event]) => {
-        const { status } = await readerOf(backend, project, now).findings();
-        return { project, last_event, status };
-      });
-      projects.push(...(await Promise.all(some)));
-    }
+    const projects = await eachProject(times, async (project, last_event) => {
+      const { status } = await readerOf(backend, project, now).findings();
+      return { project, last_event, status };
+    });
     return { projects };
   },
   describe({ projects }) {
@@ -68,7 +78,7 @@ export const findProject = defineAppOperation({
   summary: "say whether the project has events and, if not, which one is nearest to its name",
   scope: "read",
   command: false,
-  input: z.object({}),
+  input: z.object({}) as z.ZodType<object>,
   output: z.object({ project: z.string(), known: z.boolean(), nearest: z.string().optional() }),
   async run(_, { app, project, rights }) {
     const names = await projectNames(app.backend, rights);

@@ -1,5 +1,5 @@
 // These read a person's own files, and so run where the command does, with no log.
-import { renameSync, writeFileSync } from "node:fs";
+import { renameSync, statSync, writeFileSync } from "node:fs";
 import { AfterloopError, counted, messageOf, readTime } from "@afterloop/events";
 import { type Conversation, fieldsOf, findInputs, readConversations } from "@afterloop/importers";
 import {
@@ -25,6 +25,12 @@ export async function fitTiers(
   path: string,
   { out, ...trade }: Trade & { out: string },
 ): Promise<Fitted> {
+  const [source, target] = [path, out].map((file) => statSync(file, { throwIfNoEntry: false }));
+  if (target && (target.isDirectory() || (target.ino === source?.ino && target.dev === source.dev)))
+    throw new AfterloopError(
+      "BAD_REQUEST",
+      `--out must be a file of its own, and ${out} is a folder or the examples`,
+    );
   const examples = new ExampleSet(builtInScorer(sectionsOf(settings, settings.project).tiers));
   await readExamples([path], examples);
   const { report, model } = examples.fit(trade);
@@ -70,6 +76,7 @@ export async function evaluateTiers(
 }
 
 async function holdsExamples(paths: string[]): Promise<boolean> {
+  if (paths.includes("-")) return true;
   const [input] = await findInputs(paths, { sources: [] });
   try {
     for await (const values of input && "read" in input ? input.read(() => {}) : [])
@@ -111,7 +118,7 @@ async function readExamples(paths: string[], examples: ExampleSet): Promise<void
   if (count > 0)
     throw new AfterloopError(
       "UNSUPPORTED_DATA",
-      `each line must be {text, low, high}; ${counted(count, "problem")}:\n${problems.join("\n")}`,
+      `${counted(count, "problem")} in reading lines of {text, low, high}:\n${problems.join("\n")}`,
     );
 }
 
@@ -119,13 +126,16 @@ function turnsOf({ remarks, calls }: Conversation): PastTurn[] {
   const timeOf = (value: unknown): number => Number(readTime(value)) || 0;
   const turns: PastTurn[] = [];
   const used = new Map<unknown, [PastTurn, PastTurn["usage"][number]]>();
+  const said = new Set<string>();
   let afterQuestion = false;
   for (const remark of remarks) {
     const { role, text = "", call = remark, model, tokens } = remark;
     const [time, last] = [timeOf(remark.time), turns.at(-1)];
     // Some harnesses write a message again whenever it changes.
-    if (role === "user" && Backtester.isTurn(text) && !turns.some((one) => one.time === time))
+    if (role === "user" && Backtester.isTurn(text) && !said.has(`${time} ${text}`)) {
+      said.add(`${time} ${text}`);
       turns.push({ time, text, afterQuestion, calls: [], usage: [] });
+    }
     if (role === "assistant" && text) afterQuestion = /[?？]\W{0,5}$/.test(text.slice(-10));
     if (last && tokens?.output) used.set(call, [used.get(call)?.[0] ?? last, { model, tokens }]);
   }

@@ -1,4 +1,4 @@
-export { Gaps, NoRuns, Targets } from "./cards.js";
+export { Gaps, Targets } from "./cards.js";
 export { diagnosticsFeature } from "./feature.js";
 export type { FindingsView } from "./findings.js";
 export { parseFindings } from "./insights.js";

@@ -1,5 +1,5 @@
 import { percent } from "@afterloop/events";
-import { Badge, Card, Empty, Table } from "@afterloop/site/parts";
+import { Badge, Card, withCode } from "@afterloop/site/parts";
 import type { JSX } from "preact";
 import { describeInterval } from "./interval.js";
 import { describePooled, pool } from "./pooling.js";
@@ -27,33 +27,57 @@ function IntervalPlot({ effect, reach }: { effect: Effect; reach: number }): JSX
   );
 }
 
-export function Effects({ effects }: { effects: Effect[] }): JSX.Element {
-  if (effects.length === 0) {
-    return (
-      <Empty title="No effect is measured yet" command="lessons: { holdout: 0.5 }">
-        Put this in afterloop.yaml to withhold each lesson from some runs. They count once they end.
-      </Empty>
-    );
-  }
+export function VerdictBadge({ verdict }: Pick<Effect, "verdict">): JSX.Element {
+  return <Badge tone={TONES[verdict]}>{verdict.replace("_", " ")}</Badge>;
+}
+
+export interface Listed {
+  id: string;
+  text?: string;
+  delivery: string;
+  effect?: Effect;
+}
+
+export function Effects({ lessons }: { lessons: Listed[] }): JSX.Element {
+  const effects = lessons.flatMap(({ effect }) => effect ?? []);
   const together = pool([effects]);
   const reach = Math.max(0.1, ...effects.flatMap(({ interval }) => interval.map(Math.abs)));
   return (
     <Card
-      title="Measured effect"
-      note="Left of the line is fewer mistakes. The 95% interval holds however often you look."
+      title="Each lesson"
+      note={together && "Left of the line is fewer mistakes. The 95% interval holds however often you look."}
     >
-      <Table
-        rows={effects}
-        columns={{
-          Lesson: ({ id }) => <code>{id}</code>,
-          Verdict: ({ verdict }) => <Badge tone={TONES[verdict]}>{verdict.replace("_", " ")}</Badge>,
-          "With it": ({ deliver }) => describeArm(deliver),
-          Without: ({ holdout }) => describeArm(holdout),
-          Difference: ({ interval }) => describeInterval(interval),
-          Interval: (effect) => <IntervalPlot effect={effect} reach={reach} />,
-        }}
-      />
-      {together && <p>{describePooled(together)}</p>}
+      <ul class="list" id="lessons" data-list>
+        {lessons.map(({ id, text, delivery, effect }) => (
+          <li key={id} id={`lesson-${id}`}>
+            <div class="row spread">
+              <strong>{text ? withCode(text) : "A lesson that has no sentence any more"}</strong>
+              {effect ? (
+                <VerdictBadge verdict={effect.verdict} />
+              ) : (
+                <Badge tone="neutral">not measured</Badge>
+              )}
+            </div>
+            <span class="muted">
+              {delivery} <code>{id}</code>
+            </span>
+            {effect && (
+              <div class="row spread">
+                <span class="muted">
+                  The mistake occurred in {describeArm(effect.deliver)} with it, and{" "}
+                  {describeArm(effect.holdout)} without: {describeInterval(effect.interval)}.
+                </span>
+                <IntervalPlot effect={effect} reach={reach} />
+              </div>
+            )}
+          </li>
+        ))}
+      </ul>
+      <p>
+        {together
+          ? describePooled(together)
+          : "An effect is measured by withholding a lesson from some runs or sessions. They count once they end; lessons.holdout in afterloop.yaml sets their share."}
+      </p>
     </Card>
   );
 }

@@ -1,7 +1,9 @@
 export { type Advised, adviceFor } from "./advise.js";
 export { effectsOf } from "./effects.js";
+export { VerdictBadge } from "./effects-card.js";
 export { lessonsFeature } from "./feature.js";
 export { deliver, type Served } from "./holdout.js";
+export { describeInterval } from "./interval.js";
 export { currentLessons, effectsTable, getEffects, getLessons, pooled, verdict } from "./operations.js";
 export { describePooled, pool } from "./pooling.js";
 export { HEADING, type Lesson } from "./select.js";

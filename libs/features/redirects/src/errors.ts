@@ -21,7 +21,8 @@ function byFrequency(errors: ToolErrorsView["errors"]): ToolErrorsView["errors"]
 
 export function countError(state: State, event: Event<"tool.failed">): void {
   if (isInterrupt(event)) return;
-  const source = signatureOf(event).words?.[0]?.slice(0, 60) ?? event.tool;
+  const { words, line } = signatureOf(event);
+  const source = words?.[0]?.slice(0, 60) ?? event.tool;
   const kind = errorClassOf(event) ?? null;
   let errors = state.get(ERRORS) ?? [];
   let entry = errors.find((one) => one.source === source && one.class === kind);
@@ -32,7 +33,7 @@ export function countError(state: State, event: Event<"tool.failed">): void {
   entry.count++;
   if (event.time >= entry.last_seen) {
     entry.last_seen = event.time;
-    entry.example = event.error?.trim().split("\n", 1)[0]?.slice(0, 160) ?? "";
+    entry.example = (line ?? event.error?.trim().split("\n").at(-1))?.slice(0, 160) ?? "";
   }
   state.set(ERRORS, errors);
 }

@@ -1,13 +1,26 @@
 import type { Page } from "@afterloop/descriptors";
 import { counted } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
-import { Badge, Card, Command, Empty, Facts, Table, Time } from "@afterloop/site/parts";
+import {
+  Badge,
+  Card,
+  Command,
+  Decide,
+  Decided,
+  Empty,
+  EventsLink,
+  Facts,
+  Table,
+  Time,
+} from "@afterloop/site/parts";
 import type { JSX } from "preact";
 import type { Rule } from "./candidates.js";
 import type { ToolErrorsView } from "./errors.js";
 import { scopeOf } from "./pattern.js";
 import type { OwnSettings } from "./settings.js";
-import { type Candidate, rulesOf, TOOL_ERRORS_VIEW } from "./view.js";
+import { type ActiveRule, type Candidate, rulesOf, TOOL_ERRORS_VIEW } from "./view.js";
+
+const TONES: Record<string, string> = { pending: "accent", active: "good" };
 
 function Diff({ rule }: { rule: Rule }): JSX.Element {
   return (
@@ -19,32 +32,72 @@ function Diff({ rule }: { rule: Rule }): JSX.Element {
   );
 }
 
-function CandidateCard({ candidate, project }: { candidate: Candidate; project: string }): JSX.Element {
-  const { id, status, shape, scope, evidence, backtest } = candidate;
+/** A rule that was written by hand has no candidate, and one that is not approved is not active. */
+function RuleCard({
+  rule,
+  candidate,
+  active,
+}: {
+  rule: Rule;
+  candidate?: Candidate;
+  active?: ActiveRule;
+}): JSX.Element {
+  const { id } = rule;
+  const status = active ? "active" : (candidate?.status ?? "pending");
+  const decided = active ? { by: active.by, at: active.decided_at } : candidate?.decided;
+  const verbs = active ? ["Revoke"] : status === "pending" ? ["Approve", "Reject"] : ["Approve"];
+  const { evidence, backtest, mistake } = candidate ?? {};
   return (
     <article class="card" id={`rule-${id}`}>
-      <div class="row">
-        <Badge tone={status === "pending" ? "accent" : "neutral"}>{status}</Badge>
-        <h2>Candidate {id}</h2>
-        <span class="muted small">{shape}</span>
+      <div class="row spread">
+        <h2>
+          Deny <code>{scopeOf(rule)}</code>
+        </h2>
+        <Badge tone={TONES[status] ?? "neutral"}>{status}</Badge>
       </div>
-      <Diff rule={candidate} />
+      <Diff rule={rule} />
       <Facts
         of={{
-          Scope: <code>{scope}</code>,
-          Evidence: (
+          Evidence: evidence && evidence.count > 0 && (
             <>
-              ×{evidence.count} across {counted(evidence.sessions, "session")}, last on{" "}
-              <Time at={evidence.last_seen} />
+              <EventsLink of={mistake ? { mistake } : { type: "tool.failed" }}>
+                {counted(evidence.count, "time")} in {counted(evidence.sessions, "session")}
+              </EventsLink>
+              , last on <Time at={evidence.last_seen} />
+              {mistake && (
+                <>
+                  ; <a href={`mistakes.html?open=examples-${mistake}#mistake-${mistake}`}>examples</a>
+                </>
+              )}
             </>
           ),
-          Backtest: `stops ${counted(backtest.failures_stopped, "past failure")}; blocks ${backtest.successes_blocked} that worked`,
+          Backtest:
+            backtest &&
+            `stops ${counted(backtest.failures_stopped, "past failure")}; blocks ${backtest.successes_blocked} that worked`,
+          Stopped: active && (
+            <EventsLink of={{ type: "gate.fired", field: "rule", value: id }}>
+              {counted(active.stopped, "call")}
+            </EventsLink>
+          ),
         }}
       />
-      {status === "pending" && (
-        <Command>
-          afterloop rules approve {shellWord(id)} --project {shellWord(project)}
-        </Command>
+      <Decide
+        input={{ id }}
+        choices={verbs.map((verb) => [verb, `rules.${verb.toLowerCase()}`])}
+        otherwise={verbs.map((verb) => (
+          <Command key={verb}>
+            afterloop rules {verb.toLowerCase()} {shellWord(id)}
+          </Command>
+        ))}
+      />
+      {decided && (
+        <Decided verb={active ? "Approved" : status === "rejected" ? "Rejected" : "Revoked"} {...decided} />
+      )}
+      {active && (
+        <details id={`graduate-${id}`}>
+          <summary>Have it rewrite the command, and not deny it</summary>
+          <Command>afterloop rules graduate {shellWord(id)}</Command>
+        </details>
       )}
     </article>
   );
@@ -52,6 +105,7 @@ function CandidateCard({ candidate, project }: { candidate: Candidate; project: 
 
 export const rulesPage: Page<OwnSettings> = {
   file: "rules.html",
+  under: "mistakes.html",
   title: "Redirect rules",
   lead: "Commands that keep failing, and the near-identical ones that work. A person approves each rule.",
   async render(context) {
@@ -71,31 +125,21 @@ export const rulesPage: Page<OwnSettings> = {
             call.
           </Empty>
         )}
-        <div class="columns">
-          {candidates
-            .filter(({ id, status }) => status !== "approved" && !rewrites.some((one) => one.id === id))
-            .map((one) => (
-              <CandidateCard key={one.id} candidate={one} project={context.project} />
-            ))}
+        <div class="columns" id="rules" data-list>
+          {[...new Map([...candidates, ...rules].map((rule) => [rule.id, rule])).values()]
+            .filter(({ id }) => !rewrites.some((one) => one.id === id))
+            .map((rule) => {
+              const isIt = ({ id }: Rule): boolean => id === rule.id;
+              return (
+                <RuleCard
+                  key={rule.id}
+                  rule={rule}
+                  candidate={candidates.find(isIt)}
+                  active={rules.find(isIt)}
+                />
+              );
+            })}
         </div>
-        {rules.length > 0 && (
-          <Card title="Active rules" note="They deny the command and name the good one">
-            <Table
-              rows={rules}
-              columns={{
-                Rule: ({ id }) => <code>{id}</code>,
-                Example: (rule) => <Diff rule={rule} />,
-                Scope: ({ scope }) => <code>{scope}</code>,
-                Approved: ({ by, decided_at }) => (
-                  <>
-                    <Time at={decided_at} /> by {by}
-                  </>
-                ),
-                Stopped: ({ stopped }) => counted(stopped, "failure"),
-              }}
-            />
-          </Card>
-        )}
         {rewrites.length > 0 && (
           <Card title="Rewrite rules" note="From afterloop.yaml">
             <Table
@@ -104,8 +148,11 @@ export const rulesPage: Page<OwnSettings> = {
                 Rule: ({ id }) => <code>{id}</code>,
                 Scope: (rule) => <code>{scopeOf(rule)}</code>,
                 Becomes: ({ to }) => <code>{to.join(" ") || "(dropped)"}</code>,
-                Corrected: ({ id }) =>
-                  counted(Object.hasOwn(rewritten, id) ? (rewritten[id] ?? 0) : 0, "call"),
+                Corrected: ({ id }) => (
+                  <EventsLink of={{ type: "gate.fired", field: "rule", value: id }}>
+                    {counted(Object.hasOwn(rewritten, id) ? (rewritten[id] ?? 0) : 0, "call")}
+                  </EventsLink>
+                ),
               }}
             />
           </Card>
@@ -117,7 +164,7 @@ export const rulesPage: Page<OwnSettings> = {
               columns={{
                 Source: ({ source }) => <code>{source}</code>,
                 Class: (error) => error.class ?? <span class="muted">none</span>,
-                Count: ({ count }) => count,
+                Count: ({ count }) => <EventsLink of={{ type: "tool.failed" }}>{count}</EventsLink>,
                 "Last seen": ({ last_seen }) => <Time at={last_seen} />,
                 Example: ({ example }) => <code>{example}</code>,
               }}

@@ -44,7 +44,7 @@ export function redirectsProjection({
 }: RedirectsSettings): Projection {
   return defineProjection({
     name: "redirects",
-    version: [4, SHELL_VERSION, ERROR_CLASSES_VERSION, SIGNATURE_VERSION],
+    version: [5, SHELL_VERSION, ERROR_CLASSES_VERSION, SIGNATURE_VERSION],
     settings: { min_failures, min_sessions, within_calls },
     isUrgent: true,
     topic: "tools",
@@ -100,7 +100,7 @@ function renderRules(state: ReadableState, thresholds: Thresholds): RulesView | 
   const candidates = new Map<string, Candidate>(
     proposals(state, thresholds).map((one) => [one.id, { ...one, status: "pending", scope: scopeOf(one) }]),
   );
-  for (const { rule, status, time } of decisions) {
+  for (const { rule, status, time, by } of decisions) {
     const known = candidates.get(rule.id);
     // A rule that was written by hand never was a candidate.
     const isKept = status === "rejected" || (status === "revoked" && hasEvidence(state, rule.id));
@@ -112,6 +112,7 @@ function renderRules(state: ReadableState, thresholds: Thresholds): RulesView | 
         backtest: backtest(state, rule),
         mistake: known?.mistake,
         status,
+        decided: { by, at: time },
         scope: scopeOf(rule),
       });
   }

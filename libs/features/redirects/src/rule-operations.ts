@@ -25,6 +25,7 @@ const rulesView: z.ZodType<RulesView> = z.object({
       evidence: z.object({ count: z.int(), sessions: z.int(), last_seen: z.number() }),
       backtest: z.object({ failures_stopped: z.int(), successes_blocked: z.int() }),
       mistake: z.string().optional(),
+      decided: z.object({ by: z.string(), at: z.number() }).optional(),
     }),
   ),
   rules: z.array(

@@ -8,6 +8,7 @@ export const TOOL_ERRORS_VIEW = "tool-errors";
 export interface Candidate extends Proposal {
   status: "pending" | Decision["status"];
   scope: string;
+  decided?: { by: string; at: number };
 }
 
 export interface ActiveRule extends Rule {

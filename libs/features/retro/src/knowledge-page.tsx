@@ -1,15 +1,60 @@
 import type { Page } from "@afterloop/descriptors";
-import { Badge, Empty, Time } from "@afterloop/site/parts";
-import { factsOf } from "./knowledge.js";
+import {
+  Badge,
+  Choice,
+  Command,
+  Decide,
+  Decided,
+  Empty,
+  EventsLink,
+  Filters,
+  List,
+  Time,
+} from "@afterloop/site/parts";
+import type { JSX } from "preact";
+import { type Fact, factsOf, KNOWLEDGE_VIEW, type KnowledgeView } from "./knowledge.js";
 import type { OwnSettings } from "./settings.js";
+
+const DISMISSED_SHOWN = 25;
+
+function FactCard({ slug, text, model, sources, last_seen, place }: Fact & { place: number }): JSX.Element {
+  return (
+    <article id={slug} class="card" data-show="kept" data-text={text} data-place={place}>
+      <strong>{text}</strong>
+      <p class="row muted small">
+        <Badge tone="neutral">model-generated</Badge>
+        <span>
+          by {model}, last on <Time at={last_seen} />
+        </span>
+      </p>
+      <details id={`sources-${slug}`}>
+        <summary>What it rests on</summary>
+        {sources.map(({ item, pr, evidence = [] }) => (
+          <p key={item}>
+            <EventsLink of={{ item }}>{item}</EventsLink>
+            {pr && ` (PR ${pr})`} <span class="muted">{evidence.join(" ")}</span>
+          </p>
+        ))}
+      </details>
+      <Decide
+        input={{ slug }}
+        choices={[["Dismiss", "knowledge.dismiss"]]}
+        otherwise={<Command>afterloop retro dismiss {slug}</Command>}
+      />
+    </article>
+  );
+}
 
 export const knowledgePage: Page<OwnSettings> = {
   file: "knowledge.html",
+  under: "retro.html",
   title: "Knowledge",
   lead: "Lessons that a model drew from retros. They are not verified, and never go into a prompt by themselves.",
   async render(context) {
     const facts = await factsOf(context);
-    if (facts.length === 0) {
+    const dismissed =
+      (await context.view<KnowledgeView>(KNOWLEDGE_VIEW))?.dismissed?.slice(-DISMISSED_SHOWN) ?? [];
+    if (facts.length + dismissed.length === 0) {
       return (
         <Empty title="No facts yet" command="afterloop retro --analyze">
           Set AFTERLOOP_RETRO_MODEL and AFTERLOOP_RETRO_URL to have a model analyse the items that have
@@ -19,25 +64,33 @@ export const knowledgePage: Page<OwnSettings> = {
     }
     return (
       <>
-        <div class="filters" id="filters">
-          <input type="search" aria-label="Search the facts" placeholder="Search the facts" />
-          <output id="filter-note" class="muted small" />
-        </div>
-        {facts.map(({ slug, text, model, sources, last_seen }) => (
-          <article key={slug} id={slug} class="card">
-            <strong>{text}</strong>
-            <p class="row muted small">
-              <Badge tone="neutral">model-generated</Badge>
-              <span>
-                by {model}, last on <Time at={last_seen} />
-              </span>
-              <code>{slug}</code>
-            </p>
-            <p class="muted small">
-              Derived from {sources.map(({ item, pr }) => (pr ? `${item} (PR ${pr})` : item)).join(", ")}
-            </p>
-          </article>
-        ))}
+        <Filters search="Search the facts" isRanked>
+          <Choice
+            name="show"
+            options={[
+              ["kept", "Facts"],
+              ["dismissed", "Dismissed"],
+            ]}
+          />
+        </Filters>
+        <List>
+          {facts.map((fact, place) => (
+            <FactCard key={fact.slug} {...fact} place={place} />
+          ))}
+          {dismissed.toReversed().map(({ slug, text, ...decided }, place) => (
+            <article
+              key={slug}
+              id={slug}
+              class="card"
+              data-show="dismissed"
+              data-text={text}
+              data-place={place}
+            >
+              <s>{text}</s>
+              <Decided verb="Dismissed" {...decided} />
+            </article>
+          ))}
+        </List>
       </>
     );
   },

@@ -24,15 +24,18 @@ export interface Fact {
   edges: { type: "derived_from"; to: string }[];
 }
 
+export type Dismissed = Pick<Fact, "slug" | "text"> & { by: string; at: number };
+
 export interface KnowledgeView {
   schema_version: 1;
   /** The most recently confirmed first. */
   facts: Fact[];
+  dismissed?: Dismissed[];
 }
 
 const FACTS = key<Fact[]>("facts");
 /** Their slugs, and their texts, by which a rewording is known. */
-const DISMISSED = key<Pick<Fact, "slug" | "text">[]>("dismissed");
+const DISMISSED = key<Dismissed[]>("dismissed");
 
 function normalised(text: string): string {
   return text
@@ -99,10 +102,10 @@ export function learn(state: State, event: Event<"retro.analyzed">): void {
   state.touch(KNOWLEDGE_VIEW);
 }
 
-export function dismiss(state: State, { slug }: Event<"fact.dismissed">): void {
+export function dismiss(state: State, { slug, by, time: at }: Event<"fact.dismissed">): void {
   const facts = state.get(FACTS) ?? [];
   const text = facts.find((one) => one.slug === slug)?.text ?? "";
-  state.set(DISMISSED, [...(state.get(DISMISSED) ?? []), { slug, text }].slice(-MAX_FACTS));
+  state.set(DISMISSED, [...(state.get(DISMISSED) ?? []), { slug, text, by, at }].slice(-MAX_FACTS));
   state.set(
     FACTS,
     facts.filter((one) => one.slug !== slug),
@@ -112,7 +115,7 @@ export function dismiss(state: State, { slug }: Event<"fact.dismissed">): void {
 
 export function renderKnowledge(state: ReadableState): KnowledgeView | undefined {
   const facts = state.get(FACTS);
-  return facts && { schema_version: 1, facts };
+  return facts && { schema_version: 1, facts, dismissed: state.get(DISMISSED) };
 }
 
 export async function factsOf({ view, settings }: Context<OwnSettings>): Promise<Fact[]> {

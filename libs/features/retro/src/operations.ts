@@ -1,10 +1,10 @@
 import { type Context, defineOperation } from "@afterloop/descriptors";
 import { AfterloopError, dayOf, table } from "@afterloop/events";
+import { search } from "@afterloop/site/parts";
 import { z } from "zod";
 import { type Fact, factsOf } from "./knowledge.js";
 import { type RetroItem, type RetroView, retroOf } from "./projection.js";
 import { ARMS } from "./record.js";
-import { searchFacts } from "./search.js";
 import type { OwnSettings } from "./settings.js";
 
 /** The fields that readers lean on. docs/retro.md has the rest. */
@@ -63,7 +63,7 @@ export const searchKnowledge = defineOperation({
   input: z.object({ query: z.string().optional().describe("words to look for (default: list them all)") }),
   output: z.object({ facts: z.array(fact) }),
   run: async ({ query = "" }, context: Context<OwnSettings>) => ({
-    facts: searchFacts(await factsOf(context), query),
+    facts: search(await factsOf(context), ({ text }) => text, query),
   }),
   describe({ facts }, { input }) {
     const entries = facts.map(

@@ -1,11 +1,42 @@
 import type { Page } from "@afterloop/descriptors";
 import { counted } from "@afterloop/events";
-import { Badge, Card, Empty, Facts, Table, Time } from "@afterloop/site/parts";
+import {
+  Badge,
+  Card,
+  Choice,
+  Empty,
+  EventsLink,
+  Facts,
+  Filters,
+  List,
+  Table,
+  Time,
+} from "@afterloop/site/parts";
 import type { JSX } from "preact";
 import { type RetroItem, type RetroView, retroOf } from "./projection.js";
 import type { OwnSettings } from "./settings.js";
 
-const ITEMS_SHOWN = 30;
+/** A finding that says only that all went well is none. */
+const hasProblems = ({ findings }: RetroItem): boolean =>
+  findings.some(({ autonomy_direction }) => autonomy_direction !== "qualifies");
+
+function Authors({ authors = [] }: RetroView): JSX.Element {
+  return (
+    <Card title="Agents and people" note="Means per item">
+      <Table
+        rows={authors}
+        columns={{
+          By: ({ authors }) => authors,
+          Items: ({ items }) => items,
+          Merged: ({ merged }) => merged,
+          "Fix attempts": ({ mean_fix_attempts }) => mean_fix_attempts,
+          "CI failures": ({ mean_ci_failures }) => mean_ci_failures,
+          Rollbacks: ({ rollbacks }) => rollbacks,
+        }}
+      />
+    </Card>
+  );
+}
 
 function Arms({ arms, comparison }: RetroView): JSX.Element {
   return (
@@ -16,9 +47,9 @@ function Arms({ arms, comparison }: RetroView): JSX.Element {
           columns={{
             Arm: ({ arm }) => arm,
             Items: ({ items }) => items,
-            "Fix attempts": (arm) => arm.mean_fix_attempts.toFixed(2),
-            "CI failures": (arm) => arm.mean_ci_failures.toFixed(2),
-            Kicks: (arm) => arm.mean_kicks.toFixed(2),
+            "Fix attempts": (arm) => arm.mean_fix_attempts,
+            "CI failures": (arm) => arm.mean_ci_failures,
+            Kicks: (arm) => arm.mean_kicks,
           }}
         />
       </Card>
@@ -28,8 +59,8 @@ function Arms({ arms, comparison }: RetroView): JSX.Element {
             rows={comparison}
             columns={{
               Measure: ({ measure }) => measure.replace("_", " ").replace("ci ", "CI "),
-              Difference: ({ difference }) => difference.toFixed(2),
-              "95% interval": ({ interval }) => interval.map((end) => end.toFixed(2)).join(" to "),
+              Difference: ({ difference }) => difference,
+              "95% interval": ({ interval }) => interval.join(" to "),
             }}
           />
         ) : (
@@ -50,15 +81,17 @@ function ItemCard({ item }: { item: RetroItem }): JSX.Element {
     `arm ${item.arm}`,
   ];
   return (
-    <Card
-      title={[item.item, item.title].filter(Boolean).join(": ")}
-      note={
-        <>
+    <article class="card" id={`item-${item.item}`} data-show={hasProblems(item) ? "problems" : "clean"}>
+      <div class="row spread">
+        <h2>{[item.item, item.title].filter(Boolean).join(": ")}</h2>
+        <span class="muted small">
           Closed <Time at={item.closed_at} />
-        </>
-      }
-    >
-      <p class="muted small">{about.join(" · ")}</p>
+          {item.by_agent && ", by an agent"}
+        </span>
+      </div>
+      <p class="muted small">
+        <EventsLink of={{ item: item.item }}>{about.join(" · ")}</EventsLink>
+      </p>
       {item.findings.map(({ id, severity, detail, ...autonomy }) => (
         <p key={id} class="row">
           <Badge
@@ -93,7 +126,7 @@ function ItemCard({ item }: { item: RetroItem }): JSX.Element {
           />
         </div>
       )}
-    </Card>
+    </article>
   );
 }
 
@@ -115,18 +148,25 @@ export const retroPage: Page<OwnSettings> = {
         </Empty>
       );
     }
-    const notable = view.items.filter(({ findings }) => findings.length > 0);
+    const problems = view.items.filter(hasProblems).length;
     return (
       <>
-        <Arms {...view} />
-        <p class="muted">
-          {notable.length} of the latest {counted(view.items.length, "item")} had findings.
-          {notable.length > ITEMS_SHOWN &&
-            ` These are the last ${ITEMS_SHOWN}; afterloop retro lists them all.`}
-        </p>
-        {notable.slice(0, ITEMS_SHOWN).map((item) => (
-          <ItemCard key={item.item} item={item} />
-        ))}
+        {view.authors && <Authors {...view} />}
+        {view.arms.some(({ arm }) => arm !== "none") && <Arms {...view} />}
+        <Filters search="Search the items">
+          <Choice
+            name="show"
+            options={[
+              ["problems", `With problems (${problems})`],
+              ["", `All (${view.items.length})`],
+            ]}
+          />
+        </Filters>
+        <List>
+          {view.items.map((item) => (
+            <ItemCard key={item.item} item={item} />
+          ))}
+        </List>
       </>
     );
   },

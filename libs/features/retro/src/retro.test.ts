@@ -1,9 +1,9 @@
 import { DAY_MS } from "@afterloop/events";
 import { scenario } from "@afterloop/projection/testing";
+import { search } from "@afterloop/site/parts";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { retroProjection } from "./projection.js";
-import { searchFacts } from "./search.js";
 import { retroSettings } from "./settings.js";
 import { ITEM_EVENTS } from "./timeline.js";
 
@@ -247,7 +247,9 @@ describe("knowledge", () => {
     const facts = await factsOf(LESSON, chinese, "Всегда запускайте тесты перед слиянием изменений");
     expect(facts).toHaveLength(3);
     expect(
-      ["realistc merg", "测试", "zebra"].map((query) => searchFacts(facts, query).map(({ text }) => text)),
+      ["realistc merg", "测试", "zebra"].map((query) =>
+        search(facts, ({ text }) => text, query).map(({ text }) => text),
+      ),
     ).toEqual([[LESSON], [chinese], []]);
   });
 });

@@ -1,82 +1,140 @@
 import type { Page } from "@afterloop/descriptors";
-import { percent } from "@afterloop/events";
-import { Card, DailyBars, Empty, Figures, Legend, Table, Time } from "@afterloop/site/parts";
-import { ROUTING_VIEW, type RoutingView } from "./routing.js";
+import {
+  Card,
+  Choice,
+  DailyBars,
+  Empty,
+  EventsLink,
+  Figures,
+  Filters,
+  Legend,
+  Table,
+  Time,
+} from "@afterloop/site/parts";
+import type { JSX } from "preact";
+import { dollars } from "./money/prices.js";
+import { describeSaving, type TiersReport, tiersOf } from "./operations.js";
+import { HORIZON_DAYS, ROUTING_VIEW, type RoutingView } from "./routing.js";
+import type { OwnSettings } from "./settings.js";
 import { TIERS } from "./tier.js";
 
-const TIER_SERIES = [
+const PERIODS = [HORIZON_DAYS, 7];
+const SERIES = [
   { label: "low", tone: "clean" },
   { label: "balanced", tone: "accent" },
   { label: "high", tone: "violet" },
 ];
-const RULE_TONES = ["accent", "clean", "violet", "neutral", "good", "warning", "critical"];
 
-export const routingPage: Page = {
+const money = (amount: number | null): string => (amount === null ? "unknown" : dollars(amount));
+
+function Period({ length, report }: { length: number; report: TiersReport }): JSX.Element {
+  const { from, to, turns, escalations, tiers, spend_usd, saving_usd, raised_by, days } = report;
+  const link = (count: number, type: string, field?: string, value?: string): JSX.Element => (
+    <EventsLink of={{ type, field, value, since: from }}>{count.toLocaleString("en-US")}</EventsLink>
+  );
+  return (
+    <div id={`days-${length}`} data-panel data-days={length} hidden={length !== PERIODS[0]}>
+      <Figures
+        of={[
+          ["Turns", link(turns, "turn.routed")],
+          ["Escalated", link(escalations, "turn.escalated")],
+          ["Spend", money(spend_usd)],
+          ["Saving", money(saving_usd), saving_usd ? (saving_usd > 0 ? "good" : "critical") : undefined],
+        ]}
+      />
+      <Card title="By the tier that a turn ended on">
+        <Table
+          rows={TIERS}
+          columns={{
+            Tier: (tier) => tier,
+            Turns: (tier) => link(tiers[tier].turns, "turn.routed", "tier", tier),
+            "Input tokens": (tier) => link(tiers[tier].input_tokens, "turn.finished", "tier", tier),
+            "Output tokens": (tier) => link(tiers[tier].output_tokens, "turn.finished", "tier", tier),
+            Spend: (tier) => money(tiers[tier].spend_usd),
+          }}
+        />
+        <p class="muted">{describeSaving(report)}</p>
+      </Card>
+      <Card title="Turns per day" note={<Legend series={SERIES} />}>
+        <DailyBars
+          label="Turns by tier, per day"
+          series={SERIES}
+          period={[from, to]}
+          days={days.map(({ day, turns }) => ({ day, values: TIERS.map((tier) => turns[tier]) }))}
+        />
+        <details id={`daily-${length}`}>
+          <summary>As a table</summary>
+          <Table
+            rows={days.toReversed()}
+            columns={{
+              Day: ({ day }) => day,
+              Low: ({ turns }) => turns.low,
+              Balanced: ({ turns }) => turns.balanced,
+              High: ({ turns }) => turns.high,
+            }}
+          />
+        </details>
+      </Card>
+      {raised_by[0] && (
+        <Card title="What raises turns">
+          <Table
+            rows={raised_by}
+            columns={{
+              Rule: ({ rule }) => rule,
+              Turns: ({ rule, turns }) => link(turns, "turn.routed", "rule", rule),
+            }}
+          />
+        </Card>
+      )}
+    </div>
+  );
+}
+
+export const routingPage: Page<OwnSettings> = {
   file: "routing.html",
   title: "Routing",
-  lead: "Which model tier each turn of the last month got, and why.",
+  lead: "Which model tier each turn got, and what that saved.",
   async render(context) {
-    const { days = [], escalations = [] } = (await context.view<RoutingView>(ROUTING_VIEW)) ?? {};
-    if (days.length === 0) {
+    const reports = await Promise.all(
+      PERIODS.map(async (length) => ({ length, report: await tiersOf(context, length) })),
+    );
+    const { turns, spend_usd, from = "" } = reports[0]?.report ?? {};
+    if (!turns && !spend_usd) {
       return (
-        <Empty title="No turns yet" command={`afterloop route "fix the failing test" --session s1`}>
+        <Empty
+          title={`No turns in the last ${HORIZON_DAYS} days`}
+          command={`afterloop route "fix the failing test" --session s1`}
+        >
           Have your agent host call route before each turn. The message's text is never logged.
         </Empty>
       );
     }
-    const sum = (count: (day: (typeof days)[number]) => number): number =>
-      days.reduce((total, day) => total + count(day), 0);
-    const turns = sum(({ tiers }) => tiers.low + tiers.balanced + tiers.high);
-    const turnsBy = (rule: string, { rules }: (typeof days)[number]): number =>
-      rules.find(([name]) => name === rule)?.[1] ?? 0;
-    const ruleSeries = [...new Set(days.flatMap(({ rules }) => rules.map(([name]) => name)))]
-      .sort((a, b) => sum((day) => turnsBy(b, day) - turnsBy(a, day)))
-      .map((label, index) => ({ label, tone: RULE_TONES[index] ?? "neutral" }));
+    const escalations = ((await context.view<RoutingView>(ROUTING_VIEW))?.escalations ?? []).filter(
+      ({ time }) => time >= Date.parse(from),
+    );
     return (
       <>
-        <Figures
-          of={[
-            ["Turns", turns],
-            ...TIERS.map((tier): [string, string] => [
-              `On ${tier}`,
-              percent(sum(({ tiers }) => tiers[tier]) / (turns || 1)),
-            ]),
-          ]}
-        />
-        <Card title="Share of turns by tier" note={<Legend series={TIER_SERIES} />}>
-          <DailyBars
-            shares
-            label="Share of turns by tier, per day"
-            series={TIER_SERIES}
-            days={days.map(({ day, tiers }) => ({ day, values: TIERS.map((tier) => tiers[tier]) }))}
-          />
-        </Card>
-        <Card title="Share of turns by rule" note={<Legend series={ruleSeries} />}>
-          <DailyBars
-            shares
-            label="Share of turns by rule, per day"
-            series={ruleSeries}
-            days={days.map((one) => ({
-              day: one.day,
-              values: ruleSeries.map(({ label }) => turnsBy(label, one)),
-            }))}
-          />
-        </Card>
-        <Card title="Latest escalations" note={`${sum((day) => day.escalations)} in all`}>
-          {escalations.length === 0 ? (
-            <p class="muted">No turn has had to move up while it ran.</p>
-          ) : (
+        <Filters>
+          <Choice name="days" options={PERIODS.map((length) => [String(length), `Last ${length} days`])} />
+        </Filters>
+        {reports.map((one) => (
+          <Period key={one.length} {...one} />
+        ))}
+        {escalations[0] && (
+          <Card title="Latest escalations">
             <Table
+              id="escalations"
+              idOf={({ id }) => id}
               rows={escalations.toReversed()}
               columns={{
                 When: ({ time }) => <Time at={time} exact />,
-                Session: ({ session }) => session,
+                Session: ({ session }) => <EventsLink of={{ session }}>{session}</EventsLink>,
                 To: ({ tier }) => tier,
                 Reason: ({ reason }) => reason,
               }}
             />
-          )}
-        </Card>
+          </Card>
+        )}
       </>
     );
   },

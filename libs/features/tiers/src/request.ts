@@ -1,18 +1,28 @@
-/** What harnesses call the blocks that they add to a message. */
+/** What harnesses call the blocks that they add. A bare `<context>` or `<instructions>` is a person's own markup. */
 const INJECTED =
-  /<((?:system|user|developer)[_-](?:reminder|instruction|message|prompt)s?|instructions|(?:environment|hook|session|project|additional)[_-](?:context|details)|context|(?:tool|function)[_-](?:result|output|response|use_error)s?|(?:local-command|bash|ide)[_-][a-z_-]{1,30}|[a-z-]{1,30}[_-](?:notification|plugins|aborted)|command-(?:name|message)|heartbeat|skill)(?:\s[^<>]{0,200})?>/gi;
-/** The heading under which an instructions file is pasted. With no block after it, the file is all the rest. */
+  /<([a-z][a-z_-]{0,40}[_-](?:reminders?|instructions?|context|rules|hook|notification|plugins|aborted|details)|(?:system|developer)[_-](?:message|prompt)|(?:tool|function)[_-](?:result|output|response|use_error)s?|(?:local-command|bash|ide|attached)[_-][a-z_-]{1,30}|command-(?:name|message)|reminder|heartbeat|skill|INSTRUCTIONS)(?:\s[^<>]{0,200})?>/g;
+/** What follows a notification, and says where the rest of it is. */
+const TRAILER = /(?<=\0)\s{0,9}(?:Full transcript available at|Read the output file)[^\n]*/g;
+/** The heading under which an instructions file is pasted, and its block if it has one. */
 const PASTED_FILE =
-  /^(?:# |Contents of )\S{0,300}?\b(?:AGENTS|CLAUDE|GEMINI)(?:\.local)?\.md(?: instructions\b| \(|:)[^\n]{0,300}\s{0,9}(\0)?/m;
+  /^(?:# |Contents of |--- Context from: )[^\n]{0,200}?(?:\b(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)(?:\.local)?\.md|\.cursorrules)(?: instructions\b| \(|:| ---)[^\n]{0,300}(\s{0,9}\0)?/m;
+const END_OF_FILE = /^--- End of Context from: .*/m;
 
 /** A user's message without what a harness has put into it, in time linear in its length. */
 export function requestIn(message: string): string {
-  const text = message.includes("<") ? withBlocksMarked(message) : message;
-  const pasted = text.includes(".md") ? PASTED_FILE.exec(text) : null;
-  const own = pasted
-    ? text.slice(0, pasted.index) + (pasted[1] ? text.slice(pasted.index + pasted[0].length) : "")
-    : text;
+  const marked = message.includes("<") ? withBlocksMarked(message).replace(TRAILER, "") : message;
+  const own = withoutPastedFile(marked);
   return own === message ? message : own.replaceAll("\0", " ").trim();
+}
+
+/** A file that nothing ends is all the rest, unless nothing came before it: the request must then be in there. */
+function withoutPastedFile(text: string): string {
+  const heading = PASTED_FILE.exec(text);
+  if (!heading) return text;
+  const [before, after] = [text.slice(0, heading.index), text.slice(heading.index + heading[0].length)];
+  const end = END_OF_FILE.exec(after);
+  if (heading[1] || end) return before + after.slice(heading[1] || !end ? 0 : end.index + end[0].length);
+  return /[^\s\0]/.test(before) ? before : text;
 }
 
 function withBlocksMarked(message: string): string {

@@ -78,6 +78,10 @@ describe("the floors", () => {
     "sounds good!",
     "that’s great",
     "谢谢",
+    "very good",
+    "works for me",
+    "+1",
+    "thanks again",
   ])("are skipped by %s", (text) => {
     expect(selectTier(text, busy)).toMatchObject({ tier: "low", rule: "trivial-ack" });
   });
@@ -87,6 +91,9 @@ describe("the floors", () => {
     "sure",
     "go ahead",
     "ok do it",
+    "is this ok",
+    "ok, again",
+    "ok 👎",
     "thanks?",
     "thanks, now ship it",
     "yes thanks",
@@ -129,6 +136,12 @@ describe("the floors", () => {
       "can you fix refunds?",
       "why is there a deadlock?",
       "drop the users table",
+      "fix race-condition",
+      "fix AuthService",
+      "define a migration for users",
+      "who broke auth? fix it",
+      "fix billing",
+      "wipe the database",
     ].map((text) => [text, "risky-work-floor"]),
     ...[
       "Rename the helper and its callers",
@@ -143,9 +156,18 @@ describe("the floors", () => {
       "arregla el test de la API",
       "behebe den Fehler",
       "sửa lỗi này",
+      "Corrige a falha no servidor",
+      "herschrijf de functie in Python",
+      "perbaiki bug pembayaran",
     ].map((text) => [text, "other-language-floor"]),
     ...[
       "what is a race condition?",
+      "why do birds migrate?",
+      "did Hamilton win the race?",
+      "Los Angeles weather",
+      "add 2 and 2 please",
+      "I must go now, see you",
+      "convert 5 µm",
       "fix the typo",
       "commit and push it all",
       "should we keep this helper?",
@@ -160,6 +182,8 @@ describe("the floors", () => {
   const NOISE = `Analyze the security architecture, and design a migration. ${words(300)}`;
   it.each([
     `<system-reminder>${NOISE}</system-reminder>\nthanks`,
+    `<task-notification>a</task-notification>\nRead the output file ${NOISE}\nthanks`,
+    `--- Context from: GEMINI.md ---\n${NOISE}\n--- End of Context from: GEMINI.md ---\nthanks`,
     `thanks\r\n<tool_result id="1">\n${NOISE}<b></tool_result><environment_context>${NOISE}</environment_context>`,
     `# AGENTS.md instructions for /src/app\n\n<INSTRUCTIONS>${NOISE}</INSTRUCTIONS>\nthanks`,
     `thanks\n\nContents of /src/CLAUDE.md (project instructions):\n${NOISE}`,
@@ -167,12 +191,15 @@ describe("the floors", () => {
     expect(selectTier(text, busy)).toMatchObject({ tier: "low", rule: "trivial-ack" });
   });
 
-  it.each([`<system-reminder>${NOISE}`, `<user_query>${NOISE}</user_query>`, `Edit AGENTS.md: ${NOISE}`])(
-    "see all of what is the user's own (%#)",
-    (text) => {
-      expect(selectTier(text).tier).toBe("high");
-    },
-  );
+  it.each([
+    `<system-reminder>${NOISE}`,
+    `<user_prompt>${NOISE}</user_prompt>`,
+    `<instructions>${NOISE}</instructions>`,
+    `Contents of CLAUDE.md:\nuse tabs\n\n${NOISE}`,
+    `Edit AGENTS.md: ${NOISE}`,
+  ])("see all of what is the user's own (%#)", (text) => {
+    expect(selectTier(text).tier).toBe("high");
+  });
 
   it("follow the settings, less the retired signals", () => {
     const settings = tiersSettings.parse({ thread_floor: false, low_signals: ["What is", "ping"] });

@@ -12,9 +12,10 @@ export interface TurnUsage {
   model?: string;
   /** By default, the tier now in force. */
   tier?: Tier;
-  /** With those that were read from a cache. */
+  /** With those that were read from a cache, or written to one. */
   inputTokens?: number;
   cachedTokens?: number;
+  cacheWrittenTokens?: number;
   outputTokens?: number;
   /** Without it, the tokens are priced by the model. */
   costUsd?: number;
@@ -67,8 +68,8 @@ export function startTurn(
       if (++errors === ERRORS_TO_ESCALATE) escalate(`${errors} tool errors`);
       return turn.tier;
     },
-    finish(usage: TurnUsage = {}): void {
-      onFinish({ ...usage, tier: usage.tier ?? turn.tier });
+    finish(usage?: TurnUsage): void {
+      onFinish({ ...usage, tier: usage?.tier ?? turn.tier });
     },
   };
   return turn;

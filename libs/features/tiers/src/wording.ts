@@ -3,17 +3,20 @@ import { countWords } from "./score.js";
 const set = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
 
 const COURTESY =
-  /\b(thank you|thanks?|for (the|your) help|thx|ty|cheers|much appreciated|appreciate it|hello|hi|hey|good (morning|afternoon|evening|night)|(good)?bye|(muchas )?gracias|hola|merci( beaucoup)?|bonjour|danke|vielen dank|hallo|obrigad[oa]|grazie|ciao|bedankt)\b|谢谢你?|謝謝|多谢|你好|ありがとう(ございま(す|した))?|こんにちは|감사합니다|고마워요?|안녕하세요|спасибо|привет|شكرا|धन्यवाद|[👍🙏👌🙌👏🎉🙂😊😀❤💯✅🔥]/gu;
+  /\b((thank you|thanks?)( again)?|(hello|hi) again|for (the|your) help|thx|ty|cheers|much appreciated|appreciate it|hello|hi|hey|good (morning|afternoon|evening|night)|(good)?bye|(muchas )?gracias|hola|merci( beaucoup)?|bonjour|danke|vielen dank|hallo|obrigad[oa]|grazie|ciao|bedankt)\b|谢谢你?|謝謝|多谢|你好|ありがとう(ございま(す|した))?|こんにちは|감사합니다|고마워요?|안녕하세요|спасибо|привет|شكرا|धन्यवाद|[👍🙏👌🙌👏🎉🙂😊😀❤💯✅🔥]/gu;
 /** In answer to a question, these say yes. */
 const ASSENT =
-  /\b(ok(ay)?|kk?|all ?right|got it|gotcha|understood|noted|i see|makes sense|fair enough|lgtm|(sounds|looks|that'?s|that is|all) (good|great|fine|perfect|right)|great|perfect|awesome|cool|nice|excellent|(good|great|nice) (job|work)|well done)\b|好的|了解|わかりました|[👍👌✅]/gu;
-const FILLER = set(`lovely so very much a lot many again there all everyone to me then oh ah
-  that that's thats this it works worked helps helped is was for got and`);
+  /\b(ok(ay|ie)?|kk?|all ?right|got it|gotcha|roger|copy that|understood|noted|i (see|understand)|makes sense|fair enough|good to know|no (problem|worries)|lgtm|sgtm|(good|great|nice) (job|work|one)|well done|(love|like) it|works|worked|good|great|fine|perfect|awesome|amazing|brilliant|fantastic|wonderful|super|sweet|neat|cool|nice|excellent|d'accord|parfait|vale|perfecto|genial|alles klar)\b|^\+1$|好的|明白了?|了解|わかりました|[👍👌✅]/gu;
+const FILLER =
+  set(`lovely so very really much a lot many there all everyone to me oh ah i now sounds looks seems
+  that that's thats this it it's helps helped is was for got and`);
+/** It asks something though it has no question mark, or goes on to more. */
+const IS_MORE = /[?？]|^(is|was|so is)\b|\band\W*$|(?![👍🙏👌🙌👏🎉🙂😊😀❤💯✅🔥])\p{Extended_Pictographic}/u;
 
 /** Pure thanks, assent, a greeting or an approving emoji. "yes" and "go ahead" ask for work, as assent does after a question. */
 export function isAcknowledgement(text: string, afterQuestion = false): boolean {
   const message = text.trim().toLowerCase().replaceAll("’", "'");
-  if (message.length > 60 || /[?？]/.test(message)) return false;
+  if (message.length > 60 || IS_MORE.test(message)) return false;
   const unassented = message.replace(ASSENT, " ");
   if (afterQuestion && unassented !== message) return false;
   const rest = unassented.replace(COURTESY, " ");

@@ -13,32 +13,40 @@ const LOOKED_AT = 4000;
 /** Shorter requests, such as "fix the typo", are left to escalation. */
 const MIN_WORDS = 5;
 
-const RISKY = new RegExp(
-  `\\b${anyOf(`race conditions?, (?:data|a|the|this) race, deadlock(?:s|ed|ing)?, concurren(?:t|cy), thread.safe(?:ty)?, memory leaks?,
-  migrat(?:e|es|ing|ions?), (?:alter|drop|truncate) (?:\\w+ )?(?:\\w+ )?(?:table|column|index|database), schema change, backfill, data loss, corrupt(?:ed|ion),
-  o?auth[nz2]?, authenticat\\w+, authori[sz]\\w+, log.?in, sign.?in, sso, saml, jwt, 2fa, mfa, passwords?, credentials?, secrets, api keys?, (?:access|refresh|session) tokens?, access control, permissions?, rbac,
-  security, vulnerab\\w+, xss, csrf, ssrf, sql injection, (?:en|de)crypt\\w*, payments?, refunds?, stripe, credit cards?, double.charg\\w+,
-  billing (?:bug|code|logic|flow|system|service), checkout (?:bug|flow), (?:in|on|to|from) prod(?:uction)?, production (?:data\\w*|db)`)}\\b`,
-  "i",
+const wordIn = (words: string): RegExp => new RegExp(`\\b${anyOf(words)}s?\\b`, "i");
+
+/** These are trouble by themselves. */
+const HAZARD = wordIn(
+  `race condition, data race, deadlock(?:ed|ing)?, memory leak, data loss, corrupt(?:ed|ion), vulnerab\\w+, xss, csrf, ssrf, injection, double charg\\w+`,
 );
-const TRIVIA =
-  /^\W{0,9}(what(?:'s| is| are) (?!wrong|causing|breaking)|what does .{1,60} (mean|stand for)|define |(who|when|where|how (many|much|old)) )/i;
+const DELICATE =
+  wordIn(`race, concurren(?:t|cy), thread(?:ing| safe(?:ty)?)?, mutex(?:es)?, lock(?:ing)?, transaction, atomic\\w*,
+  migrat(?:e|ing|ion), schema, backfill, database, db, table, column, backup, prod(?:uction)?,
+  o?auth ?[nz2]?, authenticat\\w+, authori[sz]\\w+, (?:log|sign) ?(?:in|on|up|out), sso, saml, oidc, ldap, jwt, 2 ?fa, mfa, password, credential, secret,
+  (?:api|ssh|signing|private) key, token, session, cookie, certificate, tls, cors, access control, permission, rbac, iam, security, (?:en|de)crypt\\w*,
+  payment, payout, refund, billing, invoice, invoicing, checkout, subscription, charge, stripe, pay ?pal, credit card`);
+const WORK =
+  wordIn(`fix, add, write, implement, build, create, change, update, upgrade, refactor, rewrite, remove, delete, drop, wipe, truncate, alter, rename,
+  run, apply, deploy, roll ?back, revert, restore, rotate, reset, set ?up, enable, disable, handle, integrate, secure, audit, patch, debug, resolve, switch, make,
+  (?:do|define|design) (?:a|an|the|our), ^\\W*(?:please )?(?:migrate|encrypt|backfill|refund), bug, broke, broken, fail(?:ing|ed)?, crash\\w*, leak(?:ing|ed)?, (?:not|n't) work\\w*`);
+const DEFINITION = /^\W{0,9}(what(?:'s| is| are)|define|what does) (an? )?[\w -]{1,30}\W{0,3}$/i;
 
 export function isRiskyWork(text: string): boolean {
-  return RISKY.test(text.slice(0, LOOKED_AT)) && !TRIVIA.test(text);
+  const words = text.slice(0, LOOKED_AT).replace(/(?<=[a-z])(?=[A-Z])|[_-]/g, " ");
+  return HAZARD.test(words) ? !DEFINITION.test(words) : DELICATE.test(words) && WORK.test(words);
 }
 
 const CHANGE =
   anyOf(`add, address, adjust, align, allow, apply, build, bump, change, clean, create, delete, disable, display, drop, edit, enable,
   extend, extract, fix, generate, group, handle, hide, implement, improve, increase, introduce, make (?:it|them|this|that|sure|the), mark, modify, move, patch, port,
-  reduce, refactor, remove, rename, reorder, replace, resolve, restructure, revert, rework, rewrite, simplify, split, support, switch, update, upgrade, use`);
+  reduce, refactor, remove, rename, reorder, replace, resolve, restructure, revert, rework, rewrite, simplify, split, support, switch, update, upgrade`);
 const LEAD =
   anyOf(`^, [.!:;\\n]\\s, \\x2c\\s, \\s(?:and|then|also|please|just|now|let'?s)\\s, ^(?:also|please|just|now|let'?s|ok|okay)\\s,
   (?:can|could|would|will) (?:you|we)\\s, (?:want|need|like|try)(?: you)? to\\s, we should\\s`);
-const ORDER = new RegExp(`${LEAD}\\s{0,9}${CHANGE}\\s`, "i");
+const ORDER = new RegExp(`${LEAD}\\s{0,9}${CHANGE}\\s(?!\\d)`, "i");
 /** Said and not asked, it is a fault to mend or a rule to build. */
 const STATEMENT = new RegExp(
-  `\\b${anyOf(`should, must, (?:does|do|did|is|are)(?:n't| not) (?:\\w+ )?(?:work|show|load|render|display|appear|open|appl|updat|run)\\w*, cannot, can't,
+  `\\b${anyOf(`(?<!\\bI |\\byou )(?:should|must|cannot|can't), (?:does|do|did|is|are)(?:n't| not) (?:\\w+ )?(?:work|show|load|render|display|appear|open|appl|updat|run)\\w*,
   no longer, anymore, broken?, breaks, bug, crash\\w*, errors?, fails, failing, wrong, incorrect\\w*, instead of`)}\\b`,
   "i",
 );
@@ -49,27 +57,32 @@ export function asksForChange(text: string): boolean {
   return countWords(start) >= MIN_WORDS && (ORDER.test(start) || (!isQuestion && STATEMENT.test(start)));
 }
 
-const ENGLISH =
-  set(`the a an is are was be to of in on at for and or but it this that these i you we my your what who how why
-  when where do does can could should would not with from please`);
-/** The commonest words of other languages in the Latin script, that are no English. */
+/** Words that are English and nothing else. */
+const ENGLISH = set(
+  `the are be and but it this that these you your what who how why when where does can could should would not with from please`,
+);
+/** The commonest words of other languages in the Latin script, and theirs for what is asked of a coding agent. */
 const NOT_ENGLISH =
-  set(`el la los las del de que por para una uno con este esta esto en al lo se su favor os um uma com nao isso este ao
-  le les des du une et est dans pour ce cette sur pas avec qui il der das den dem und ist nicht ein eine einen bitte mit im zu von auf
-  di che per gli della nel questo het een van voor deze dit niet op och att det som ett og ikke na nie jest sie ve bir bu icin
-  yang ini itu untuk tolong dan ke ja ei si cu pe`);
+  set(`el la los las del de que por para una uno con este esta esto en lo se su os um uma nao isso ao da meu mi
+  le les des du une est dans pour ce cette sur pas avec qui il mon der das den dem und ist nicht ein eine einen alle mit im zu von auf
+  di che gli della nel questo het een voor deze dit niet och att det som ett og ikke na nie jest sie ve bir bu icin yang ini itu untuk dan ke cu pe`);
+const WORK_NOT_IN_ENGLISH =
+  /^(corri[gj]|corregg|arregl|consert|agreg|adicion|ajout|aggiung|escrib|escrev|scrivi|implementa$|behebe|schreib|fehler|bitte|popraw|napraw|dodaj|oprav|perbaiki|tambah|tolong|herschrijf|repareer|korja|erro$|errore$|erreur|falha|prueba)/;
 
 /** The word lists say nothing of such a text, so its low score is no sign that it is easy. */
 export function isInAnotherLanguage(text: string): boolean {
-  let balance = 0;
-  // Addresses, paths and code are in no language.
+  // Addresses, paths, code and names of several words are in no language.
   const prose = text
     .slice(0, LOOKED_AT)
-    .replace(/[!-~]+/g, (token) => (/[/_@`=\d]|\w\.\w/.test(token) ? " " : token));
-  for (const word of prose.toLowerCase().match(/[\p{L}\p{M}]+/gu) ?? []) {
+    .replace(/[!-~]+/g, (token) => (/[/_@`=\d]|\w\.\w/.test(token) ? " " : token))
+    .replace(/\b(?:L[aeo]s?|El|De|Van|Der) (?=[A-Z])/g, " ");
+  let balance = 0;
+  for (const written of prose.match(/[\p{L}\p{M}]+/gu) ?? []) {
+    const word = written.toLowerCase();
     if (ENGLISH.has(word)) balance--;
-    else if (/[^\p{sc=Latin}\p{M}]/u.test(word)) balance += countWords(word);
-    else if (NOT_ENGLISH.has(word) || /[^a-z]/.test(word)) balance++;
+    else if (/[^\p{sc=Latin}\p{sc=Common}\p{M}]/u.test(word)) balance += countWords(word);
+    else if (NOT_ENGLISH.has(word) || WORK_NOT_IN_ENGLISH.test(word)) balance++;
+    else if (word === written && /[^a-z\p{sc=Common}]/u.test(word)) balance++;
   }
   return balance > 0;
 }

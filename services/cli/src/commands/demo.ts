@@ -85,9 +85,9 @@ async function serve(app: LocalApp, notice: string): Promise<void> {
 }
 
 async function writeSite(app: App, notice: string): Promise<void> {
-  const { data, project: home } = app.settings;
+  const { data } = app.settings;
   const folder = join(data, "site");
-  await exportSite(app, folder, { home, projects: [home], notice });
+  await exportSite(app, folder, { notice });
   print(`\nThe dashboard: ${pathToFileURL(join(folder, "index.html"))}`);
 }
 

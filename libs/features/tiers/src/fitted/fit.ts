@@ -24,17 +24,19 @@ const JUDGING_EXAMPLES = 2000;
 const PENALTIES = [2, 8, 32, 512];
 const DEFAULT_LOW_SHARE = 0.4;
 
-const quality = z.union(
-  [
-    z.number(),
-    z.boolean().transform(Number),
-    z
-      .string()
-      .regex(/^\s*-?\d+(\.\d+)?\s*$/)
-      .transform(Number),
-  ],
-  "expected a number",
-);
+const quality = z
+  .union(
+    [
+      z.number(),
+      z.boolean().transform(Number),
+      z
+        .string()
+        .regex(/^\s*-?\d+(\.\d+)?\s*$/)
+        .transform(Number),
+    ],
+    "expected a number",
+  )
+  .pipe(z.number().min(-1e9).max(1e9));
 export const example = z.object({ text: z.string(), low: quality, high: quality });
 export type Example = z.output<typeof example>;
 
@@ -191,9 +193,19 @@ function tradeOf(
   const ceilingAt = (share: number): number =>
     share >= 1 ? Number.MAX_VALUE : (scores[Math.round(share * scores.length) - 1] ?? -Number.MAX_VALUE);
   const rounded = (share: number): number => Math.round(share * 1000) / 1000;
+  const ceilings = { low: ceilingAt(low), balanced: ceilingAt(1 - high) };
+  // Texts that tie go to one tier, so the shares can differ from those that were asked for.
+  const [onLow, belowHigh] = [ceilings.low, ceilings.balanced].map(
+    (ceiling) => scores.filter((score) => score <= ceiling).length,
+  ) as [number, number];
+  const { length } = scores;
   return {
-    ceilings: { low: ceilingAt(low), balanced: ceilingAt(1 - high) },
-    shares: { low: rounded(low), balanced: rounded(Math.max(0, 1 - low - high)), high: rounded(high) },
-    quality_kept: rounded((qualities[Math.round((1 - low) * scored.length)] as number) / (best || 1)),
+    ceilings,
+    shares: {
+      low: rounded(onLow / length),
+      balanced: rounded((belowHigh - onLow) / length),
+      high: rounded(1 - belowHigh / length),
+    },
+    quality_kept: rounded((qualities[length - onLow] as number) / (best || 1)),
   };
 }

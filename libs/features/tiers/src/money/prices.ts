@@ -13,7 +13,7 @@ export async function pricerOf({ prices }: TiersSettings, now: number): Promise<
   const { calcPrice } = await import("@pydantic/genai-prices");
   const listed = (model: string): Price | undefined => {
     const rate = (usage: Record<string, number>): number | undefined => {
-      const total = calcPrice(usage, model.slice(model.lastIndexOf("/") + 1), {
+      const total = calcPrice(usage, bareName(model), {
         timestamp: new Date(now),
       })?.total_price;
       return total === undefined ? undefined : Number(((total * 1e6) / SAMPLE).toPrecision(10));
@@ -26,7 +26,7 @@ export async function pricerOf({ prices }: TiersSettings, now: number): Promise<
     return { input, output, cached, cache_written };
   };
   const known = new Map<string, Price | undefined>(Object.entries(prices));
-  return (model, { input, cached, cache_written = 0, output }) => {
+  return (model, { input, cached, cache_written, output }) => {
     if (model === undefined) return undefined;
     if (!known.has(model)) known.set(model, listed(model));
     const price = known.get(model);
@@ -35,6 +35,11 @@ export async function pricerOf({ prices }: TiersSettings, now: number): Promise<
       cached * (price.cached ?? price.input) + cache_written * (price.cache_written ?? price.input);
     return ((input - cached - cache_written) * price.input + ofCache + output * price.output) / 1e6;
   };
+}
+
+/** Without what a gateway or a cloud puts around it, as in `anthropic/…` or `us.anthropic.…-v1:0`. */
+function bareName(model: string): string {
+  return model.replace(/^.*\/|^([a-z]{2,6}\.)?anthropic\.|-v\d:\d$/g, "");
 }
 
 export function dollars(amount: number): string {

@@ -70,6 +70,13 @@ it("equals a sum over the turns, in any order, with an escalated turn's first at
 
 it.each([
   [
+    [
+      finished(1, "low", { input_tokens: 5, cost_usd: 1, high_model: "high-model" }),
+      finished(2, "low", { cost_usd: 9, high_model: "high-model" }),
+    ],
+    "a cost and no tokens",
+  ],
+  [
     [finished(1, "low", { input_tokens: 5, model: "home-made" }), finished(2, "high", { input_tokens: 1 })],
     "home-made has no price",
   ],

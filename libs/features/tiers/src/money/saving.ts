@@ -13,7 +13,7 @@ export interface Spend {
 
 export interface Saving {
   spend_usd: number | null;
-  /** What the turns would have cost on `high`, without the parts that a higher tier took over from. */
+  /** What the turns would have cost on `high`, without the parts that a higher tier did again. */
   always_high_usd: number | null;
   saving_usd: number | null;
   /** Why any of those is null. */
@@ -34,7 +34,7 @@ export function savingOf(
   const hasTokens = ({ input, output }: Usage): boolean => input + output > 0;
   const costOf = (row: Usage): number | undefined => {
     if (row.cost !== undefined) return row.cost / PER_DOLLAR;
-    return hasTokens(row) ? priced(row.model, row, "some turns name neither a model nor a cost") : 0;
+    return priced(row.model, row, "some turns name neither a model nor a cost");
   };
   const usual = mostUsedModel(rows.filter(({ tier }) => tier === "high"));
   const onHigh = (row: Usage): number | undefined => {
@@ -58,7 +58,7 @@ export function savingOf(
       { input_tokens: tokens("input"), output_tokens: tokens("output"), spend_usd: total(own.map(costOf)) },
     ];
   });
-  if (rows.length === 0) problems.add("no turn has sent turn.finished");
+  if (rows.length === 0) problems.add("no turn.finished has given tokens or a cost");
   const [spend_usd = null, always_high_usd = null] = rows[0]
     ? [total(rows.map(costOf)), total(rows.map(onHigh))]
     : [];

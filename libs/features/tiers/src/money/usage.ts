@@ -17,13 +17,13 @@ export interface Usage {
   tier: Tier;
   model?: string;
   high_model?: string;
-  /** Its turn went on to a higher tier. */
+  /** A higher tier did its turn again. */
   is_redone?: true;
   /** Of the events that said what they cost. */
   cost?: number;
   input: number;
   cached: number;
-  cache_written?: number;
+  cache_written: number;
   output: number;
   events: number;
 }
@@ -33,14 +33,38 @@ export interface UsageView {
   rows: Usage[];
 }
 
+/** The outcome of a part that ended in tool calls. The next one goes on from it, on whatever tier. */
+const CARRIED_ON = "tool-calls";
+
+type Part = Usage & { is_carried_on?: true };
+
 const ROWS = key<Usage[]>("usage");
 
-const kindOf = ({ day, tier, model, high_model, is_redone, cost }: Usage): string =>
-  JSON.stringify([day, tier, model, high_model, is_redone, cost === undefined]);
+const kindOf = ({
+  day,
+  tier,
+  model,
+  high_model,
+  is_redone,
+  is_carried_on,
+  cost,
+  input,
+  output,
+}: Part): string =>
+  JSON.stringify([
+    day,
+    tier,
+    model,
+    high_model,
+    is_redone,
+    is_carried_on,
+    cost === undefined,
+    input + output === 0,
+  ]);
 
 /** A turn's parts are taken out of the totals and put back, since a later one can show that an earlier was redone. */
 export function countUsage(state: State, event: Event<"turn.finished">): void {
-  const slot = key<Usage[]>("turn", JSON.stringify([event.session, event.turn]));
+  const slot = key<Part[]>("turn", JSON.stringify([event.session, event.turn]));
   const {
     tier,
     model,
@@ -51,16 +75,22 @@ export function countUsage(state: State, event: Event<"turn.finished">): void {
     cost_usd,
   } = event;
   const cost = cost_usd === undefined ? undefined : Math.round(cost_usd * PER_DOLLAR);
-  const part = {
+  if (input + output === 0 && cost === undefined) return;
+  const cached = Math.min(input, cached_tokens);
+  const cache_written = Math.min(input - cached, event.cache_written_tokens ?? 0);
+  const is_carried_on = event.outcome === CARRIED_ON || undefined;
+  const part: Part = {
     day: dayOf(event.time),
     tier,
     model,
     high_model,
     cost,
     input,
-    cached: Math.min(input, cached_tokens),
+    cached,
+    cache_written,
     output,
     events: 1,
+    is_carried_on,
   };
   const [parts, rows] = [state.get(slot) ?? [], state.get(ROWS) ?? []];
   for (const one of judged(parts)) add(rows, one, -1);
@@ -75,9 +105,11 @@ export function countUsage(state: State, event: Event<"turn.finished">): void {
   state.touch(USAGE_VIEW);
 }
 
-function judged(parts: Usage[]): Usage[] {
+function judged(parts: Part[]): Usage[] {
   const last = parts.map(({ tier }) => tier).reduce(higher, "low");
-  return parts.map((one) => (one.tier === last ? one : { ...one, is_redone: true }));
+  return parts.map(({ is_carried_on, ...one }) =>
+    one.tier === last || is_carried_on ? one : { ...one, is_redone: true },
+  );
 }
 
 /** Past a day's limit, further models are counted without their names. */
@@ -85,7 +117,8 @@ function add(rows: Usage[], part: Usage, sign: 1 | -1): void {
   const kind = kindOf(part);
   const row = rows.findLast((one) => one.day === part.day && one.tier === part.tier && kindOf(one) === kind);
   if (row) {
-    for (const field of ["input", "cached", "output", "events"] as const) row[field] += sign * part[field];
+    for (const field of ["input", "cached", "cache_written", "output", "events"] as const)
+      row[field] += sign * part[field];
     if (row.cost !== undefined) row.cost += sign * (part.cost ?? 0);
   } else if (
     (part.model ?? part.high_model) &&

@@ -1,9 +1,8 @@
 import MiniSearch from "minisearch";
-import type { Fact } from "./knowledge.js";
 
-/** The best match first. An empty query gives every fact. */
-export function searchFacts(facts: Fact[], query: string): Fact[] {
-  if (query.trim() === "") return facts;
+/** The best match first. An empty query gives them all. A page runs this too, and so finds what the CLI does. */
+export function search<One>(all: One[], textOf: (one: One) => string, query: string): One[] {
+  if (query.trim() === "") return all;
   const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
   const index = new MiniSearch({
     fields: ["text"],
@@ -12,8 +11,8 @@ export function searchFacts(facts: Fact[], query: string): Fact[] {
         .filter(({ isWordLike }) => isWordLike)
         .map(({ segment }) => segment),
   });
-  index.addAll(facts.map(({ text }, id) => ({ id, text })));
+  index.addAll(all.map((one, id) => ({ id, text: textOf(one) })));
   return index
     .search(query, { prefix: true, fuzzy: (term) => term.length > 4 && 0.2 })
-    .map(({ id }) => facts[id] as Fact);
+    .map(({ id }) => all[id] as One);
 }

@@ -1,0 +1,81 @@
+import type { Page } from "@afterloop/descriptors";
+import { projectName } from "@afterloop/events";
+import { shellWord } from "@afterloop/shell";
+import { projectFolder, type Site } from "@afterloop/site";
+import { z } from "zod";
+import { type AppContext, defineAppOperation } from "../context.js";
+import type { Fleet } from "../operations/attention.js";
+import type { Settings } from "../settings/settings.js";
+import { FleetView, fleetPage } from "./fleet.js";
+
+export const FINDINGS_FILE = "findings.json";
+
+/** It holds the style and the script, which an agent's process has no use for. */
+export const loadLayout = () => import("@afterloop/site/layout");
+
+export function pagesOf({ features }: Settings, site: Site): Page[] {
+  return features.flatMap(({ pages = [] }) => pages).filter(({ isQuery }) => site.live || !isQuery);
+}
+
+/** With tokens, the reader is on another machine, and reaches this log through the server. */
+function flagsFor({ project, app: { kind, settings } }: AppContext): string {
+  const isOwn = kind === "embedded" && settings.token === undefined && settings.tokens.length === 0;
+  return `--project ${shellWord(project)}${isOwn ? ` --data ${shellWord(settings.data)}` : ""}`;
+}
+
+export async function renderFile(
+  site: Site,
+  folder: string,
+  file: string,
+  context: AppContext,
+  query: Record<string, string> = {},
+): Promise<string> {
+  const pages = pagesOf(context.app.settings, site);
+  const page = pages.find((one) => one.file === file);
+  if (!page) return `${JSON.stringify(await context.findings(), null, 2)}\n`;
+  const { project, now, rights } = context;
+  const isLive = site.live !== undefined;
+  const viewer = {
+    project,
+    flags: flagsFor(context),
+    isLive,
+    mayDecide: isLive && rights.scopes.includes("decide"),
+  };
+  return (await loadLayout()).renderPage(
+    { site, folder, page, pages, viewer, now },
+    await page.render(context, query),
+  );
+}
+
+/** `home` is the project whose pages are at the top of an export. */
+export async function renderFleet(site: Site, fleet: Fleet, now: number, home?: string): Promise<string> {
+  const viewer = { project: "", flags: "", isLive: site.live !== undefined, mayDecide: false };
+  const content = <FleetView {...fleet} folderOf={(project) => exportFolderOf(project, home)} />;
+  return (await loadLayout()).renderPage(
+    { site, folder: "", page: fleetPage, pages: [], viewer, now },
+    content,
+  );
+}
+
+export function exportFolderOf(project: string, home: string | undefined): string {
+  return project === home ? "" : projectFolder(project);
+}
+
+export const renderPages = defineAppOperation({
+  name: "pages",
+  summary: "render a project's pages for a static export",
+  scope: "read",
+  command: false,
+  method: "POST",
+  input: z.object({
+    home: projectName.describe("the project whose pages are at the top of the export"),
+    notice: z.string().max(500).optional().describe("shown on every page"),
+  }),
+  output: z.object({ files: z.record(z.string(), z.string()) }),
+  async run({ home, notice }, context) {
+    const files: Record<string, string> = {};
+    for (const file of [...pagesOf(context.app.settings, {}).map((page) => page.file), FINDINGS_FILE])
+      files[file] = await renderFile({ notice }, exportFolderOf(context.project, home), file, context);
+    return { files };
+  },
+});

@@ -1,0 +1,92 @@
+/// <reference path="./assets.d.ts" />
+import { createHash } from "node:crypto";
+import type { ComponentChildren, JSX } from "preact";
+import { render } from "preact-render-to-string";
+import script from "../browser/main.ts?raw";
+import ranking from "../browser/ranking.ts?raw";
+import style from "../browser/style.css?raw";
+
+const hashOf = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+
+/** Each page holds its own style and script, and may load or run nothing else. */
+const HEAD = `<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; connect-src 'self'; base-uri 'none'; form-action 'self'; style-src ${hashOf(style)}; script-src ${hashOf(script)} ${hashOf(ranking)}">
+<link rel="icon" href="data:,"><style>${style}</style><script>${script}</script>`;
+
+export function documentOf(title: string, body: JSX.Element): string {
+  const html = render(body);
+  const extra = / data-ranked[ =/>]/.test(html) ? `<script>${ranking}</script>` : "";
+  return `<!doctype html>\n<html lang="en"><head>${HEAD}${extra}${render(<title>{title} · Afterloop</title>)}</head>${html}</html>\n`;
+}
+
+export function Brand({ children }: { children?: ComponentChildren }): JSX.Element {
+  return (
+    <span class="brand">
+      <svg
+        width="20"
+        height="20"
+        viewBox="0 0 20 20"
+        fill="none"
+        stroke="currentColor"
+        stroke-width="2.4"
+        stroke-linecap="round"
+        stroke-linejoin="round"
+        aria-hidden="true"
+      >
+        <path d="M17 11a7 7 0 1 1-2-6l2 2m0-4v4h-4" />
+      </svg>
+      Afterloop
+      {children}
+    </span>
+  );
+}
+
+/** In place of a page that cannot be shown. `root` is the way from its address to the top. */
+export function renderRefusal({
+  status,
+  message,
+  root,
+}: {
+  status: number;
+  message: string;
+  root: string;
+}): string {
+  const asksToken = status === 401 || status === 403;
+  const title =
+    status === 401
+      ? "Sign in"
+      : status === 403
+        ? "No access"
+        : status === 404
+          ? "Not found"
+          : "This page cannot be shown";
+  return documentOf(
+    title,
+    <body class="alone" data-root={root}>
+      <main class="card">
+        <Brand />
+        <h1>{title}</h1>
+        <p class="muted">
+          {status === 401
+            ? "Use a token with the scope read; with decide too, you can act on what you see."
+            : message}
+        </p>
+        {asksToken && (
+          <form class="decide" method="post">
+            <label>
+              Token
+              <input type="password" name="token" autocomplete="current-password" required />
+            </label>
+            <div class="row">
+              <button type="submit" value="sign-in">
+                Sign in
+              </button>
+              <output class="critical" />
+            </div>
+          </form>
+        )}
+        {status !== 401 && <a href={`${root}projects.html`}>All projects</a>}
+      </main>
+    </body>,
+  );
+}

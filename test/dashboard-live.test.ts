@@ -1,0 +1,252 @@
+import { projectFolder } from "@afterloop/site";
+import { expect, it } from "vitest";
+import { openTab, seriousViolations } from "./support/browser.js";
+import { BACKENDS, deployment, listen, PROJECT, portsOf, serve } from "./support/harness.js";
+import { MASTER, request, team, tokenFor } from "./support/team.js";
+
+const MARKUP = `</textarea><img src=x onerror="alert(1)">`;
+const failedRun = (run, more) => ({ type: "run.finished", run, outcome: "failed", ...more });
+
+/** Sessions in which `from` is not found, and `to` then works. */
+const sessions = (from, to, count, project = PROJECT) =>
+  Array.from({ length: count }, (_, number) => {
+    const call = { project, session: `${from}-${number}`, tool: "Bash" };
+    const time = Date.now() - 60_000 + 2 * number;
+    return [
+      {
+        ...call,
+        time,
+        type: "tool.failed",
+        command: `${from} '${MARKUP}'`,
+        exit_code: 127,
+        error: `bash: ${from}: command not found\n${MARKUP}`,
+      },
+      { ...call, time: time + 1, type: "tool.succeeded", command: `${to} '${MARKUP}'` },
+    ];
+  }).flat();
+
+async function signIn(page, token) {
+  await page.getByLabel("Token").fill(token);
+  await page.keyboard.press("Enter");
+}
+
+it.for(BACKENDS)(
+  "a person signs in, follows a number to its events, and decides everything (%s)",
+  async (backend, context) => {
+    const reader = tokenFor(["read"]);
+    const { url, env, laptop } = await team(context, backend, { tokens: [reader.settings] });
+    const get = async (path) => (await request(url, `/v1/${path}`, MASTER)).body;
+    await request(url, "/v1/events", MASTER, [
+      ...[
+        ...sessions("python", "python3", 4),
+        ...sessions("pip", "pip3", 3),
+        ...sessions("python", "python3", 2, "acme/web"),
+      ],
+      ...[failedRun("r1", { workflow: MARKUP }), failedRun("r1", { project: "rival/shop" })],
+    ]);
+    const { log } = await portsOf(env);
+    const analysis = {
+      type: "retro.analyzed",
+      project: PROJECT,
+      id: "a",
+      time: Date.now(),
+      item: "i",
+      model: "m",
+      findings: "f",
+    };
+    const answer = {
+      root_cause_hypothesis: "r",
+      process_improvement: "p",
+      generalizable: true,
+      generalizable_lesson: MARKUP,
+    };
+    await log.append(await log.codec.encode([{ ...analysis, ...answer }]));
+    await expect
+      .poll(async () => (await get("fleet")).projects.map(({ waiting }) => waiting))
+      .toEqual([4, 0, 1]);
+    await expect.poll(async () => (await get("knowledge")).facts).toHaveLength(1);
+
+    const { page, problems } = await openTab(context);
+    const isSound = async () => {
+      if (backend === "streaming") return;
+      for (const [colorScheme, width] of [
+        ["dark", 320],
+        ["light", 768],
+      ]) {
+        await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize({ width, height: 800 })]);
+        expect([await seriousViolations(page), await page.locator("img").count()], page.url()).toEqual([
+          [],
+          0,
+        ]);
+        expect(await page.evaluate("document.documentElement.scrollWidth"), page.url()).toBeLessThanOrEqual(
+          width,
+        );
+      }
+    };
+    await page.goto(`${url}/projects.html`);
+    await signIn(page, "wrong");
+    await page.getByText("knows no such token").waitFor();
+    await isSound();
+    await signIn(page, laptop.AFTERLOOP_TOKEN);
+    await page.getByText("Mistakes that projects share").waitFor();
+    expect(await page.locator("#entries strong").allTextContents()).toEqual([PROJECT, "acme/web"]);
+    expect(await page.evaluate("document.cookie")).toBe("");
+    await page.getByRole("searchbox").fill("api");
+    await page.locator("#entries strong a:visible").click();
+
+    await page.getByRole("link", { name: "Mistakes", exact: true }).click();
+    await page.getByRole("link", { name: /^4 times/ }).click();
+    await page.getByText("4 events").waitFor();
+    await page.getByRole("link", { name: "python-0" }).click();
+    await page.getByText("Timeline of the session python-0").waitFor();
+    expect(await page.locator("tbody .badge").allTextContents()).toEqual(["tool.failed", "tool.succeeded"]);
+    await isSound();
+
+    const open = (file) => page.goto(`${url}/${projectFolder(PROJECT)}${file}`);
+    const press = async (place, button, shown) => {
+      const card = page.locator("article").nth(place);
+      await card.getByRole("button", { name: button, exact: true }).press("Enter");
+      await card.getByText(shown).waitFor();
+    };
+    await open("mistakes.html");
+    await page.locator("textarea").first().fill("");
+    await press(0, "Accept", /Accepted by ana on .* UTC/);
+    await page.locator("textarea").first().fill(`Use python3. ${MARKUP}`);
+    await page.getByRole("button", { name: "Save the wording" }).click();
+    await expect
+      .poll(async () => (await get("lessons?stage=session")).text)
+      .toContain(`Use python3. ${MARKUP}`);
+    await isSound();
+    await press(1, "Dismiss", "Dismissed by ana");
+    await press(0, "Retire", "Retired by ana");
+    expect((await get("mistakes?all=true")).mistakes.map(({ status }) => status)).toEqual([
+      "retired",
+      "dismissed",
+    ]);
+
+    await open("rules.html");
+    await press(0, "Approve", "Approved by ana");
+    await press(1, "Reject", "Rejected by ana");
+    await press(0, "Revoke", "Revoked by ana");
+    await open("knowledge.html");
+    await press(0, "Dismiss", "Dismissed by ana");
+    await open("diagnostics.html?open=mute-runs-failed");
+    await page.getByLabel("Until").fill("2001-01-01");
+    await press(0, "Mute", "has passed");
+    await page.getByLabel("Until").fill("2099-01-01");
+    await page.getByLabel("Reason").fill(MARKUP);
+    await isSound();
+    await press(0, "Mute", "Muted by ana");
+    expect((await get("findings")).findings[0].muted).toMatchObject({
+      reason: MARKUP,
+      until: Date.UTC(2099, 0),
+    });
+
+    // A page of another origin has the cookie sent for it, and is still refused.
+
+    await page.goto(await listen((_, response) => response.end("another site")));
+    await page.evaluate(
+      (to) =>
+        fetch(to, {
+          method: "POST",
+          mode: "no-cors",
+          credentials: "include",
+          body: new Blob(['{"key":"runs-failed"}']),
+        }).catch(() => {}),
+      `${url}/v1/findings/unmute?key=runs-failed`,
+    );
+    await open("diagnostics.html");
+    await press(0, "Unmute", "Mute it");
+
+    await page.getByRole("button", { name: "Sign out" }).click();
+    await signIn(page, reader.token);
+    await page.getByText("Runs are failing").waitFor();
+    expect(await page.locator("main form").count()).toBe(0);
+    await page.goto(`${url}/${projectFolder("rival/shop")}index.html`);
+    expect(await page.textContent("h1")).toBe("No access");
+    expect(problems.filter((problem) => !problem.startsWith("Failed to load resource"))).toEqual([]);
+  },
+);
+
+it("updates move nothing, an empty project stays itself, and a silent server is plain", async (context) => {
+  const { url, child } = await serve(deployment(context, "embedded"));
+  const post = (events) => request(url, "/v1/events", undefined, events);
+  const { page } = await openTab(context);
+  await page.setViewportSize({ width: 1100, height: 500 });
+  await page.goto(url);
+  await post(failedRun("r1", { project: "other" }));
+  await page.waitForResponse((response) => response.url().includes("index.html"));
+  expect([await page.textContent("#project"), await page.textContent("main h2")]).toEqual([
+    PROJECT,
+    "How to begin",
+  ]);
+  await post([...sessions("python", "python3", 4), ...sessions("pip", "pip3", 3)]);
+  await page.getByText("What is costing us most?").waitFor();
+  expect(await page.textContent("main")).not.toMatch(/no data|Runs per day/i);
+
+  await page.goto(`${url}/mistakes.html`);
+  const [second, titles] = [
+    page.locator("article").nth(1),
+    () => page.locator("article h2 code").allTextContents(),
+  ];
+  await second.getByText("examples").click();
+  await second.locator("textarea").fill("Half a sent");
+  const { y } = await second.boundingBox();
+  await post([...sessions("pip", "pip3", 9).slice(6), ...sessions("fd", "find", 12)]);
+  await second.getByText("in 9 sessions,").waitFor();
+  await expect.poll(titles).toEqual(["python", "pip", "fd"]);
+  await page.keyboard.type("ence");
+  expect([await second.locator("textarea").inputValue(), (await second.boundingBox()).y]).toEqual([
+    "Half a sentence",
+    expect.closeTo(y, -0.5),
+  ]);
+  await page.getByRole("button", { name: "Show the new order" }).click();
+  await expect.poll(titles).toEqual(["fd", "pip", "python"]);
+  await page.reload();
+  expect(await second.locator("details[open]").count()).toBe(1);
+
+  child.kill("SIGSTOP");
+  await page.getByRole("alert").getByText("not answering").waitFor();
+  expect(await page.locator("#link").isVisible()).toBe(false);
+  child.kill("SIGCONT");
+  await page.getByText("Live", { exact: true }).waitFor();
+  for (const path of ["absent.html", `${projectFolder("absent")}index.html`]) {
+    await page.goto(`${url}/${path}`);
+    expect(await page.textContent("h1")).toBe("Not found");
+  }
+});
+
+it("says who gets each lesson, and that nothing is measured", async (context) => {
+  const projects = {
+    "acme/off": { lessons: { enabled: false } },
+    "acme/half": { lessons: { holdout: 0.5 } },
+  };
+  const { url } = await team(context, "embedded", { projects });
+  const signals = Object.keys(projects).flatMap((project) =>
+    ["r1", "r2"].map((run) => ({ type: "review.signal", project, run, axes: ["types"] })),
+  );
+  const longAgo = Date.now() - 100 * 86_400_000;
+  const turn = {
+    type: "turn.routed",
+    session: "s",
+    turn: 1,
+    tier: "low",
+    intrinsic_tier: "low",
+    rule: "score-band",
+    time: longAgo,
+  };
+  await request(url, "/v1/events", MASTER, [
+    ...signals,
+    turn,
+    failedRun("old", { time: longAgo }),
+    failedRun("new"),
+  ]);
+  const textOf = async (project, file) =>
+    (await request(url, `/${projectFolder(project)}${file}`, MASTER)).text;
+  await expect.poll(() => textOf("acme/half", "lessons.html")).toMatch(/not measured.*withheld from 50%/s);
+  expect(await textOf("acme/off", "lessons.html")).toContain("Not given: lessons are switched off.");
+  expect(await textOf(PROJECT, "routing.html")).toContain("No turns in the last 31 days");
+  expect(await textOf(PROJECT, "index.html")).toContain(
+    `${new Date(longAgo).toISOString().slice(0, 10)}: 1 failed`,
+  );
+});
