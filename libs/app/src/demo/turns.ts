@@ -29,7 +29,10 @@ export function tellTurns(story: Story): void {
         60_000,
       );
       const spend = (on: Tier): void => {
-        const tokens = { input_tokens: story.between(8000, 90_000), output_tokens: story.between(100, 3000) };
+        const tokens = {
+          input_tokens: Math.round(story.between(8000, 90_000)),
+          output_tokens: Math.round(story.between(100, 3000)),
+        };
         story.add({ type: "turn.finished", session, turn: index, tier: on, model: MODELS[on], ...tokens });
       };
       spend(tier);
