@@ -25,8 +25,8 @@ const RECORDED = {
   effects: { logic: "a1248d3850593ba6", settings: "74234e98", views: "6e3e4d056035ab0d" },
   "session-effects": { logic: "aab7627f8d060689", settings: "74234e98", views: "e3d985c21487e296" },
   redirects: { logic: "eb3ac97e1bb0faa1", settings: "2249ef44", views: "a59344a82328596f" },
-  tiers: { logic: "b6dec2caa2c7e76f", settings: "debe9093", views: "4e0829ecd7da337e" },
-  retro: { logic: "990e401c8317a755", settings: "8289fced", views: "1170c2eee8948dd6" },
+  tiers: { logic: "b6dec2caa2c7e76f", settings: "debe9093", views: "4005e1964a3e30aa" },
+  retro: { logic: "990e401c8317a755", settings: "8289fced", views: "1f5793da41461633" },
 };
 
 const START = Date.parse("2025-01-06T09:00:00Z");

@@ -55,13 +55,14 @@ function Entry(props: {
 }
 
 function Costs({ findings, mistakes }: Attention): JSX.Element {
+  const ofEach = findings[0] && mistakes[0] ? Math.ceil(SHOWN / 2) : SHOWN;
   return (
     <Card title="What is costing us most?">
       {findings.length + mistakes.length === 0 && (
         <p class="muted">No finding is active, and no mistake has recurred.</p>
       )}
       <ul class="list" id="costs" data-list>
-        {findings.slice(0, SHOWN).map(({ key, severity, title, fact, recent }) => (
+        {findings.slice(0, ofEach).map(({ key, severity, title, fact, recent }) => (
           <Entry
             key={key}
             id={`cost-${key}`}
@@ -73,7 +74,7 @@ function Costs({ findings, mistakes }: Attention): JSX.Element {
             {fact}
           </Entry>
         ))}
-        {mistakes.slice(0, SHOWN).map((one) => (
+        {mistakes.slice(0, ofEach).map((one) => (
           <Entry
             key={one.id}
             id={`cost-${one.id}`}
