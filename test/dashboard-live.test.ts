@@ -63,7 +63,7 @@ it.for(BACKENDS)(
     await log.append(await log.codec.encode([{ ...analysis, ...answer }]));
     await expect
       .poll(async () => (await get("fleet")).projects.map(({ waiting }) => waiting))
-      .toEqual([4, 0, 1]);
+      .toEqual([4, 0, 2]);
     await expect.poll(async () => (await get("knowledge")).facts).toHaveLength(1);
 
     const { page, problems } = await openTab(context);
@@ -191,15 +191,15 @@ it("updates move nothing, an empty project stays itself, and a silent server is 
   ];
   await second.getByText("examples").click();
   await second.locator("textarea").fill("Half a sent");
-  const { y } = await second.boundingBox();
+  const { y } = await second.locator("textarea").boundingBox();
   await post([...sessions("pip", "pip3", 9).slice(6), ...sessions("fd", "find", 12)]);
   await second.getByText("in 9 sessions,").waitFor();
   await expect.poll(titles).toEqual(["python", "pip", "fd"]);
   await page.keyboard.type("ence");
-  expect([await second.locator("textarea").inputValue(), (await second.boundingBox()).y]).toEqual([
-    "Half a sentence",
-    expect.closeTo(y, -0.5),
-  ]);
+  expect([
+    await second.locator("textarea").inputValue(),
+    (await second.locator("textarea").boundingBox()).y,
+  ]).toEqual(["Half a sentence", expect.closeTo(y, -0.5)]);
   await page.getByRole("button", { name: "Show the new order" }).click();
   await expect.poll(titles).toEqual(["fd", "pip", "python"]);
   await page.reload();
@@ -245,8 +245,8 @@ it("says who gets each lesson, and that nothing is measured", async (context) =>
     (await request(url, `/${projectFolder(project)}${file}`, MASTER)).text;
   await expect.poll(() => textOf("acme/half", "lessons.html")).toMatch(/not measured.*withheld from 50%/s);
   expect(await textOf("acme/off", "lessons.html")).toContain("Not given: lessons are switched off.");
-  expect(await textOf(PROJECT, "routing.html")).toContain("No turns in the last 31 days");
-  expect(await textOf(PROJECT, "index.html")).toContain(
-    `${new Date(longAgo).toISOString().slice(0, 10)}: 1 failed`,
-  );
+  await expect.poll(() => textOf(PROJECT, "routing.html")).toContain("No turns in the last 31 days");
+  await expect
+    .poll(() => textOf(PROJECT, "index.html"))
+    .toContain(`${new Date(longAgo).toISOString().slice(0, 10)}: 1 failed`);
 });

@@ -70,10 +70,13 @@ export async function update({ resorts = false } = {}): Promise<void> {
   element("resort").hidden = resorts || !keepOrder(fresh);
   const at = anchor();
   const before = at?.getBoundingClientRect().top;
+  const focused = document.activeElement as HTMLElement | null;
   morphdom(element("content"), fresh.getElementById("content") as HTMLElement, {
     onBeforeElUpdated: keepReaderState,
   });
   showEntries({ keepsShown: !resorts });
+  // An element loses the focus when it is moved.
+  focused?.focus({ preventScroll: true });
   if (at?.isConnected && before !== undefined && !resorts)
     scrollBy(0, at.getBoundingClientRect().top - before);
 }

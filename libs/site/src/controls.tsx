@@ -50,11 +50,13 @@ interface DecideProps extends Children {
 }
 
 export function Decide({ input, choices, otherwise, children }: DecideProps): JSX.Element {
+  // By its id, an update keeps the form and what has been typed into it, whatever comes or goes around it.
+  const id = encodeURIComponent([choices[0]?.[1], ...Object.values(input)].join("-"));
   return (
     <ViewerContext.Consumer>
       {({ mayDecide, project }) =>
         mayDecide ? (
-          <form class="decide">
+          <form class="decide" id={id}>
             {Object.entries({ ...input, project }).map(([name, value]) => (
               <input key={name} type="hidden" name={name} value={value} />
             ))}
