@@ -6,12 +6,39 @@ x-healthcheck: &healthcheck
   timeout: 10s
   retries: 30
 
+x-afterloop: &afterloop
+  build: { context: ., dockerfile: infra/Dockerfile }
+  init: true
+  volumes:
+    # It holds the key that signs accepted advice.
+    - afterloop:/home/node
+    # A folder, since a file that is mounted alone does not follow an editor's rename.
+    - ${AFTERLOOP_SETTINGS:-./infra/settings}:/etc/afterloop:ro
+  environment:
+    AFTERLOOP_KAFKA_BROKERS: kafka:19092
+    AFTERLOOP_REGISTRY_URL: http://registry:8080/apis/ccompat/v7
+    AFTERLOOP_REDIS_URL: redis://redis:6379
+    AFTERLOOP_CONFIG: /etc/afterloop/afterloop.yaml
+    AFTERLOOP_HOST: 0.0.0.0
+    # Set your own before you publish the port beyond loopback.
+    AFTERLOOP_TOKEN: ${AFTERLOOP_TOKEN:-afterloop-local}
+    # These come from your shell, or from .env.
+    AFTERLOOP_PROJECT:
+    AFTERLOOP_LOG_LEVEL:
+    AFTERLOOP_ALLOWED_HOSTS:
+    AFTERLOOP_RETRO_MODEL:
+    AFTERLOOP_RETRO_URL:
+    AFTERLOOP_RETRO_API_KEY:
+    AFTERLOOP_GITHUB_WEBHOOK_SECRET:
+    AFTERLOOP_GITHUB_TOKEN:
+    AFTERLOOP_GITHUB_API_URL:
+
 services:
   kafka:
     image: apache/kafka:4.1.2
     restart: unless-stopped
     ports: ["127.0.0.1:${KAFKA_PORT:-9092}:9092"]
-    volumes: ["kafka:/var/lib/kafka/data"]
+    volumes: ["log:/var/lib/kafka/data"]
     environment:
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
@@ -31,44 +58,36 @@ services:
       <<: *healthcheck
       test: /opt/kafka/bin/kafka-broker-api-versions.sh --bootstrap-server kafka:19092 >/dev/null
 
-  # The log cannot be decoded without the registry's ids, so its database is a file on a volume.
+  # The log cannot be decoded without the registry's ids, so it keeps them in the same broker.
   registry:
-    image: apicurio/apicurio-registry-mem:2.3.1.Final
+    image: apicurio/apicurio-registry:3.3.3
     restart: unless-stopped
-    # Docker creates a new volume for root alone.
-    user: root
     ports: ["127.0.0.1:${REGISTRY_PORT:-8081}:8080"]
-    volumes: ["registry:/data"]
     environment:
-      QUARKUS_DATASOURCE_JDBC_URL: jdbc:h2:file:/data/registry;WRITE_DELAY=0;FILE_LOCK=FS
+      APICURIO_STORAGE_KIND: kafkasql
+      APICURIO_KAFKASQL_BOOTSTRAP_SERVERS: kafka:19092
+      # Its default lets in a console on port 8888, which does not run here.
+      QUARKUS_HTTP_CORS_ORIGINS: http://registry:8080
+    depends_on:
+      kafka: { condition: service_healthy }
     healthcheck:
       <<: *healthcheck
-      test: curl -fs http://localhost:8080/health/ready
+      test: curl -fs http://localhost:8080/apis/ccompat/v7/subjects
 
   redis:
-    image: redis:7-alpine
+    image: redis:8-alpine
     restart: unless-stopped
     command: redis-server --appendonly yes --maxmemory-policy noeviction
     ports: ["127.0.0.1:${REDIS_PORT:-6379}:6379"]
-    volumes: ["redis:/data"]
+    volumes: ["views:/data"]
     healthcheck:
       <<: *healthcheck
       test: redis-cli ping | grep -q PONG
 
   afterloop:
-    build: { context: ., dockerfile: infra/Dockerfile }
+    <<: *afterloop
     restart: unless-stopped
-    init: true
     ports: ["127.0.0.1:${AFTERLOOP_PORT:-4680}:4680"]
-    # It holds the key that signs accepted advice.
-    volumes: ["afterloop:/home/node"]
-    environment:
-      AFTERLOOP_KAFKA_BROKERS: kafka:19092
-      AFTERLOOP_REGISTRY_URL: http://registry:8080/apis/ccompat/v6
-      AFTERLOOP_REDIS_URL: redis://redis:6379
-      AFTERLOOP_HOST: 0.0.0.0
-      # Set your own before you publish the port beyond loopback.
-      AFTERLOOP_TOKEN: ${AFTERLOOP_TOKEN:-afterloop-local}
     depends_on:
       kafka: { condition: service_healthy }
       registry: { condition: service_healthy }
@@ -77,8 +96,21 @@ services:
       <<: *healthcheck
       test: node -e "fetch('http://127.0.0.1:4680/readyz').then((r) => process.exit(Number(!r.ok)))"
 
+  # Adds a generated month, as the project demo/shop.
+  demo:
+    <<: *afterloop
+    profiles: [demo]
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        cd "$$(mktemp -d)"
+        afterloop demo --data . >/dev/null
+        afterloop dump events.jsonl --data afterloop.db-demo
+        afterloop import events.jsonl
+    depends_on:
+      afterloop: { condition: service_healthy }
+
 volumes:
   afterloop:
-  kafka:
-  registry:
-  redis:
+  log:
+  views:

@@ -75,12 +75,13 @@ describe.each(PAGES)("%s", (page) => {
   });
 });
 
-it("docs/commands.md lists every command", async () => {
+it("--help gives every command a job, and docs/commands.md lists each", async () => {
   const { stdout } = await afterloop({}, ["--help"]);
   const names = stdout
-    .split("Commands:")[1]
+    .split("Start here:")[1]
     .match(/^ {2}(?!help)[a-z-]+/gm)
     .map((name) => name.trim());
+  expect(stdout).not.toContain("From plugins:");
   expect(names.length).toBeGreaterThan(10);
   expect(names.filter((name) => !readFileSync("docs/commands.md", "utf8").includes(`\`${name}`))).toEqual([]);
 });

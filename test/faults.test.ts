@@ -1,124 +1,19 @@
-// AFTERLOOP_FAULTS=200 AFTERLOOP_SEED=1 npx vitest run faults -t survive   gives a long run.
-
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { allProjections, catchUp } from "@afterloop/app";
 import { startLocalServers } from "@afterloop/infra";
-import { listDeadLetters, publish, servedLanes, statusOf } from "@afterloop/projection";
+import { publish } from "@afterloop/projection";
 import { expect, it, onTestFinished } from "vitest";
-import { FAULTS, SESSION_TIMEOUT_MS, WIPING } from "./faults/faults.js";
+import { FAULTS } from "./faults/faults.js";
+import { createWorld, settle, survive, surviving } from "./faults/survive.js";
 import { settingsAfter, Workload } from "./faults/workload.js";
-import { backendOf, deployment, json, need, redisOf, serve } from "./support/harness.js";
-import { seeded } from "./support/random.js";
+import { backendOf, deployment, json, need, redisOf } from "./support/harness.js";
 
-const NAMES = Object.keys(FAULTS);
-const COUNT = Number(process.env.AFTERLOOP_FAULTS ?? NAMES.length);
-const SEED = Number(process.env.AFTERLOOP_SEED ?? 7);
-
-async function createWorld(context) {
+it(...surviving(FAULTS), async (context) => {
   const servers = await need(context, () => startLocalServers());
   onTestFinished(() => servers.stop());
-  const env = {
-    ...deployment(context),
-    ...servers.env,
-    AFTERLOOP_KAFKA_SESSION_TIMEOUT_MS: String(SESSION_TIMEOUT_MS),
-  };
-  env.AFTERLOOP_CONFIG = join(env.AFTERLOOP_DATA, "afterloop.yaml");
-  let upgrades = 0;
-  const configure = () => {
-    writeFileSync(env.AFTERLOOP_CONFIG, JSON.stringify(settingsAfter(upgrades++)));
-    return backendOf(env);
-  };
-  const backend = await configure();
-  const [random, workers] = [seeded(SEED), []];
-  const index = (list) => Math.floor(random() * list.length);
-  const world = {
-    ...{
-      servers,
-      env,
-      backend,
-      workers,
-      redis: redisOf(env),
-      workload: new Workload(backend),
-      exits: [],
-      poisoned: [],
-    },
-    pick: (list) => list[index(list)],
-    takeWorker: () => workers.splice(index(workers), 1)[0],
-    addWorker: async () => void workers.push(await serve({ ...env, AFTERLOOP_PUBLISH_TIMEOUT_MS: "5000" })),
-    /** For the checker, and for each process that starts from now on. */
-    async changeSettings() {
-      world.backend = await configure();
-    },
-  };
-  return world;
-}
-
-/** Waits for the consumers, and for their audit to write evicted views again. It looks at no view's content. */
-async function settle({ backend }) {
-  const ports = await backend.ports();
-  const awaited = async (projection) => {
-    const { name, state, views } = await statusOf(projection, ports);
-    if (state !== "current" || views !== "whole") return `${name} is ${state}, with views ${views}`;
-    const lanes = await servedLanes(ports.store, name);
-    const listed = (await Promise.all(lanes.map((lane) => ports.store.views(lane)))).flat();
-    const lasting = listed.filter(({ view }) => projection.views.includes(view));
-    const found = await Promise.all(lasting.map(({ project, view }) => ports.store.view(project, view)));
-    return lasting.filter((_, index) => found[index] === undefined);
-  };
-  const all = async () => (await Promise.all(allProjections(backend.settings).map(awaited))).flat();
-  await expect.poll(all, { timeout: 180_000, interval: 500 }).toEqual([]);
-}
-
-/** Each deck holds every fault once. A wiping fault opens each of its hands, so that a check can come before it. */
-function* hands({ pick }) {
-  for (;;) {
-    const deck = NAMES.filter((name) => !WIPING.includes(name));
-    const size = Math.ceil(deck.length / WIPING.length);
-    for (const first of WIPING) {
-      const draw = () => deck.splice(deck.indexOf(pick(deck)), 1)[0];
-      yield [first, ...Array.from({ length: Math.min(size, deck.length) }, draw)];
-    }
-  }
-}
-
-it(`every acknowledged event and view survive ${COUNT} faults (seed ${SEED})`, {
-  timeout: 300_000 + COUNT * 30_000,
-}, async (context) => {
-  const world = await createWorld(context);
-  const { workload, workers, servers, env } = world;
-  await Promise.all([world.addWorker(), world.addWorker()]);
-  await workload.step();
-
-  const dealer = hands(world);
-  for (let done = 0; done < COUNT; ) {
-    const hand = dealer.next().value.slice(0, COUNT - done);
-    let loading = true;
-    const load = (async () => {
-      while (loading) await Promise.all([workload.step(), sleep(50)]);
-    })();
-    for (const name of hand) {
-      await FAULTS[name](world);
-      await sleep(world.pick([200, 700, 1500]));
-    }
-    done += hand.length;
-    loading = false;
-    await load;
-    await settle(world);
-    expect(await workload.check(world.backend), `after ${done} faults, lately ${hand.join(", ")}`).toEqual(
-      [],
-    );
-    await context.annotate(
-      `${done} faults, ${workload.events} events, ${workload.retries} retried publishes`,
-    );
-  }
-  expect(workers.map(({ child }) => child.exitCode)).toEqual(workers.map(() => null));
-  expect(world.exits.filter((code) => code !== 0)).toEqual([]);
-  const { backend } = world;
-  expect(await listDeadLetters(allProjections(backend.settings), await backend.ports(), 1000)).toHaveLength(
-    world.poisoned.length,
-  );
+  const world = await createWorld(context, servers);
+  const { workers, env } = world;
+  world.redis = redisOf(env);
+  await survive(context, world, FAULTS);
 
   // A session's tier history outlives a restart of everything, with Redis's data lost.
   for (const text of ["look at the doc", "it is old"]) await json(env, ["route", text, "--session", "kept"]);

@@ -52,7 +52,7 @@ console.log(JSON.stringify(counts));`;
 /** As a user would: the folder is copied beside the installed package, and its own afterloop.yaml is trusted. */
 async function runExamplePlugin(app, binary, context) {
   const cwd = join(app, "deploys");
-  cpSync("examples/deploys", cwd, { recursive: true });
+  cpSync(join(app, "node_modules/afterloop/examples/deploys"), cwd, { recursive: true });
   const strictly = ["--strict", "--checkJs", "--noEmit", "--module", "nodenext", "--target", "es2023"];
   await succeed(cwd, resolve("node_modules/.bin/tsc"), [...strictly, "deploys.mjs"]);
   await succeed(cwd, process.execPath, ["--test"]);
@@ -103,12 +103,16 @@ describe("the package", () => {
     async (source, context) => {
       const app = temporaryFolder();
       writeFileSync(join(app, "package.json"), '{"type":"module"}');
-      await succeed(app, "npm", [
+      const args = [
         "install",
         "--prefer-offline",
         "--no-audit",
+        "--loglevel",
+        "warn",
         await SOURCES[source](await cleanCopy()),
-      ]);
+      ];
+      const { code, stderr } = await start("npm", args, { cwd: app, env: BUILD_CACHE }).ended;
+      expect([code, stderr.match(/^npm warn.*/gm)], stderr).toEqual([0, null]);
       writeFileSync(join(app, "main.ts"), PROGRAM);
       await succeed(app, resolve("node_modules/.bin/tsc"), [
         "--strict",

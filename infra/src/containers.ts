@@ -28,7 +28,7 @@ export async function startContainers(): Promise<Servers> {
   return {
     env: {
       AFTERLOOP_KAFKA_BROKERS: `127.0.0.1:${kafka}`,
-      AFTERLOOP_REGISTRY_URL: `http://127.0.0.1:${registry}/apis/ccompat/v6`,
+      AFTERLOOP_REGISTRY_URL: `http://127.0.0.1:${registry}/apis/ccompat/v7`,
       AFTERLOOP_REDIS_URL: `redis://127.0.0.1:${redis}`,
     },
     stop: async () => void (await environment.down({ removeVolumes: true })),

@@ -1,6 +1,6 @@
 export { dockerRuns, startContainers } from "./containers.js";
 export { type LocalServers, type Servers, startLocalServers } from "./local.js";
-export { startRedis } from "./redis.js";
+export { startRedis, startRedisGroup } from "./redis.js";
 export { startRegistry } from "./registry.js";
 export { freePort } from "./server.js";
 export { cached, condaProgram, findProgram, kafkaClassPath, ServerUnavailable } from "./tools.js";

@@ -1,103 +1,126 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { makeCertificate } from "./certificate.js";
 import { freePort, Server, SMALL_JVM } from "./server.js";
 import { kafkaClassPath, requireProgram, run } from "./tools.js";
 
-export interface Kafka {
-  server: Server;
-  brokers: string;
-  /** A second listener on the same broker, with TLS and SASL (PLAIN and SCRAM-SHA-512). */
-  secure?: { brokers: string; caFile: string; username: string; password: string };
+export interface KafkaOptions {
+  brokers?: 1 | 3;
+  /** Gives the first broker two more listeners, with TLS. */
+  secure?: boolean;
+  /** Gives the address that clients are told in place of a broker's own, such as a proxy's. */
+  front?(address: string): Promise<string>;
 }
 
-/** One KRaft node that is both broker and controller. */
-export async function startKafka(folder: string, options: { secure?: boolean } = {}): Promise<Kafka> {
+export interface Kafka {
+  /** By node id, from 1. */
+  servers: Server[];
+  brokers: string;
+  /** `brokers` takes SASL (PLAIN, SCRAM-SHA-512, and OAUTHBEARER with unsigned tokens); `mutual` a client certificate. */
+  secure?: Record<"brokers" | "mutual" | "caFile" | "keyFile" | "username" | "password", string>;
+}
+
+/** KRaft nodes that are both broker and controller. Each partition is on all of them. */
+export async function startKafka(folder: string, options: KafkaOptions = {}): Promise<Kafka> {
+  const { brokers: count = 1, front = async (address) => address } = options;
   const java = requireProgram("java", "default-jre-headless");
   const jvm = [...SMALL_JVM, "-cp", await kafkaClassPath()];
-  const [brokers, controller] = [await freeAddress(), await freeAddress()];
-  const secure = options.secure ? await secureListener(folder) : undefined;
-  const listeners = `PLAINTEXT://${brokers}${secure ? `,SASL_SSL://${secure.access.brokers}` : ""}`;
-  const data = join(folder, "kafka");
-  const properties = {
-    "process.roles": "broker,controller",
-    "node.id": 1,
-    "controller.quorum.voters": `1@${controller}`,
-    "controller.listener.names": "CONTROLLER",
-    listeners: `${listeners},CONTROLLER://${controller}`,
-    "advertised.listeners": listeners,
-    "log.dirs": data.replaceAll("\\", "/"),
-    "auto.create.topics.enable": false,
-    "offsets.topic.replication.factor": 1,
-    "offsets.topic.num.partitions": 1,
-    "transaction.state.log.replication.factor": 1,
-    "transaction.state.log.min.isr": 1,
-    "transaction.state.log.num.partitions": 1,
-    "group.initial.rebalance.delay.ms": 0,
-    "group.min.session.timeout.ms": 1000,
-    // A killed broker cannot register again until its last session has expired.
-    "broker.session.timeout.ms": 4000,
-    "broker.heartbeat.interval.ms": 500,
-    "log.cleaner.dedupe.buffer.size": 4_000_000,
-    ...secure?.properties,
-  };
-  const file = join(folder, "kafka.properties");
-  await writeFile(
-    file,
-    Object.entries(properties)
-      .map(([name, value]) => `${name}=${value}\n`)
-      .join(""),
-  );
-
-  if (!existsSync(join(data, "meta.properties"))) {
-    const scram = secure
-      ? ["--add-scram", `SCRAM-SHA-512=[name=${secure.access.username},password=${secure.access.password}]`]
-      : [];
-    const cluster = `--cluster-id=${randomBytes(16).toString("base64url")}`;
-    await run(java, [...jvm, "kafka.tools.StorageTool", "format", cluster, "--config", file, ...scram]);
+  const nodes = [];
+  for (let id = 1; id <= count; id++) {
+    const [own, peers, controller] = [await freeAddress(), await freeAddress(), await freeAddress()];
+    nodes.push({ id, own, peers, controller, told: await front(own) });
   }
-  const recipe = {
-    program: java,
-    args: [...jvm, "kafka.Kafka", file],
-    log: join(folder, "kafka.log"),
-    ready: /Kafka Server started/,
+  const voters = nodes.map(({ id, controller }) => `${id}@${controller}`).join();
+  const secure = options.secure ? await secureListeners(folder) : undefined;
+  const cluster = `--cluster-id=${randomBytes(16).toString("base64url")}`;
+  const inSync = Math.ceil(count / 2);
+
+  const starting = nodes.map(async ({ id, own, peers, controller, told }) => {
+    const name = join(folder, id === 1 ? "kafka" : `kafka-${id}`);
+    const tls = id === 1 ? secure : undefined;
+    const others = `PEERS://${peers}${tls ? `,SASL_SSL://${tls.access.brokers},SSL://${tls.access.mutual}` : ""}`;
+    const properties = {
+      "process.roles": "broker,controller",
+      "node.id": id,
+      "controller.quorum.voters": voters,
+      "controller.listener.names": "CONTROLLER",
+      "inter.broker.listener.name": "PEERS",
+      "listener.security.protocol.map":
+        "PLAINTEXT:PLAINTEXT,PEERS:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL",
+      listeners: `PLAINTEXT://${own},${others},CONTROLLER://${controller}`,
+      "advertised.listeners": `PLAINTEXT://${told},${others}`,
+      "log.dirs": name.replaceAll("\\", "/"),
+      "auto.create.topics.enable": false,
+      "default.replication.factor": count,
+      "min.insync.replicas": inSync,
+      "offsets.topic.replication.factor": count,
+      "offsets.topic.num.partitions": 1,
+      "transaction.state.log.replication.factor": count,
+      "transaction.state.log.min.isr": inSync,
+      "transaction.state.log.num.partitions": 1,
+      "group.initial.rebalance.delay.ms": 0,
+      "group.min.session.timeout.ms": 1000,
+      // A killed broker cannot register again until its last session has expired.
+      "broker.session.timeout.ms": 4000,
+      "broker.heartbeat.interval.ms": 500,
+      "log.cleaner.dedupe.buffer.size": 4_000_000,
+      ...tls?.properties,
+    };
+    const file = `${name}.properties`;
+    await writeFile(
+      file,
+      Object.entries(properties).map(([key, value]) => `${key}=${value}\n`),
+    );
+    if (!existsSync(join(name, "meta.properties"))) {
+      const scram = tls
+        ? ["--add-scram", `SCRAM-SHA-512=[name=${tls.access.username},password=${tls.access.password}]`]
+        : [];
+      await run(java, [...jvm, "kafka.tools.StorageTool", "format", cluster, "--config", file, ...scram]);
+    }
+    const args = [...jvm, "kafka.Kafka", file];
+    return new Server({ program: java, args, log: `${name}.log`, ready: /Kafka Server started/ }).start();
+  });
+  return {
+    servers: await Promise.all(starting),
+    brokers: nodes.map(({ told }) => told).join(),
+    secure: secure?.access,
   };
-  return { server: await new Server(recipe).start(), brokers, secure: secure?.access };
 }
 
 async function freeAddress(): Promise<string> {
   return `127.0.0.1:${await freePort()}`;
 }
 
-async function secureListener(
+async function secureListeners(
   folder: string,
 ): Promise<{ access: NonNullable<Kafka["secure"]>; properties: object }> {
-  const keytool = requireProgram("keytool", "default-jre-headless");
   const [username, password] = ["afterloop", randomBytes(12).toString("hex")];
-  const [keystore, caFile] = [join(folder, "broker.p12"), join(folder, "broker.pem")];
-  const store = ["-keystore", keystore, "-storepass", password, "-alias", "broker"];
-  await run(keytool, [
-    "-genkeypair",
-    ...store,
-    "-keyalg",
-    "EC",
-    "-dname",
-    "CN=broker",
-    "-ext",
-    "SAN=ip:127.0.0.1",
-  ]);
-  await run(keytool, ["-exportcert", ...store, "-rfc", "-file", caFile]);
+  const { certFile: caFile, keyFile } = await makeCertificate(folder);
+  const oneLine = async (file: string): Promise<string> =>
+    (await readFile(file, "utf8")).replaceAll("\n", " ");
   const modules = "org.apache.kafka.common.security";
   return {
-    access: { brokers: await freeAddress(), caFile, username, password },
+    access: {
+      brokers: await freeAddress(),
+      mutual: await freeAddress(),
+      caFile,
+      keyFile,
+      username,
+      password,
+    },
     properties: {
-      "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
-      "ssl.keystore.location": keystore,
-      "ssl.keystore.password": password,
-      "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+      "ssl.keystore.type": "PEM",
+      "ssl.keystore.key": await oneLine(keyFile),
+      "ssl.keystore.certificate.chain": await oneLine(caFile),
+      "ssl.truststore.type": "PEM",
+      "ssl.truststore.certificates": await oneLine(caFile),
+      "listener.name.ssl.ssl.client.auth": "required",
+      "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512,OAUTHBEARER",
       "listener.name.sasl_ssl.plain.sasl.jaas.config": `${modules}.plain.PlainLoginModule required user_${username}="${password}";`,
       "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": `${modules}.scram.ScramLoginModule required;`,
+      "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": `${modules}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";`,
     },
   };
 }

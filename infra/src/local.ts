@@ -1,39 +1,50 @@
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { type Kafka, startKafka } from "./kafka.js";
-import { startRedis } from "./redis.js";
+import { type Kafka, type KafkaOptions, startKafka } from "./kafka.js";
+import { type RedisKind, type RedisNode, startRedisGroup } from "./redis.js";
 import { startRegistry } from "./registry.js";
 import type { Server } from "./server.js";
 
 export interface Servers {
-  /** The three variables that select the streaming backend. */
-  env: Record<"AFTERLOOP_KAFKA_BROKERS" | "AFTERLOOP_REGISTRY_URL" | "AFTERLOOP_REDIS_URL", string>;
+  /** The variables that select the streaming backend. */
+  env: Record<string, string>;
   secureKafka?: Kafka["secure"];
   stop(): Promise<void>;
 }
 
 export interface LocalServers extends Servers {
   folder: string;
+  /** The first of `brokers`. */
   kafka: Server;
+  brokers: Server[];
   registry: Server;
+  /** The only one, or the first primary. */
   redis: Server;
+  redisNodes: RedisNode[];
 }
 
 /** Data goes to `folder` and stays there; without one, to a temporary folder that `stop` removes. */
 export async function startLocalServers(
-  options: { folder?: string; secure?: boolean } = {},
+  options: KafkaOptions & { folder?: string; redis?: RedisKind } = {},
 ): Promise<LocalServers> {
   const folder = options.folder
     ? resolve(options.folder)
     : await mkdtemp(join(tmpdir(), "afterloop-servers-"));
   await mkdir(folder, { recursive: true });
-  const starting = [startKafka(folder, options), startRegistry(folder), startRedis(folder)] as const;
+  const starting = [
+    startKafka(folder, options),
+    startRegistry(folder),
+    startRedisGroup(folder, options.redis),
+  ] as const;
   const settled = await Promise.allSettled(starting);
   const stop = async (): Promise<void> => {
     const signal = options.folder ? "SIGTERM" : "SIGKILL";
     await Promise.all(
-      settled.map((result) => result.status === "fulfilled" && result.value.server.stop(signal)),
+      settled
+        .flatMap((result) => (result.status === "fulfilled" ? result.value : []))
+        .flatMap((one) => ("servers" in one ? one.servers : one.server))
+        .map((server) => server.stop(signal)),
     );
     if (!options.folder) await rm(folder, { recursive: true, force: true });
   };
@@ -44,13 +55,15 @@ export async function startLocalServers(
     env: {
       AFTERLOOP_KAFKA_BROKERS: kafka.brokers,
       AFTERLOOP_REGISTRY_URL: registry.url,
-      AFTERLOOP_REDIS_URL: redis.url,
+      ...redis.env,
     },
     secureKafka: kafka.secure,
     folder,
-    kafka: kafka.server,
+    kafka: kafka.servers[0] as Server,
+    brokers: kafka.servers,
     registry: registry.server,
-    redis: redis.server,
+    redis: redis.servers[0] as Server,
+    redisNodes: redis.nodes,
     stop,
   };
 }

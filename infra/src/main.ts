@@ -1,13 +1,26 @@
 import { once } from "node:events";
 import { parseArgs } from "node:util";
 import { startLocalServers } from "./local.js";
+import { REDIS_KINDS } from "./redis.js";
 import { ServerUnavailable } from "./tools.js";
 
-const { values } = parseArgs({ options: { keep: { type: "string" } } });
+const { values } = parseArgs({
+  options: {
+    keep: { type: "string" },
+    brokers: { type: "string", default: "1" },
+    redis: { type: "string", default: "plain" },
+  },
+});
 const interrupted = Promise.race(["SIGINT", "SIGTERM", "SIGHUP"].map((signal) => once(process, signal)));
 
 try {
-  const servers = await startLocalServers({ folder: values.keep });
+  const [brokers, redis] = [
+    ([1, 3] as const).find((count) => `${count}` === values.brokers),
+    REDIS_KINDS.find((kind) => kind === values.redis),
+  ];
+  if (!brokers || !redis)
+    throw new ServerUnavailable(`--brokers takes 1 or 3, and --redis one of ${REDIS_KINDS.join(", ")}`);
+  const servers = await startLocalServers({ folder: values.keep, brokers, redis });
   console.error(
     "Kafka, the schema registry and Redis are up. Paste these into another shell; Ctrl-C stops them.",
   );

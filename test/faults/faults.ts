@@ -5,8 +5,8 @@ import { abortInterleaved } from "./transactions.js";
 
 export const SESSION_TIMEOUT_MS = 3000;
 
-/** These have most views built again from the log, which wipes out the evidence of earlier faults. */
-export const WIPING = ["Redis emptied", "Redis evicts"];
+/** These have views built again from the log, which wipes out the evidence of earlier faults. */
+export const WIPING = ["Redis emptied", "Redis evicts", "Redis fails over"];
 
 async function statistic(redis, name) {
   return Number(new RegExp(`^${name}:(?:count=)?(\\d+)`, "m").exec(await redis.info("everything"))?.[1] ?? 0);

@@ -101,6 +101,7 @@ export class Workload {
   retries = 0;
   #total = 0;
   #uncounted = 0;
+  #remote = 0;
   #last = [];
   #backend: Backend;
 
@@ -131,6 +132,19 @@ export class Workload {
     this.#last = [...this.#last, ...events].slice(-500);
   }
 
+  /** One turn, through a remote client. */
+  async stepThrough(loop) {
+    const number = this.#remote++;
+    const turn = { ...round(number).at(-1), id: `turn-${number}` };
+    while (
+      !(await loop.emit(turn).then(
+        () => true,
+        () => false,
+      ))
+    )
+      await sleep(100);
+  }
+
   async duplicate() {
     await publish((await this.#backend.ports()).log, this.#last);
   }
@@ -153,6 +167,8 @@ export class Workload {
         if (found !== rounds) problems.push(`${projection}: ${project} counts ${found} of ${rounds}`);
       }
     }
+    const turns = (await COUNTERS.tiers(readerOf(backend, "remote"))) ?? 0;
+    if (turns !== this.#remote) problems.push(`remote counts ${turns} of ${this.#remote}`);
     return problems;
   }
 }

@@ -10,7 +10,7 @@ import { connect } from "@afterloop/client";
 import { ServerUnavailable } from "@afterloop/infra";
 import { silentLogger } from "@afterloop/projection/testing";
 import { Redis } from "ioredis";
-import { expect, inject, onTestFinished, vi } from "vitest";
+import { beforeAll, expect, inject, onTestFinished, vi } from "vitest";
 
 export const BINARY = resolve("dist/afterloop.cjs");
 export const PROJECT = "acme/api";
@@ -159,4 +159,21 @@ export async function listen(handler) {
   onTestFinished(() => void server.close().closeAllConnections());
   await once(server, "listening");
   return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** Servers for all tests of a suite. The function gives what `starting` did, and skips a test as `need` does. */
+export function sharedServers(starting) {
+  let [servers, failure] = [];
+  beforeAll(async () => {
+    const folder = mkdtempSync(join(tmpdir(), "afterloop-servers-"));
+    servers = await starting(folder).catch((error) => {
+      if (!(error instanceof ServerUnavailable) || process.env.CI === "true") throw error;
+      failure = error.message;
+    });
+    return async () => {
+      await servers?.stop();
+      rmSync(folder, { recursive: true, force: true });
+    };
+  });
+  return ({ skip }) => (servers ? servers : skip(failure));
 }

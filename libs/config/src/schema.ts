@@ -23,6 +23,11 @@ const addresses = z
       .min(1),
   );
 
+const httpUrl = z.url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" });
+
+/** With these, `username` and `password` are an OAuth client's id and secret. */
+const oauth = { token_url: httpUrl.optional(), scope: z.string().optional() };
+
 const kafka = z.strictObject({
   brokers: addresses.optional(),
   tls: z.boolean().optional(),
@@ -31,9 +36,14 @@ const kafka = z.strictObject({
   key_file: z.string().optional(),
   sasl: z
     .strictObject({
-      mechanism: lowerCase("plain", "scram-sha-256", "scram-sha-512").default("plain"),
+      mechanism: lowerCase("plain", "scram-sha-256", "scram-sha-512", "oauthbearer").default("plain"),
       username: word,
       password: word,
+      ...oauth,
+      extensions: z.record(z.string(), word).optional(),
+    })
+    .refine(({ mechanism, token_url }) => (mechanism === "oauthbearer") === Boolean(token_url), {
+      error: "token_url and the mechanism oauthbearer go together",
     })
     .optional(),
   partitions: z.int().min(1).max(10_000).default(6),
@@ -41,7 +51,6 @@ const kafka = z.strictObject({
   session_timeout_ms: milliseconds.min(1000).default(30_000),
 });
 
-const httpUrl = z.url({ protocol: /^https?$/, error: "expected an http:// or https:// URL" });
 const headerValue = word.pipe(
   z.string().regex(/^[\x21-\x7e]+$/, "expected printable characters and no spaces"),
 );
@@ -50,11 +59,15 @@ const registry = z.strictObject({
   url: httpUrl.optional(),
   username: word.optional(),
   password: word.optional(),
+  token: headerValue.optional(),
+  ...oauth,
 });
 
 const redis = z.strictObject({
   url: z.url({ protocol: /^rediss?$/, error: "expected a redis:// or rediss:// URL" }).optional(),
-  sentinel: z.strictObject({ name: z.string(), hosts: addresses }).optional(),
+  ca_file: z.string().optional(),
+  sentinel: z.strictObject({ name: z.string(), hosts: addresses, password: word.optional() }).optional(),
+  cluster: addresses.optional(),
 });
 
 /** One entry need not be written as a list. */

@@ -1,6 +1,17 @@
 import { invalid, readText } from "./layers.js";
 import type { SettingsFile } from "./schema.js";
 
+type Address = { host: string; port: number };
+type PathOf = (setting: string, path: string) => string;
+
+/** The `redis` section, checked or as it was written. */
+export interface RedisSection {
+  url: string;
+  ca_file?: string;
+  sentinel?: { name: string; hosts: string | string[]; password?: string };
+  cluster?: string | string[];
+}
+
 export interface StreamingSettings {
   namespace: string;
   kafka: {
@@ -12,14 +23,19 @@ export interface StreamingSettings {
     replicationFactor: number;
     sessionTimeoutMs: number;
   };
-  registry: { url: string; username?: string; password?: string };
-  redis: { url: string; sentinel?: { name: string; hosts: { host: string; port: number }[] } };
+  registry: SettingsFile["registry"] & { url: string };
+  redis: {
+    url: string;
+    ca?: string;
+    sentinel?: { name: string; hosts: Address[]; password?: string };
+    cluster?: Address[];
+  };
 }
 
 /** Undefined selects the embedded backend. With only some of the addresses, events would go astray. */
 export function streamingSettings(
   { namespace, kafka, registry, redis }: Pick<SettingsFile, "namespace" | "kafka" | "registry" | "redis">,
-  pathOf: (setting: string, path: string) => string,
+  pathOf: PathOf,
 ): StreamingSettings | undefined {
   if (!kafka.brokers && !registry.url && !redis.url) return undefined;
   if (!kafka.brokers || !registry.url || !redis.url) {
@@ -46,15 +62,30 @@ export function streamingSettings(
       sessionTimeoutMs: kafka.session_timeout_ms,
     },
     registry: { ...registry, url: registry.url },
-    redis: redisSettings(redis.url, redis.sentinel),
+    redis: redisSettings({ ...redis, url: redis.url }, pathOf),
   };
 }
 
 export function redisSettings(
-  url: string,
-  sentinel?: { name: string; hosts: string | string[] },
+  { url, ca_file, sentinel, cluster }: RedisSection,
+  pathOf: PathOf,
 ): StreamingSettings["redis"] {
-  const addresses = [...String(sentinel?.hosts).matchAll(/([\w.-]+):(\d+)/g)];
-  const hosts = addresses.map(([, host = "", port]) => ({ host, port: Number(port) }));
-  return { url, sentinel: sentinel && { name: sentinel.name, hosts } };
+  if (sentinel && cluster) throw invalid("redis.sentinel and redis.cluster exclude each other");
+  if (ca_file && !/^rediss:/i.test(url)) throw invalid("redis.ca_file needs a rediss:// URL");
+  const database = URL.canParse(url) ? new URL(url).pathname.slice(1) : "";
+  if (!(cluster ? /^0?$/ : /^\d*$/).test(database))
+    throw invalid(
+      `the path of redis.url must be a database's number${cluster ? ", and a Cluster has only 0" : ""}`,
+    );
+  return {
+    url,
+    ca: ca_file && readText(pathOf("redis.ca_file", ca_file)),
+    sentinel: sentinel && { ...sentinel, hosts: addressesIn(sentinel.hosts) },
+    cluster: cluster ? addressesIn(cluster) : undefined,
+  };
+}
+
+function addressesIn(list: string | string[]): Address[] {
+  const found = [...String(list).matchAll(/([\w.-]+):(\d+)/g)];
+  return found.map(([, host = "", port]) => ({ host, port: Number(port) }));
 }

@@ -5,7 +5,7 @@ import { mergeLayers } from "./layers.js";
 import { locate, projectOfRemote } from "./locate.js";
 import { layersFor } from "./project-layers.js";
 import { DEFAULTS, gather, type Sources, untrustedWarnings } from "./sources.js";
-import { redisSettings, type StreamingSettings } from "./streaming.js";
+import { type RedisSection, redisSettings, type StreamingSettings } from "./streaming.js";
 
 export interface GateSettings {
   project: string;
@@ -31,7 +31,7 @@ interface Values {
   read_deadline_ms?: number;
   url?: string;
   token?: string;
-  redis?: { url?: string; sentinel?: { name: string; hosts: string | string[] } };
+  redis?: RedisSection;
   kafka?: { brokers?: unknown };
   redirects?: { rewrite?: unknown };
   lessons?: unknown;
@@ -52,7 +52,7 @@ export function gateSettings(sources: Sources): GateSettings {
     url: values.url,
     isUrlWithheld: gathered.isUrlWithheld,
     token: values.token,
-    redis: values.redis?.url ? redisSettings(values.redis.url, values.redis.sentinel) : undefined,
+    redis: values.redis?.url ? redisSettings(values.redis, gathered.pathOf) : undefined,
     brokers: values.kafka?.brokers,
     rewrite: redirects?.rewrite,
     lessons,

@@ -6,12 +6,15 @@ import { messageOf } from "./errors.js";
 import { type LoggedParser, loggedParser } from "./logged.js";
 import type { Fields } from "./parse.js";
 
+/** A registry's number for a schema, or its GUID. */
+export type SchemaId = number | string;
+
 /** Maps schemas to the ids that records carry. Both methods reject during an outage. */
 export interface SchemaRegistry {
   /** Registers the schema if it is new. */
   idOf(topic: Topic, schema: AvroSchema): Promise<number>;
   /** Undefined only when a healthy registry holds no Avro schema with this id. */
-  schemaOf(id: number): Promise<unknown>;
+  schemaOf(id: SchemaId): Promise<unknown>;
 }
 
 /** Why bytes are not an event. */
@@ -43,6 +46,7 @@ interface Reader {
 export const DECODING_VERSION = 2;
 
 const HEADER_BYTES = 5;
+const GUID_HEADER_BYTES = 17;
 const NOT_AVRO: Unreadable = {
   problem: "not_avro",
   detail: "the value is not Avro in Confluent's wire format (a zero byte, a schema id, the record)",
@@ -51,11 +55,14 @@ const NOT_AVRO: Unreadable = {
 /** Larger than any valid event, whose every field is bounded. */
 const scratch = Buffer.allocUnsafeSlow(256 * 1024);
 
-/** Events to and from Confluent's wire format: a zero byte, a big-endian schema id, then Avro. */
+/**
+ * Events to and from Confluent's wire format: a zero byte, a big-endian schema id, then Avro. It also reads a
+ * one and a GUID in their place.
+ */
 export class Codec {
   readonly #registry: SchemaRegistry;
   readonly #writers = new Map<EventType, Writer>();
-  readonly #readers = new Map<number, Reader>();
+  readonly #readers = new Map<SchemaId, Reader>();
 
   constructor(registry: SchemaRegistry) {
     this.#registry = registry;
@@ -98,7 +105,7 @@ export class Codec {
     skipped?: ReadonlySet<EventType>,
   ): Promise<(Event | Unreadable | undefined)[]> {
     // By schema id, or null to skip. A miss lasts for this call only, since the id may be registered later.
-    const readers = new Map<number, Reader | null>();
+    const readers = new Map<SchemaId, Reader | null>();
     const results: (Event | Unreadable | undefined)[] = [];
     for (
       let id = readOn(records, readers, results);
@@ -113,11 +120,15 @@ export class Codec {
 
   /** The schema ids that these types have come with so far. */
   idsOf(types: ReadonlySet<EventType>): Set<number> {
-    return new Set([...this.#readers].flatMap(([id, { type }]) => (type && types.has(type) ? id : [])));
+    return new Set(
+      [...this.#readers].flatMap(([id, { type }]) =>
+        type && types.has(type) && typeof id === "number" ? id : [],
+      ),
+    );
   }
 
-  async #fetchReader(id: number): Promise<Reader> {
-    const schema = id > 0 ? await this.#registry.schemaOf(id) : undefined;
+  async #fetchReader(id: SchemaId): Promise<Reader> {
+    const schema = typeof id === "string" || id > 0 ? await this.#registry.schemaOf(id) : undefined;
     const reader = readerFor(id, schema);
     if (schema !== undefined) this.#readers.set(id, reader);
     return reader;
@@ -127,17 +138,17 @@ export class Codec {
 /** Adds the records that `results` lacks. It stops at a schema id that `readers` lacks, and gives that. */
 function readOn(
   records: readonly Encoded[],
-  readers: Map<number, Reader | null>,
+  readers: Map<SchemaId, Reader | null>,
   results: (Event | Unreadable | undefined)[],
-): number | undefined {
+): SchemaId | undefined {
   while (results.length < records.length) {
     const record = records[results.length] as Encoded;
     const { value } = record;
-    if (!value || value.length < HEADER_BYTES || value[0] !== 0) {
+    const id = value ? schemaIdIn(value) : undefined;
+    if (!value || id === undefined) {
       results.push(NOT_AVRO);
       continue;
     }
-    const id = value.readInt32BE(1);
     const reader = readers.get(id);
     if (reader === undefined) return id;
     results.push(reader?.read(value, record.timestamp));
@@ -145,7 +156,13 @@ function readOn(
   return undefined;
 }
 
-function readerFor(id: number, schema: unknown): Reader {
+function schemaIdIn(value: Buffer): SchemaId | undefined {
+  if (value[0] === 0 && value.length >= HEADER_BYTES) return value.readInt32BE(1);
+  if (value[0] !== 1 || value.length < GUID_HEADER_BYTES) return undefined;
+  return value.toString("hex", 1, GUID_HEADER_BYTES).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+}
+
+function readerFor(id: SchemaId, schema: unknown): Reader {
   const unknown = (why: string): Reader => ({
     type: undefined,
     read: () => ({ problem: "unknown_schema", detail: `schema id ${id} ${why}` }),
@@ -183,7 +200,7 @@ function readerFor(id: number, schema: unknown): Reader {
 }
 
 function recordIn(value: Buffer, type: avro.Type): Fields {
-  const { value: record, offset } = type.decode(value, HEADER_BYTES);
+  const { value: record, offset } = type.decode(value, value[0] === 0 ? HEADER_BYTES : GUID_HEADER_BYTES);
   if (offset !== value.length) throw new Error(offset < 0 ? "truncated buffer" : "trailing data");
   return record;
 }

@@ -9,7 +9,7 @@ export {
   TOPICS,
   type Topic,
 } from "./catalogue.js";
-export { Codec, DECODING_VERSION, type SchemaRegistry, type Unreadable } from "./codec.js";
+export { Codec, DECODING_VERSION, type SchemaId, type SchemaRegistry, type Unreadable } from "./codec.js";
 export { digest } from "./digest.js";
 export { AfterloopError, type ErrorCode, messageOf } from "./errors.js";
 export { CUT_MARK, name as storedName, projectName, time as timeField } from "./fields.js";

@@ -3,6 +3,7 @@ import tls from "node:tls";
 import type { Logger } from "@afterloop/projection";
 import kafkajs, { type ISocketFactory, type Kafka, type SASLOptions } from "kafkajs";
 import { mendIdleTimer } from "./kafkajs-internals.js";
+import { tokenSource } from "./oauth.js";
 import type { KafkaSettings } from "./settings.js";
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -36,7 +37,7 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
     clientId: "afterloop",
     brokers: settings.brokers,
     ssl: settings.tls,
-    sasl: settings.sasl as SASLOptions | undefined,
+    sasl: settings.sasl && saslOptions(settings.sasl),
     socketFactory,
     connectionTimeout: CONNECT_TIMEOUT_MS,
     // Few, since these cannot be cancelled. Callers retry under their own deadlines.
@@ -56,5 +57,14 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
       life.abort();
       for (const socket of sockets) socket.destroy(new Error("the client is closed"));
     },
+  };
+}
+
+function saslOptions(sasl: NonNullable<KafkaSettings["sasl"]>): SASLOptions {
+  if (sasl.mechanism !== "oauthbearer") return sasl as SASLOptions;
+  const token = tokenSource(sasl);
+  return {
+    mechanism: "oauthbearer",
+    oauthBearerProvider: async () => ({ value: await token(), extensions: sasl.extensions }),
   };
 }

@@ -47,7 +47,7 @@ export class KafkaLog implements Log {
         ...settings.registry,
         timeoutMs: settings.timeoutMs,
         topicName: (topic) => this.#topics.nameOf(topic),
-        checkHealth: () => this.codec.register("run.finished"),
+        knownId: async () => (await this.codec.register("run.finished")).id,
       }),
     );
   }

@@ -17,6 +17,9 @@ const AT = {
 };
 const FLAGS = { compression: 0x07, appendTime: 0x08, transactional: 0x10, control: 0x20 };
 
+/** Where Confluent's `HeaderSchemaIdSerializer` puts it. */
+const SCHEMA_ID_HEADER = Buffer.from("__value_schema_id");
+
 /** What the records of one record batch share. */
 interface Source {
   bytes: Buffer;
@@ -50,6 +53,7 @@ export async function batchOf(
       throw new AfterloopError("UNSUPPORTED_DATA", `a record has the format from before Kafka 0.11; ${cure}`);
     }
     end = start + AT.length + 4 + bytes.readInt32BE(start + AT.length);
+    if (end < start + AT.records) throw new Error("the broker sent a damaged record batch");
     if (end > bytes.length) break;
     const attributes = bytes.readInt16BE(start + AT.attributes);
     const firstOffset = longAt(bytes, start);
@@ -96,6 +100,8 @@ class LazyRecord implements LogRecord {
   keyLength = -1;
   valueStart = 0;
   valueLength = -1;
+  /** What would begin the value, had the producer not put it in a header. */
+  schemaId: Buffer | undefined = undefined;
   readonly source: Source;
 
   constructor(source: Source) {
@@ -112,8 +118,10 @@ class LazyRecord implements LogRecord {
   }
 
   get value(): Buffer | null {
-    const { source, valueStart, valueLength } = this;
-    return valueLength < 0 ? null : source.bytes.subarray(valueStart, valueStart + valueLength);
+    const { source, valueStart, valueLength, schemaId } = this;
+    if (valueLength < 0) return null;
+    const value = source.bytes.subarray(valueStart, valueStart + valueLength);
+    return schemaId ? Buffer.concat([schemaId, value]) : value;
   }
 }
 
@@ -135,6 +143,11 @@ function addRecords(
     }
     return first & 1 ? -half - 1 : half;
   };
+  const nextBytes = (): Buffer => {
+    const length = Math.max(0, zigzag());
+    at += length;
+    return bytes.subarray(at - length, at);
+  };
   for (let left = count; left > 0 && at < bytes.length; left--) {
     const length = zigzag();
     const end = at + length;
@@ -146,8 +159,15 @@ function addRecords(
     at += Math.max(0, keyLength);
     const valueLength = zigzag();
     const valueStart = at;
+    at += Math.max(0, valueLength);
+    if (!(at < end && end <= bytes.length)) throw new Error("the broker sent a damaged record");
+    let schemaId: Buffer | undefined;
+    for (let headers = zigzag(); headers > 0 && at < end; headers--) {
+      const [name, value] = [nextBytes(), nextBytes()];
+      if (name.equals(SCHEMA_ID_HEADER)) schemaId = value;
+    }
     at = end;
-    const hasSchemaId = unwanted && left > 1 && valueLength >= 5 && bytes[valueStart] === 0;
+    const hasSchemaId = unwanted && !schemaId && left > 1 && valueLength >= 5 && bytes[valueStart] === 0;
     if (offset < from || (hasSchemaId && unwanted.has(bytes.readInt32BE(valueStart + 1)))) continue;
     const record = new LazyRecord(source);
     record.offset = offset;
@@ -156,6 +176,7 @@ function addRecords(
     record.keyLength = keyLength;
     record.valueStart = valueStart;
     record.valueLength = valueLength;
+    record.schemaId = schemaId;
     records.push(record);
   }
 }

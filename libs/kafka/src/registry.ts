@@ -3,113 +3,123 @@ import {
   AfterloopError,
   type AvroSchema,
   messageOf,
+  type SchemaId,
   type SchemaRegistry,
   type Topic,
 } from "@afterloop/events";
 import { withDeadline } from "@afterloop/projection";
-import { SchemaRegistry as RegistryClient, SchemaType } from "@kafkajs/confluent-schema-registry";
+import { basic, tokenSource } from "./oauth.js";
 import type { RegistrySettings } from "./settings.js";
 
 const REGISTER_ATTEMPTS = 8;
-const CONFLICT_PAUSE_MS = 200;
-/** What Apicurio answers to one of two registrations that overlap. */
-const OVERLAPPED = /already exists|Timeout trying to lock/i;
-
-type Middleware = NonNullable<ConstructorParameters<typeof RegistryClient>[0]["middlewares"]>[number];
-
-/** The client's own `register` also writes a compatibility level, and fails where an operator chose another. */
-interface WithApi {
-  api: { Subject: { register(request: object): Promise<{ data(): { id: number } }> } };
-}
+const PAUSE_MS = 200;
+const MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
 
 interface Options extends RegistrySettings {
   timeoutMs: number;
   topicName(topic: Topic): string;
-  /** Rejects unless the registry answers for a schema that Afterloop is sure to have. */
-  checkHealth(): Promise<unknown>;
+  /** The id of a schema that Afterloop is sure to have. */
+  knownId(): Promise<number>;
 }
 
-/** A registry with Confluent's API, and one subject for each event type (`TopicRecordNameStrategy`). */
+interface Answer {
+  status: number;
+  body: { id?: number; schema?: string; schemaType?: string; message?: string };
+}
+
+type Ask = (path: string, body?: object) => Promise<Answer>;
+
+const refusal = ({ status, body }: Answer): Error =>
+  new Error([`status ${status}`, body.message].filter(Boolean).join(": "));
+
+/**
+ * A registry with Confluent's API, and one subject for each event type (`TopicRecordNameStrategy`). It goes by
+ * HTTP status alone, since the `error_code`s of Confluent, Apicurio, Karapace and Redpanda differ.
+ */
 export class ConfluentRegistry implements SchemaRegistry {
-  readonly #client: RegistryClient;
   readonly #options: Options;
   readonly #address: string;
+  readonly #authorization: () => Promise<string | undefined>;
 
   constructor(options: Options) {
     const url = new URL(options.url);
-    const username = options.username ?? decodeURIComponent(url.username);
-    const password = options.password ?? decodeURIComponent(url.password);
-    const timeout: Middleware = () => ({
-      request: (request) => request.enhance({ timeout: options.timeoutMs }),
-    });
+    const { username = decodeURIComponent(url.username), password = decodeURIComponent(url.password) } =
+      options;
+    const fresh = options.token_url && tokenSource({ ...options, username, password });
     this.#options = options;
     this.#address = url.origin + url.pathname.replace(/\/+$/, "");
-    this.#client = new RegistryClient({
-      host: this.#address,
-      auth: username ? { username, password } : undefined,
-      retry: { retries: 0 },
-      middlewares: [timeout],
-    });
+    this.#authorization = async () => {
+      const token = fresh ? await fresh() : options.token;
+      return token ? `Bearer ${token}` : username && basic(username, password);
+    };
   }
 
   /** Looks first, so that a producer needs no right to write once the schemas are there. */
-  async idOf(topic: Topic, schema: AvroSchema): Promise<number> {
-    const subject = `${this.#options.topicName(topic)}-${schema.namespace}.${schema.name}`;
-    const avro = { type: SchemaType.AVRO, schema: JSON.stringify(schema) } as const;
-    const { api } = this.#client as unknown as WithApi;
-    const findOrRegister = (attempts: number): Promise<number> =>
-      this.#client.getRegistryIdBySchema(subject, avro).catch(async (error) => {
-        if (statusOf(error) !== undefined) throw error;
-        try {
-          return (await api.Subject.register({ subject, body: { schema: avro.schema } })).data().id;
-        } catch (refusal) {
-          if (attempts === 1 || !OVERLAPPED.test(messageOf(refusal))) throw refusal;
-          await sleep(Math.random() * CONFLICT_PAUSE_MS);
-          return findOrRegister(attempts - 1);
-        }
-      });
-    return this.#call(async () => {
-      const id = await findOrRegister(REGISTER_ATTEMPTS);
-      if (!Number.isInteger(id)) throw new Error("its answer holds no schema id");
-      return id;
-    });
-  }
-
-  /**
-   * A proxy or a registry that is starting also answers 404, and a dead letter is for good. So a miss
-   * counts only if it happens again just after the registry has shown itself healthy.
-   */
-  async schemaOf(id: number): Promise<unknown> {
-    const schema = await this.#fetch(id);
-    if (schema !== undefined) return schema;
-    await this.#options.checkHealth();
-    return this.#fetch(id);
-  }
-
-  #fetch(id: number): Promise<unknown> {
-    return this.#call(async () => {
-      try {
-        const type = await this.#client.getSchema(id);
-        return "schema" in type && typeof type.schema === "function" ? type.schema() : undefined;
-      } catch (error) {
-        // Without a status, the registry answered with something that the client cannot read as a schema.
-        if ((statusOf(error) ?? 404) === 404) return undefined;
-        throw error;
+  idOf(topic: Topic, schema: AvroSchema): Promise<number> {
+    const path = `subjects/${this.#options.topicName(topic)}-${schema.namespace}.${schema.name}`;
+    const body = { schema: JSON.stringify(schema) };
+    return this.#call(async (ask) => {
+      for (let left = REGISTER_ATTEMPTS; ; await sleep(Math.random() * PAUSE_MS)) {
+        const found = await ask(path, body);
+        const answer = found.status === 404 ? await ask(`${path}/versions`, body) : found;
+        if (answer.status < 300 && Number.isInteger(answer.body.id)) return answer.body.id as number;
+        if (answer.status < 300) throw new Error("its answer holds no schema id");
+        // One of two registrations that overlap may get either.
+        const mayPass = answer.status === 409 || answer.status >= 500;
+        if (!mayPass || --left === 0) throw refusal(answer);
       }
     });
   }
 
-  async #call<Result>(work: () => Promise<Result>): Promise<Result> {
+  /**
+   * A proxy or a registry that is starting also answers 404, and Redpanda's 403 for an unknown id is also that for
+   * a missing right. A dead letter is for good, so a miss counts only if it recurs just after a known id was read.
+   */
+  async schemaOf(id: SchemaId): Promise<unknown> {
+    const schema = await this.#fetch(id);
+    if (schema !== undefined) return schema;
+    await this.#fetch(await this.#options.knownId(), { isKnown: true });
+    return this.#fetch(id);
+  }
+
+  #fetch(id: SchemaId, { isKnown = false } = {}): Promise<unknown> {
+    return this.#call(async (ask) => {
+      const answer = await ask(`schemas/${typeof id === "number" ? "ids" : "guids"}/${id}`);
+      const { schema, schemaType = "AVRO" } = answer.body;
+      const parsed = answer.status === 200 && schemaType === "AVRO" ? jsonIn(schema) : undefined;
+      if (parsed === undefined && (isKnown || ![200, 403, 404].includes(answer.status)))
+        throw refusal(answer);
+      return parsed;
+    });
+  }
+
+  async #call<Result>(work: (ask: Ask) => Promise<Result>): Promise<Result> {
     const { timeoutMs } = this.#options;
+    const signal = AbortSignal.timeout(timeoutMs);
+    let silence = `no answer within ${timeoutMs} ms`;
+    const ask: Ask = async (path, body) => {
+      const authorization = await this.#authorization();
+      const response = await fetch(`${this.#address}/${path}`, {
+        signal,
+        headers: {
+          accept: `${MEDIA_TYPE}, application/json`,
+          "content-type": MEDIA_TYPE,
+          ...(authorization && { authorization }),
+        },
+        ...(body && { method: "POST", body: JSON.stringify(body) }),
+      });
+      const answer = { status: response.status, body: jsonIn(await response.text()) ?? {} };
+      if (answer.status !== 429) return answer;
+      silence = `it limited the rate (status 429) for all of ${timeoutMs} ms`;
+      await sleep(1000 * Number(response.headers.get("retry-after")) || PAUSE_MS, undefined, { signal });
+      return ask(path, body);
+    };
     try {
-      return await withDeadline(work(), timeoutMs, () => {
-        throw new Error(`no answer within ${timeoutMs} ms`);
+      return await withDeadline(work(ask), timeoutMs, () => {
+        throw new Error(silence);
       });
     } catch (error) {
-      // The client reports a refused connection as status 400.
-      const reason = messageOf(error)
-        .replace(/^\S+ - (Error, status 400: )?/, "")
-        .slice(0, 300);
+      const reason = signal.aborted ? silence : messageOf((error as Error).cause ?? error).slice(0, 300);
       throw new AfterloopError(
         "REGISTRY_UNAVAILABLE",
         `cannot use the schema registry at ${this.#address}: ${reason}`,
@@ -118,6 +128,10 @@ export class ConfluentRegistry implements SchemaRegistry {
   }
 }
 
-function statusOf(error: unknown): number | undefined {
-  return (error as { status?: number }).status;
+function jsonIn(text = ""): object | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

@@ -1,18 +1,28 @@
+/** With `token_url`, the two are an OAuth client's id and secret. */
+export interface Credentials {
+  username?: string;
+  password?: string;
+  token_url?: string;
+  scope?: string;
+}
+
 export interface KafkaSettings {
   brokers: string[];
   /** PEM text. */
   tls?: { ca?: string; cert?: string; key?: string };
-  sasl?: { mechanism: "plain" | "scram-sha-256" | "scram-sha-512"; username: string; password: string };
+  sasl?: Credentials & {
+    mechanism: "plain" | "scram-sha-256" | "scram-sha-512" | "oauthbearer";
+    extensions?: Record<string, string>;
+  };
   /** These two apply when a topic is created; a factor of -1 takes the broker's default. */
   partitions: number;
   replicationFactor: number;
   sessionTimeoutMs: number;
 }
 
-export interface RegistrySettings {
+export interface RegistrySettings extends Credentials {
   url: string;
-  username?: string;
-  password?: string;
+  token?: string;
 }
 
 export interface KafkaLogSettings {

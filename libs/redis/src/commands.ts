@@ -13,12 +13,23 @@ export function memberOf({ project, view }: ViewId): string {
   return JSON.stringify([project, view]);
 }
 
+export function viewIdOf(member: string): ViewId {
+  const [project, view] = JSON.parse(member) as [string, string];
+  return { project, view };
+}
+
+/** When the view expires, or 0, and its JSON. It is empty for a view that is to be deleted. */
+export function copyOf({ json, ttlMs }: { json: string | null; ttlMs?: number }, now: number): string {
+  return json === null ? "" : `${ttlMs ? now + ttlMs : 0} ${json}`;
+}
+
 /** The keys and arguments with which the COMMIT script makes this change. */
 export function commitArguments(
   names: Keys,
   lane: LaneId,
   stamp: string,
   change: Change,
+  now: number,
 ): { keys: string[]; values: Argument[] } {
   const { begins = false, claims = false } = change;
   const others = begins || claims ? [...Array(SLOTS).keys()].filter((slot) => slot !== lane.slot) : [];
@@ -46,10 +57,12 @@ export function commitArguments(
   spread("SADD", "projects", [...(change.pages?.keys() ?? [])]);
 
   const { views = [], deadLetters = [] } = change;
-  for (const { project, view, json, ttlMs } of views) {
-    const key = keys.push(names.view(project, view));
-    if (json === null) add("UNLINK", key, []);
-    else add("SET", key, ttlMs ? [json, "PX", String(ttlMs)] : [json]);
+  const copies = names.isCluster ? keys.push(names.copies(lane)) : undefined;
+  for (const one of views) {
+    const { project, view, json, ttlMs } = one;
+    if (copies) add("HSET", copies, [memberOf(one), copyOf(one, now)]);
+    else if (json === null) add("UNLINK", keys.push(names.view(project, view)), []);
+    else add("SET", keys.push(names.view(project, view)), ttlMs ? [json, "PX", String(ttlMs)] : [json]);
   }
   spread("SADD", "views", views.filter(({ json }) => json !== null).map(memberOf));
   spread("SREM", "views", views.filter(({ json }) => json === null).map(memberOf));

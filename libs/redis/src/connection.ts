@@ -1,63 +1,64 @@
 import { AfterloopError, messageOf } from "@afterloop/events";
-import { Redis } from "ioredis";
-
-export interface RedisSettings {
-  url: string;
-  /** With Sentinel, the URL gives only the credentials and the database number. */
-  sentinel?: { name: string; hosts: { host: string; port: number }[] };
-}
-
-/** A server that is silent for this long is taken for dead, and the connection is made again. */
-const SILENCE_MS = 10_000;
+import { addressOf, type Client, clientFor, type RedisSettings } from "./client.js";
+import type { Script } from "./scripts.js";
 
 /**
  * A connection that never queues: while Redis is away, commands fail at once. It reconnects in the
  * background until it is closed.
  */
 export class Connection {
-  readonly #redis: Redis;
+  readonly #redis: Client;
   readonly #address: string;
   #lastError: unknown;
+  /** When Redis refuses the database's number, ioredis goes on in database 0. */
+  #hasNoDatabase = false;
   /** Resolves when the first attempt to connect has ended, either way. */
   readonly attempted: Promise<void>;
 
-  constructor({ url, sentinel }: RedisSettings) {
-    this.#address = sentinel ? `the Sentinel group ${sentinel.name}` : new URL(url).host;
-    this.#redis = new Redis(url, {
-      ...(sentinel && { name: sentinel.name, sentinels: sentinel.hosts }),
-      enableOfflineQueue: false,
-      autoResendUnfulfilledCommands: false,
-      maxRetriesPerRequest: 0,
-      connectTimeout: SILENCE_MS,
-      socketTimeout: SILENCE_MS,
-      disconnectTimeout: 0,
-      retryStrategy: (attempt) => Math.min(attempt * 100, 1000),
-      // After a failover the old primary is a replica.
-      reconnectOnError: (error) => error.message.startsWith("READONLY"),
-    });
+  constructor(settings: RedisSettings) {
+    this.#address = addressOf(settings);
+    this.#redis = clientFor(settings);
     this.attempted = new Promise((resolve) => {
+      this.#redis.on("connect", () => {
+        this.#hasNoDatabase = false;
+      });
       this.#redis.on("ready", () => {
-        this.#lastError = undefined;
+        if (!this.#hasNoDatabase) this.#lastError = undefined;
         resolve();
       });
-      this.#redis.on("error", (error) => {
-        this.#lastError = error;
+      this.#redis.on("error", (error: Error & { lastNodeError?: Error; command?: { name: string } }) => {
+        this.#lastError = error.lastNodeError ?? error;
+        this.#hasNoDatabase ||= error.command?.name === "select";
         resolve();
       });
       this.#redis.once("close", resolve);
     });
   }
 
-  async use<Result>(work: (redis: Redis) => Promise<Result>): Promise<Result> {
+  async use<Result>(work: (redis: Client) => Promise<Result>): Promise<Result> {
     if (this.#redis.status !== "ready") await this.attempted;
     try {
+      if (this.#hasNoDatabase) throw this.#lastError;
       return await work(this.#redis);
     } catch (error) {
-      const reason =
-        this.#redis.status === "ready" ? messageOf(error) : messageOf(this.#lastError ?? "not connected");
+      const reason = messageOf(this.#redis.status === "ready" ? error : (this.#lastError ?? "not connected"));
+      const cure = /^(MOVED|CROSSSLOT)/.test(reason)
+        ? "; it is a Cluster, so list its nodes in redis.cluster"
+        : "";
       // No cause is attached: ioredis puts a failed command's arguments, passwords too, on its errors.
-      throw new AfterloopError("STORE_UNAVAILABLE", `cannot use Redis at ${this.#address}: ${reason}`);
+      throw new AfterloopError("STORE_UNAVAILABLE", `cannot use Redis at ${this.#address}: ${reason}${cure}`);
     }
+  }
+
+  run({ text, digest }: Script, keys: string[], values: (string | Buffer)[]): Promise<unknown> {
+    const args = [keys.length, ...keys, ...values];
+    return this.use((redis) =>
+      redis.callBuffer("evalsha", [digest, ...args]).catch((error) => {
+        // An ACL may allow EVAL alone.
+        if (!/^NO(SCRIPT|PERM.*evalsha)/i.test(error.message)) throw error;
+        return redis.callBuffer("eval", [text, ...args]);
+      }),
+    );
   }
 
   close(): void {

@@ -10,17 +10,24 @@ export type Part = (typeof PARTS)[number];
 /** Only `view` keys are public. */
 export class Keys {
   readonly #namespace: string;
+  readonly isCluster: boolean;
 
-  constructor(namespace: string) {
+  constructor(namespace: string, isCluster: boolean) {
     this.#namespace = namespace;
+    this.isCluster = isCluster;
   }
 
   view(project: string, view: string): string {
     return `${this.#namespace}:{${project}}:${view}`;
   }
 
-  part({ name, partition, slot }: LaneId, part: Part): string {
-    return `${this.#namespace}:lane:${name}:${partition}${slot === FIRST_FORMAT_SLOT ? "" : `:${slot}`}:${part}`;
+  part(lane: LaneId, part: Part): string {
+    return `${this.#homeOf(lane)}${lane.slot === FIRST_FORMAT_SLOT ? "" : `:${lane.slot}`}:${part}`;
+  }
+
+  /** In a Cluster, a hash of the views of a projection's partition. */
+  copies(lane: LaneId): string {
+    return `${this.#homeOf(lane)}:copies`;
   }
 
   lane(lane: LaneId): string[] {
@@ -29,5 +36,10 @@ export class Keys {
 
   firstFormatState({ name, partition }: LaneId, project: string): string {
     return this.view(project, `state:${name}:${partition}`);
+  }
+
+  /** The braces keep all lanes of a projection's partition on one node. */
+  #homeOf({ name, partition }: LaneId): string {
+    return `${this.#namespace}:lane:${this.isCluster ? `{${name}:${partition}}` : `${name}:${partition}`}`;
   }
 }

@@ -1,3 +1,13 @@
+import { hash } from "node:crypto";
+
+/** Each names all of its keys in KEYS, as a Cluster and Redis's imitators demand. */
+export interface Script {
+  text: string;
+  digest: string;
+}
+
+const script = (text: string): Script => ({ text, digest: hash("sha1", text) });
+
 /**
  * A lane is five keys, in the order of `Keys.lane`, and `at` is the index of its first. That one holds
  * the sizes of the other four, so a key that was evicted, deleted or overwritten shows at once. Such a lane
@@ -32,38 +42,38 @@ local function starts(value, prefix) return value and value.stamp:sub(1, #prefix
 export const ARGUMENTS_PER_COMMAND = 4000;
 
 /** KEYS: any number of lanes. Answers 0 if one is not whole. */
-export const KEEP = `${LANES}
+export const KEEP = script(`${LANES}
 for at = 1, #KEYS, 5 do
   local value = whole(at)
   if not value then return 0 end
   value.usedAt = now()
   redis.call("SET", KEYS[at], cjson.encode(value))
 end
-return 1`;
+return 1`);
 
 /** KEYS: the lane. ARGV: the start of its stamp, then the pages. */
-export const LOAD = `${LANES}
+export const LOAD = script(`${LANES}
 if not starts(whole(1), ARGV[1]) then return false end
 local pages = {}
 for from = 2, #ARGV, ${ARGUMENTS_PER_COMMAND} do
   local to = math.min(#ARGV, from + ${ARGUMENTS_PER_COMMAND - 1})
   for _, page in ipairs(redis.call("HMGET", KEYS[2], unpack(ARGV, from, to))) do pages[#pages + 1] = page end
 end
-return pages`;
+return pages`);
 
 /** KEYS: the lane. ARGV: the start of its stamp. */
-export const DROP = `${LANES}
-if starts(head(1), ARGV[1]) then delete(1) end`;
+export const DROP = script(`${LANES}
+if starts(head(1), ARGV[1]) then delete(1) end`);
 
 /**
- * KEYS: the lane, any others of its projection and partition, then views. ARGV: the expected stamp, the new
+ * KEYS: the lane, any others of its projection and partition, then views or their copies. ARGV: the expected stamp, the new
  * one, the checkpoint, the `Program` as JSON, then the arguments of its commands.
  *
  * Redis cannot roll a script back, so nothing may fail after the first write. The sizes have shown each
  * key's type by then, and a Redis that is out of memory refuses that first write and no later one. Should
  * a command fail all the same, as under an ACL, the lane is left without a stamp, which counts as lost.
  */
-export const COMMIT = `${LANES}
+export const COMMIT = script(`${LANES}
 local before = whole(1)
 if (before and before.stamp or "") ~= ARGV[1] then return 0 end
 local program = cjson.decode(ARGV[4])
@@ -84,7 +94,22 @@ for _, command in ipairs(program.commands) do
 end
 local live = program.claims or (not program.begins and before.live)
 redis.call("SET", KEYS[1], cjson.encode({stamp = ARGV[2], checkpoint = ARGV[3], live = live, sizes = sizes(1), usedAt = now()}))
-return 1`;
+return 1`);
+
+/**
+ * KEYS: the copies. ARGV: each view that was written, and the digest of its copy. Answers those whose copy is
+ * another by now, with that copy, and forgets those that have been deleted.
+ */
+export const CONFIRM = script(`
+local newer = {}
+for at = 1, #ARGV, 2 do
+  local copy = redis.call("HGET", KEYS[1], ARGV[at]) or ""
+  if redis.sha1hex(copy) ~= ARGV[at + 1] then
+    table.insert(newer, ARGV[at])
+    table.insert(newer, copy)
+  elseif copy == "" then redis.call("HDEL", KEYS[1], ARGV[at]) end
+end
+return newer`);
 
 export interface Program {
   begins: boolean;

@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import {
   type Change,
   identityOf,
@@ -8,17 +7,21 @@ import {
   type StoredLane,
   type ViewId,
 } from "@afterloop/projection";
-import { commitArguments, fieldOf, memberOf } from "./commands.js";
-import { Connection, type RedisSettings } from "./connection.js";
+import type { RedisSettings } from "./client.js";
+import { ClusterViews } from "./cluster-views.js";
+import { commitArguments, fieldOf, memberOf, viewIdOf } from "./commands.js";
+import { Connection } from "./connection.js";
 import { FIRST_FORMAT_SLOT, Keys } from "./keys.js";
+import { memoryWarnings } from "./memory.js";
 import { ARGUMENTS_PER_COMMAND, COMMIT, DROP, type Head, KEEP, LOAD } from "./scripts.js";
 import { ViewReads } from "./view-reads.js";
 
 const VIEWS_PER_AUDIT = 1000;
 
-function viewIdOf(member: string): ViewId {
-  const [project, view] = JSON.parse(member) as [string, string];
-  return { project, view };
+function chunksOf<Entry>(list: readonly Entry[], size: number): Entry[][] {
+  return Array.from({ length: Math.ceil(list.length / size) }, (_, at) =>
+    list.slice(at * size, (at + 1) * size),
+  );
 }
 
 /** Anything else in the key counts as no lane, as it does for the scripts. */
@@ -52,7 +55,7 @@ export class RedisStore implements Store {
   readonly #connection: Connection;
   readonly #views: ViewReads;
   readonly #keys: Keys;
-  readonly #digests = new Map<string, string>();
+  readonly #cluster: ClusterViews | undefined;
   /** A lane of the first format keeps no time of use, so it counts from when its stamp was first seen. */
   readonly #firstSeen = new Map<string, { stamp: string; at: number }>();
   /** Where each lane's audit goes on. */
@@ -61,7 +64,8 @@ export class RedisStore implements Store {
   constructor(settings: RedisSettings, namespace: string) {
     this.#connection = new Connection(settings);
     this.#views = new ViewReads(this.#connection);
-    this.#keys = new Keys(namespace);
+    this.#keys = new Keys(namespace, Boolean(settings.cluster));
+    this.#cluster = settings.cluster && new ClusterViews(this.#connection, this.#keys);
   }
 
   /** Resolves when the first attempt to connect has ended, either way. */
@@ -72,10 +76,12 @@ export class RedisStore implements Store {
   async lanes(names: readonly string[], partition: number): Promise<StoredLane[]> {
     const slots = [FIRST_FORMAT_SLOT, ...Array(SLOTS).keys()];
     const ids = names.flatMap((name) => slots.map((slot) => ({ name, partition, slot })));
+    const keys = ids.map((id) => this.#keys.part(id, "checkpoint"));
+    const together = this.#cluster ? slots.length : keys.length;
     const [heads, time] = await this.#connection.use((redis) =>
       // Leases go by Redis's clock, which all share. A reader that may not ask for it has no use for them.
       Promise.all([
-        redis.mget(ids.map((id) => this.#keys.part(id, "checkpoint"))),
+        Promise.all(chunksOf(keys, together).map((some) => redis.mget(some))).then((found) => found.flat()),
         redis.time().catch(() => {}),
       ]),
     );
@@ -94,8 +100,9 @@ export class RedisStore implements Store {
   }
 
   async keep(lanes: readonly StoredLane[]): Promise<boolean> {
-    const keys = lanes.flatMap((lane) => this.#keys.lane(lane));
-    return (await this.#run(KEEP, keys, [])) === 1;
+    const keys = lanes.map((lane) => this.#keys.lane(lane));
+    const calls = this.#cluster ? keys : [keys.flat()];
+    return !(await Promise.all(calls.map((some) => this.#connection.run(KEEP, some, [])))).includes(0);
   }
 
   async load(
@@ -104,7 +111,7 @@ export class RedisStore implements Store {
     pages: [string, string[]][],
   ): Promise<(Buffer | null)[][] | undefined> {
     const fields = pages.flatMap(([project, names]) => names.map((name) => fieldOf(project, name)));
-    const found = (await this.#run(LOAD, this.#keys.lane(lane), [stamp, ...fields])) as
+    const found = (await this.#connection.run(LOAD, this.#keys.lane(lane), [stamp, ...fields])) as
       | (Buffer | null)[]
       | null;
     let next = 0;
@@ -112,16 +119,19 @@ export class RedisStore implements Store {
   }
 
   async commit(lane: LaneId, stamp: string | undefined, change: Change): Promise<boolean> {
-    const { keys, values } = commitArguments(this.#keys, lane, stamp ?? "", change);
-    return (await this.#run(COMMIT, keys, values)) === 1;
+    const now = Date.now();
+    const { keys, values } = commitArguments(this.#keys, lane, stamp ?? "", change, now);
+    if ((await this.#connection.run(COMMIT, keys, values)) !== 1) return false;
+    await this.#cluster?.write(lane, change.views, now);
+    return true;
   }
 
   async drop(lane: StoredLane): Promise<void> {
     if (lane.slot !== FIRST_FORMAT_SLOT)
-      return void (await this.#run(DROP, this.#keys.lane(lane), [identityOf(lane)]));
+      return void (await this.#connection.run(DROP, this.#keys.lane(lane), [identityOf(lane)]));
     const states = (await this.projects(lane)).map((project) => this.#keys.firstFormatState(lane, project));
-    for (const keys = [...states, ...this.#keys.lane(lane).reverse()]; keys.length > 0; )
-      await this.#connection.use((redis) => redis.unlink(keys.splice(0, ARGUMENTS_PER_COMMAND)));
+    for (const keys of chunksOf([...states, ...this.#keys.lane(lane).reverse()], ARGUMENTS_PER_COMMAND))
+      await this.#connection.use((redis) => redis.unlink(keys));
   }
 
   projects(lane: LaneId): Promise<string[]> {
@@ -142,7 +152,8 @@ export class RedisStore implements Store {
     );
   }
 
-  lostViews(lane: LaneId): Promise<ViewId[]> {
+  async lostViews(lane: LaneId): Promise<ViewId[]> {
+    await this.#cluster?.audit(lane);
     const key = this.#keys.part(lane, "views");
     return this.#connection.use(async (redis) => {
       const [cursor, members] = await redis.sscan(
@@ -154,7 +165,7 @@ export class RedisStore implements Store {
       this.#cursors.set(key, cursor);
       const ids = members.map(viewIdOf);
       const keys = ids.map(({ project, view }) => this.#keys.view(project, view));
-      if (keys.length === 0 || (await redis.exists(keys)) === keys.length) return [];
+      if (keys.length === 0 || (!this.#cluster && (await redis.exists(keys)) === keys.length)) return [];
       const found = await Promise.all(keys.map((view) => redis.exists(view)));
       return ids.filter((_, index) => found[index] === 0);
     });
@@ -172,36 +183,11 @@ export class RedisStore implements Store {
     return this.#views.get(project, this.#keys.view(project, view));
   }
 
-  async inspect(): Promise<string[]> {
-    const info = await this.#connection.use((redis) =>
-      redis.ping().then(() => redis.info("memory").catch(() => "")),
-    );
-    const field = (name: string): string => new RegExp(`^${name}:(\\S+)`, "m").exec(info)?.[1] ?? "";
-    const [limit, policy] = [Number(field("maxmemory")), field("maxmemory_policy")];
-    if (limit === 0) return [];
-    if (policy !== "noeviction")
-      return [
-        `Redis evicts keys (maxmemory-policy ${policy}), and each loss costs a rebuild; set it to noeviction`,
-      ];
-    return Number(field("used_memory")) < limit
-      ? []
-      : ["Redis has reached its maxmemory, so the views cannot change"];
+  inspect(): Promise<string[]> {
+    return this.#connection.use(memoryWarnings);
   }
 
   async close(): Promise<void> {
     this.#connection.close();
-  }
-
-  #run(script: string, keys: string[], values: (string | Buffer)[]): Promise<unknown> {
-    const digest = this.#digests.get(script) ?? hash("sha1", script);
-    this.#digests.set(script, digest);
-    const args = [keys.length, ...keys, ...values];
-    return this.#connection.use((redis) =>
-      redis.callBuffer("EVALSHA", [digest, ...args]).catch((error) => {
-        // An ACL may allow EVAL alone.
-        if (!/^NO(SCRIPT|PERM.*evalsha)/i.test(error.message)) throw error;
-        return redis.callBuffer("EVAL", [script, ...args]);
-      }),
-    );
   }
 }

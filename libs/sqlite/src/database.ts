@@ -13,6 +13,15 @@ export type { Parameter, Sql } from "./connection.js";
 const SETTLE_MS = 50;
 /** A file that cannot take this much counts as full. */
 const TRIAL_BYTES = 1024 * 1024;
+/** By Linux's numbers in statfs(2). */
+const NETWORK_FILE_SYSTEMS = new Map([
+  [0x6969, "NFS"],
+  [0x517b, "SMB"],
+  [0xff534d42, "SMB"],
+  [0xfe534d42, "SMB"],
+  [0x01021997, "9P"],
+  [0x00c36400, "CephFS"],
+]);
 
 /**
  * Whichever SQLite file is in the folder now; many processes share it. SQLite's own busy handler would
@@ -60,7 +69,7 @@ export class Database {
 
   /** Tries a write only when there is reason to doubt that one would work. */
   async inspect(): Promise<string[]> {
-    const { bavail, bsize } = await this.#use("LOG_UNAVAILABLE", (file) => {
+    const { bavail, bsize, type } = await this.#use("LOG_UNAVAILABLE", (file) => {
       writable(file).checkInPlace();
       file.read((sql) => sql.all("SELECT 1 FROM log LIMIT 1"));
       return statfsSync(this.path);
@@ -74,11 +83,13 @@ export class Database {
       this.#writeFailed = false;
     }
     const walBytes = sizeOf(`${this.path}-wal`);
-    return walBytes > 16 * WAL_LIMIT_BYTES
-      ? [
-          `${this.path}-wal has grown to ${Math.round(walBytes / 1e6)} MB; a write shrinks it once no read is open`,
-        ]
-      : [];
+    const network = NETWORK_FILE_SYSTEMS.get(type >>> 0);
+    return [
+      walBytes > 16 * WAL_LIMIT_BYTES &&
+        `${this.path}-wal has grown to ${Math.round(walBytes / 1e6)} MB; a write shrinks it once no read is open`,
+      network &&
+        `${this.path} is on ${network}, where SQLite's write-ahead log can be corrupted; move the data folder to a local disk`,
+    ].filter((warning) => typeof warning === "string");
   }
 
   close(): void {

@@ -5,6 +5,7 @@ import { AfterloopError } from "@afterloop/events";
 import { Argument, Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { type Globals, settingsFor } from "./context.js";
+import { groupByJob } from "./help.js";
 import { addOperation } from "./operation.js";
 import { tell } from "./output.js";
 import { parseCount, parseNames, parseShare, parseTime } from "./usage.js";
@@ -25,7 +26,9 @@ function lazily<Name extends string = "run">(
 
 export function createProgram(args: string[]): Command {
   const program = new Command("afterloop")
-    .description("Lets AI-agent pipelines learn from their own failures.")
+    .description(
+      "Finds the mistakes that your coding agents keep making, stops them, and measures whether that worked.",
+    )
     .version(manifest.version)
     .option("--project <name>", "the project (default: owner/repo of the git remote, else the folder's name)")
     .option(
@@ -50,6 +53,7 @@ export function createProgram(args: string[]): Command {
   addAccess(program);
   addMaintenance(program);
   addPlugins(program, args);
+  groupByJob(program);
   return program;
 }
 

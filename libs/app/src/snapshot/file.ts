@@ -118,7 +118,11 @@ export class Snapshot {
 function addressOf({ url, redis, namespace }: Deployment): unknown {
   if (url) return url.replace(/\/+$/, "");
   return (
-    redis && [redis.url.replace(/\/\/.*@/, "//").replace(/password=[^&]*/gi, ""), redis.sentinel, namespace]
+    redis && [
+      redis.url.replace(/\/\/.*@/, "//").replace(/password=[^&]*/gi, ""),
+      redis.cluster ?? (redis.sentinel && [redis.sentinel.name, redis.sentinel.hosts]),
+      namespace,
+    ]
   );
 }
 

@@ -16,7 +16,7 @@ export class MemoryLog implements Log {
     this.#partitions = partitions;
     this.codec = new Codec({
       idOf: async (_, schema) => schemas.push(schema),
-      schemaOf: async (id) => schemas[id - 1],
+      schemaOf: async (id) => schemas[Number(id) - 1],
     });
   }
 

@@ -1,0 +1,75 @@
+import { hash } from "node:crypto";
+import type { Change, LaneId } from "@afterloop/projection";
+import { copyOf, memberOf, viewIdOf } from "./commands.js";
+import type { Connection } from "./connection.js";
+import type { Keys } from "./keys.js";
+import { CONFIRM } from "./scripts.js";
+
+const COPIES_PER_AUDIT = 100;
+/** Whoever is outrun this often leaves the rest to the writer that is faster, and to the audit. */
+const MAX_ROUNDS = 3;
+
+type Copies = [member: string, copy: string][];
+
+function pairsOf(list: (string | Buffer)[]): Copies {
+  return list.flatMap((member, at): Copies => (at % 2 ? [] : [[String(member), String(list[at + 1])]]));
+}
+
+const jsonOf = (copy: string): string | null => (copy ? copy.slice(copy.indexOf(" ") + 1) : null);
+
+/**
+ * In a Cluster, a view's key is on its project's node, which no script on the lane's node can write. So a commit
+ * stores a copy beside the lane, and the key is written from that. A writer that was paused may write an old
+ * copy over a new one, so each asks afterwards whether what it wrote still holds.
+ */
+export class ClusterViews {
+  readonly #connection: Connection;
+  readonly #keys: Keys;
+  readonly #cursors = new Map<string, string>();
+
+  constructor(connection: Connection, keys: Keys) {
+    this.#connection = connection;
+    this.#keys = keys;
+  }
+
+  write(lane: LaneId, views: Change["views"] = [], now: number): Promise<void> {
+    return this.#write(
+      lane,
+      views.map((view) => [memberOf(view), copyOf(view, now)]),
+    );
+  }
+
+  /** Mends the next keys that a dead writer, or a failover of their node, left behind their copies. */
+  async audit(lane: LaneId): Promise<void> {
+    const key = this.#keys.copies(lane);
+    const stale = await this.#connection.use(async (redis) => {
+      const [cursor, list] = await redis.hscan(key, this.#cursors.get(key) ?? "0", "COUNT", COPIES_PER_AUDIT);
+      this.#cursors.set(key, cursor);
+      const copies = pairsOf(list);
+      const found = await Promise.all(copies.map(([member]) => redis.get(this.#keyOf(member))));
+      return copies.filter(([, copy], index) => !copy || found[index] !== jsonOf(copy));
+    });
+    await this.#write(lane, stale);
+  }
+
+  async #write(lane: LaneId, copies: Copies, rounds = MAX_ROUNDS): Promise<void> {
+    if (copies.length === 0 || rounds === 0) return;
+    await this.#connection.use((redis) =>
+      Promise.all(
+        copies.map(([member, copy]) => {
+          const [key, json, expiry] = [this.#keyOf(member), jsonOf(copy), Number.parseInt(copy, 10)];
+          if (json === null) return redis.unlink(key);
+          return expiry ? redis.set(key, json, "PXAT", expiry) : redis.set(key, json);
+        }),
+      ),
+    );
+    const written = copies.flatMap(([member, copy]) => [member, hash("sha1", copy)]);
+    const newer = await this.#connection.run(CONFIRM, [this.#keys.copies(lane)], written);
+    await this.#write(lane, pairsOf(newer as Buffer[]), rounds - 1);
+  }
+
+  #keyOf(member: string): string {
+    const { project, view } = viewIdOf(member);
+    return this.#keys.view(project, view);
+  }
+}

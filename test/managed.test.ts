@@ -1,0 +1,162 @@
+// Hosted Kafka and registries. No registry but Apicurio could be had, so a proxy gives the others' documented answers.
+import { text } from "node:stream/consumers";
+import { listDeadLetters, publish } from "@afterloop/projection";
+import { engineOf, tallyProjection } from "@afterloop/projection/testing";
+import kafkajs from "kafkajs";
+import { expect, inject, it, onTestFinished } from "vitest";
+import { kick, kicks, tally } from "./support/backend-suite.js";
+import { deployment, listen, PROJECT, portsOf } from "./support/harness.js";
+
+const basic = (pair) => `Basic ${btoa(pair)}`;
+
+/** `answer` may give [status, body, headers] in the real registry's place, or another path to ask it for. */
+async function behindProxy(env, answer) {
+  const url = await listen(async (asked, response) => {
+    const [{ method, headers }, sent] = [asked, await text(asked)];
+    const own = answer(asked) ?? asked.url;
+    if (Array.isArray(own)) return response.writeHead(own[0], own[2]).end(JSON.stringify(own[1]));
+    const real = await fetch(env.AFTERLOOP_REGISTRY_URL + own, {
+      method,
+      headers: { "content-type": headers["content-type"] },
+      body: sent || undefined,
+    });
+    response.writeHead(real.status).end(await real.text());
+  });
+  return { ...env, AFTERLOOP_REGISTRY_URL: url };
+}
+
+/** An OAuth server for the client `id` with the secret `s3&cret`. Its tokens are unsigned. */
+async function oauthServer() {
+  const part = (claims) => Buffer.from(JSON.stringify(claims)).toString("base64url");
+  const now = Math.floor(Date.now() / 1000);
+  const server = {
+    token: `${part({ alg: "none" })}.${part({ sub: "id", iat: now - 5, exp: now + 600 })}.`,
+    grants: [],
+  };
+  server.url = await listen(async (asked, response) => {
+    server.grants.push(await text(asked));
+    if (asked.headers.authorization !== basic("id:s3%26cret")) return response.writeHead(401).end("{}");
+    response.end(JSON.stringify({ access_token: server.token, expires_in: 600 }));
+  });
+  return server;
+}
+
+async function counted(ports) {
+  await engineOf(tallyProjection(), ports).catchUp();
+  return [
+    await tally(ports.store),
+    (await listDeadLetters([tallyProjection()], ports, 9)).map(({ reason }) => reason),
+  ];
+}
+
+async function roundTrip(env, settings) {
+  await publish((await portsOf(env, settings)).log, kicks(0, 2));
+  expect(await counted(await portsOf(env, settings))).toEqual([2, []]);
+}
+
+function secureBroker(context) {
+  const env = deployment(context);
+  const { secureKafka } = inject("servers");
+  context.skip(!secureKafka, "only the launcher's broker has TLS listeners");
+  return { ...secureKafka, env: { ...env, AFTERLOOP_KAFKA_CA_FILE: secureKafka.caFile } };
+}
+
+it("a broker takes a client certificate, and refuses a client without one", async (context) => {
+  const { env, mutual, caFile, keyFile } = secureBroker(context);
+  await roundTrip(env, { kafka: { brokers: mutual, cert_file: caFile, key_file: keyFile } });
+  await expect(roundTrip(env, { kafka: { brokers: mutual }, publish_timeout_ms: 3000 })).rejects.toThrow(
+    /cannot use Kafka.*certificate/,
+  );
+});
+
+it("a broker takes OAUTHBEARER, with one token for all of a client's connections", async (context) => {
+  const [{ env, brokers }, oauth] = [secureBroker(context), await oauthServer()];
+  const sasl = {
+    mechanism: "OAUTHBEARER",
+    username: "id",
+    password: "s3&cret",
+    token_url: oauth.url,
+    scope: "kafka",
+  };
+  await roundTrip(env, { kafka: { brokers, sasl: { ...sasl, extensions: { logicalCluster: "c1" } } } });
+  expect(oauth.grants).toEqual(Array(2).fill("grant_type=client_credentials&scope=kafka"));
+  await expect(
+    roundTrip(env, { kafka: { brokers, sasl: { ...sasl, password: "no" } }, publish_timeout_ms: 2000 }),
+  ).rejects.toThrow("gave no OAuth token: status 401");
+});
+
+it("a registry takes a password, a token or an OAuth client, and refuses others", async (context) => {
+  const oauth = await oauthServer();
+  const known = [basic("ana:p:w"), "Bearer abc", `Bearer ${oauth.token}`];
+  const env = await behindProxy(deployment(context), ({ headers }) =>
+    known.includes(headers.authorization) ? undefined : [401, { error_code: 401, message: "Unauthorized" }],
+  );
+  for (const registry of [
+    { username: "ana", password: "p:w" },
+    { token: "abc" },
+    { username: "id", password: "s3&cret", token_url: oauth.url },
+  ])
+    await roundTrip(env, { registry });
+  await expect(roundTrip(env, { registry: { token: "other" } })).rejects.toThrow("status 401: Unauthorized");
+});
+
+it("a rate limit and a registration that overlaps are waited out", async (context) => {
+  const limits = [
+    [429, { error_code: 429 }, { "retry-after": "1" }],
+    [429, {}],
+  ];
+  const overlaps = [
+    [409, { error_code: 409 }],
+    [500, { error_code: 50003 }],
+  ];
+  await roundTrip(
+    await behindProxy(deployment(context), ({ url }) =>
+      (url.endsWith("/versions") ? overlaps : limits).pop(),
+    ),
+  );
+  expect([limits, overlaps]).toEqual([[], []]);
+});
+
+it.for([
+  ["Confluent's and Karapace's 404", [404, { error_code: 40403, message: "Schema not found" }]],
+  ["Redpanda's 403", [403, { error_code: 403, message: "Forbidden (missing required ACLs)" }]],
+])(
+  "%s for an unknown id makes a dead letter, but not while it is the answer for every id",
+  async ([, miss], context) => {
+    let missing = /schemas/;
+    const env = await behindProxy(deployment(context), ({ url }) => (missing.test(url) ? miss : undefined));
+    const { log } = await portsOf(env);
+    await log.append([{ topic: "pipeline", key: PROJECT, value: Buffer.from([0, 0, 1, 0, 0, 7]) }]);
+    await publish(log, kicks(0, 2));
+    await expect(counted(await portsOf(env))).rejects.toThrow(`status ${miss[0]}`);
+    missing = /ids\/65536/;
+    expect(await counted(await portsOf(env))).toEqual([2, ["unknown_schema"]]);
+  },
+);
+
+it("a schema's id or GUID may be in a header", async (context) => {
+  const [direct, guid] = [deployment(context), "0f8fad5b-d9cb-469f-a165-70867728950e"];
+  const { log } = await portsOf(direct);
+  await publish(log, [kick("framed")]);
+  const values = (await log.codec.encode(kicks(0, 3))).map(({ value }) => value);
+  const ids = [
+    values[0].subarray(0, 5),
+    Buffer.from(`01${guid.replaceAll("-", "")}`, "hex"),
+    Buffer.alloc(17, 1),
+  ];
+  const producer = new kafkajs.Kafka({ brokers: [direct.AFTERLOOP_KAFKA_BROKERS], logLevel: 0 }).producer();
+  onTestFinished(() => producer.disconnect());
+  await producer.connect();
+  await producer.send({
+    topic: `${direct.AFTERLOOP_NAMESPACE}.pipeline`,
+    messages: values.map((value, at) => ({
+      key: PROJECT,
+      value: value.subarray(5),
+      headers: { trace: "t", __value_schema_id: ids[at] },
+    })),
+  });
+  const env = await behindProxy(direct, ({ url }) =>
+    url.replace(`guids/${guid}`, `ids/${values[0].readInt32BE(1)}`),
+  );
+  expect(await counted(await portsOf(env))).toEqual([3, ["unknown_schema"]]);
+});
