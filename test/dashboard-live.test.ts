@@ -1,7 +1,7 @@
 import { projectFolder } from "@afterloop/site";
 import { expect, it } from "vitest";
 import { openTab, seriousViolations } from "./support/browser.js";
-import { BACKENDS, deployment, listen, PROJECT, portsOf, serve } from "./support/harness.js";
+import { afterloop, BACKENDS, deployment, listen, PROJECT, portsOf, serve } from "./support/harness.js";
 import { MASTER, request, team, tokenFor } from "./support/team.js";
 
 const MARKUP = `</textarea><img src=x onerror="alert(1)">`;
@@ -126,6 +126,8 @@ it.for(BACKENDS)(
 
     await open("rules.html");
     await press(0, "Approve", "Approved by ana");
+    await page.getByRole("button", { name: "Revoke" }).hover();
+    for (const action of ["down", "up"]) await page.mouse[action]({ clickCount: 2 });
     await press(1, "Reject", "Rejected by ana");
     await press(0, "Revoke", "Revoked by ana");
     await open("knowledge.html");
@@ -202,9 +204,30 @@ it("updates move nothing, an empty project stays itself, and a silent server is 
   ]).toEqual(["Half a sentence", expect.closeTo(y, -0.5)]);
   await page.getByRole("button", { name: "Show the new order" }).click();
   await expect.poll(titles).toEqual(["fd", "pip", "python"]);
+  expect(await page.locator("article form").count()).toBe(3);
+
+  const { mistakes } = (await request(url, "/v1/mistakes")).body;
+  for (const { id } of mistakes)
+    await request(url, "/v1/mistakes/accept", undefined, { id, text: "Theirs." });
+  await second.getByText("The saved sentence is now: Theirs.").waitFor();
+  expect(await page.locator("textarea").evaluateAll((all) => all.map(({ value }) => value))).toEqual([
+    "Theirs.",
+    "Half a sentence",
+    "Theirs.",
+  ]);
   await page.reload();
   expect(await second.locator("details[open]").count()).toBe(1);
+  await page.getByRole("searchbox").fill("retire");
+  await page.getByText("Nothing matches.").waitFor();
 
+  await page.goto(`${url}/index.html?project=brand-new`);
+  await page.getByRole("link", { name: "Events" }).click();
+  await page.getByLabel("Since").fill("yesterday");
+  await page.keyboard.press("Enter");
+  await page.getByRole("alert").getByText("since").waitFor();
+  expect(await page.textContent("#project")).toBe("brand-new");
+
+  await page.goto(url);
   child.kill("SIGSTOP");
   await page.getByRole("alert").getByText("not answering").waitFor();
   expect(await page.locator("#link").isVisible()).toBe(false);
@@ -249,4 +272,30 @@ it("says who gets each lesson, and that nothing is measured", async (context) =>
   await expect
     .poll(() => textOf(PROJECT, "index.html"))
     .toContain(`${new Date(longAgo).toISOString().slice(0, 10)}: 1 failed`);
+});
+
+it("a count of events links to just that many", async (context) => {
+  const env = deployment(context, "embedded");
+  await afterloop(env, ["demo"]);
+  const { url } = await serve({
+    AFTERLOOP_DATA: `${env.AFTERLOOP_DATA}/afterloop.db-demo`,
+    AFTERLOOP_PROJECT: "demo/shop",
+  });
+  for (const file of ["index", "mistakes", "rules", "lessons", "routing", "diagnostics"]) {
+    const links = [
+      ...(await request(url, `/${file}.html`)).text.matchAll(
+        /href="events\.html\?([^"]*)">([\d,]+)(?:<| times| calls)/g,
+      ),
+    ]
+      .map(([, query, count]) => [query.replaceAll("&amp;", "&"), Number(count.replaceAll(",", ""))])
+      .filter(([query]) =>
+        file === "diagnostics" ? query.includes("finding=") : !query.includes("turn.finished"),
+      );
+    const found = [];
+    for (const [query] of links) {
+      const { text } = await request(url, `/events.html?limit=2000&${query}`);
+      found.push([query, Number(/>([\d,]+) events?</.exec(text)[1].replaceAll(",", ""))]);
+    }
+    expect.soft([file, links.length > 0, found]).toEqual([file, true, links]);
+  }
 });

@@ -142,13 +142,13 @@ describe.each(BACKENDS)("erase (%s)", (backend) => {
     await loadAll(env);
     await json(doomed(env), ["rules", "add", `${MARK}-old x`, `${MARK}-new x`]);
     await expect.poll(() => gate(env)).toBe("deny");
-    expect(await get("/")).toContain(DOOMED);
+    expect(await get("/projects.html")).toContain(DOOMED);
     expect(await lessons()).toMatchObject([{ count: 2 }]);
     expect(await traces(env)).not.toEqual([]);
 
     await json(env, ERASE);
     expect(await traces(env)).toEqual([]);
-    const page = await get("/");
+    const page = await get("/projects.html");
     expect(page).toContain("acme/web");
     expect(page).not.toContain(MARK);
     expect(await lessons()).toEqual([]);

@@ -2,6 +2,8 @@
 declare const rankedSearch: typeof import("../src/search.js").search;
 
 const PAGE_SIZE = 25;
+/** What an entry says, without the words that every entry has. */
+const SEARCHED = "h2, strong, code, pre, textarea, li, dd";
 
 const all = <Found extends HTMLElement>(selector: string): Found[] => [
   ...document.querySelectorAll<Found>(selector),
@@ -29,7 +31,10 @@ function matching(entries: HTMLElement[]): HTMLElement[] {
     return rankedSearch(inOrder, ({ dataset }) => dataset.text ?? "", field.value);
   }
   const words = field?.value.toLowerCase().split(/\s+/) ?? [];
-  return chosen.filter(({ textContent }) => words.every((word) => textContent?.toLowerCase().includes(word)));
+  return chosen.filter((entry) => {
+    const text = [...entry.querySelectorAll(SEARCHED)].map(({ textContent }) => textContent).join(" ");
+    return words.every((word) => text.toLowerCase().includes(word));
+  });
 }
 
 /** Shows the entries that the filters and the page number select. With `keepsShown`, it hides none that is in sight. */

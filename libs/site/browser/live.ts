@@ -19,13 +19,19 @@ function note(kind: keyof typeof problems, problem: string): void {
   element("link").hidden = Boolean(text);
 }
 
+function asGone(entry: Element): Element {
+  entry.classList.add("gone");
+  for (const button of entry.querySelectorAll("button")) button.disabled = true;
+  return entry;
+}
+
 /** Gives each list the order that is shown, with what is new at its end and what has gone still in its place. */
 function keepOrder(fresh: Document): boolean {
   let isRearranged = false;
   for (const list of fresh.querySelectorAll("[data-list]")) {
     const shown = [...(document.getElementById(list.id)?.children ?? [])];
     const wanted = new Map([...list.children].map((entry) => [entry.id, entry]));
-    const kept = shown.map((entry) => wanted.get(entry.id) ?? fresh.importNode(entry, true));
+    const kept = shown.map((entry) => wanted.get(entry.id) ?? asGone(fresh.importNode(entry, true)));
     list.prepend(...kept);
     isRearranged ||= [...list.children].map(({ id }) => id).join() !== [...wanted.keys()].join();
     // The filters decide whether a new entry shows.
@@ -35,11 +41,20 @@ function keepOrder(fresh: Document): boolean {
   return isRearranged;
 }
 
+/** An edited text is left alone, but its writer learns that someone else has saved another. */
+function followsServer(field: HTMLTextAreaElement, saved: string): boolean {
+  if (field.value === field.defaultValue || field.value === saved) return true;
+  const output = field.form?.querySelector("output");
+  if (output && saved !== field.defaultValue) output.value = `The saved sentence is now: ${saved}`;
+  return false;
+}
+
 /** What the reader has opened, chosen or typed outlives an update. */
 function keepReaderState(shown: HTMLElement, fresh: HTMLElement): boolean {
   if (shown instanceof HTMLDetailsElement) fresh.toggleAttribute("open", shown.open);
   if (shown.matches("#entries > *, [data-panel]")) fresh.hidden = shown.hidden;
-  return !shown.matches("input:not([type=hidden]), textarea, output, #pager, #updates, #link");
+  if (shown instanceof HTMLTextAreaElement) return followsServer(shown, (fresh as HTMLTextAreaElement).value);
+  return !shown.matches("input:not([type=hidden]), output, #pager, #updates, #link");
 }
 
 /** What the reader is at: where they type, else what they point at, else the first thing in sight. */
@@ -67,6 +82,8 @@ export async function update({ resorts = false } = {}): Promise<void> {
   if (!response.ok || (response.headers.get("etag") === etag && !resorts)) return;
   etag = response.headers.get("etag");
   const fresh = new DOMParser().parseFromString(text, "text/html");
+  // A page that was empty lacks the script that its first entries need.
+  if (fresh.scripts.length > document.scripts.length) return location.reload();
   element("resort").hidden = resorts || !keepOrder(fresh);
   const at = anchor();
   const before = at?.getBoundingClientRect().top;

@@ -24,8 +24,10 @@ addEventListener("input", onInput);
 addEventListener("toggle", onToggle, true);
 addEventListener("submit", onSubmit);
 addEventListener("pageshow", ({ persisted }) => persisted && followAddress());
-addEventListener("click", ({ target }) => {
-  const button = target instanceof Element ? target.closest("button") : null;
+addEventListener("click", (event) => {
+  const button = event.target instanceof Element ? event.target.closest("button") : null;
+  // The second click of a double one may land on the button that undoes the first.
+  if (button?.form && event.detail > 1) event.preventDefault();
   if (button?.id === "theme") switchTheme();
   if (button?.id === "resort") update({ resorts: true }).catch(() => {});
   if (button?.dataset.copy) copy(button).catch(() => {});

@@ -47,7 +47,11 @@ export function renderPage(shown: Shown, content: ComponentChildren): string {
         {tabs.length > 1 && (
           <nav class="tabs" aria-label="Views">
             {tabs.map(({ file, title }) => (
-              <a key={file} href={file} aria-current={file === page.file ? "page" : undefined}>
+              <a
+                key={file}
+                href={file + (site.live?.query ?? "")}
+                aria-current={file === page.file ? "page" : undefined}
+              >
                 {title}
               </a>
             ))}
@@ -90,7 +94,7 @@ function Side({ site, folder, page, pages, viewer }: Shown): JSX.Element {
             .map(({ file, title }) => (
               <a
                 key={file}
-                href={file}
+                href={file + (site.live?.query ?? "")}
                 aria-current={file === (page.under ?? page.file) ? "page" : undefined}
               >
                 {title}

@@ -3,8 +3,8 @@ import { digest } from "@afterloop/events";
 export const FLEET_FILE = "projects.html";
 
 export interface Site {
-  /** Absent in an export. `source` is where the page gets its updates, if it takes any. */
-  live?: { source?: string; signedInAs?: string };
+  /** Absent in an export. `source` is where the page gets its updates, if it takes any. `query` goes on its links. */
+  live?: { source?: string; query?: string; signedInAs?: string };
   /** Shown on every page. */
   notice?: string;
 }

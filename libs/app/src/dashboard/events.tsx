@@ -1,9 +1,10 @@
 import type { Page } from "@afterloop/descriptors";
-import { counted, EVENT_TYPES, type Event, readTimeOrDate } from "@afterloop/events";
+import { AfterloopError, counted, EVENT_TYPES, type Event, readTimeOrDate } from "@afterloop/events";
 import { Badge, Card, EventsLink, OutsideLink, Table } from "@afterloop/site/parts";
 import type { JSX } from "preact";
 import type { AppContext } from "../context.js";
 import { parseInput } from "../input.js";
+import { eventFilters } from "../operations/event-filters.js";
 import { queryEvents } from "../operations/events.js";
 import type { OwnSections } from "../settings/settings.js";
 
@@ -36,9 +37,12 @@ function Fields({ type: _type, project: _project, id: _id, time: _time, ...field
 }
 
 function Search({ query }: { query: Record<string, string> }): JSX.Element {
-  const others = ["field", "value", "mistake"].filter((name) => query[name]);
+  const others = Object.keys(eventFilters.shape).filter(
+    (name) => query[name] && !["type", "since", ...THREADS].includes(name),
+  );
   return (
     <form class="card decide">
+      {query.project && <input type="hidden" name="project" value={query.project} />}
       <div class="fields">
         <label>
           Type
@@ -53,7 +57,11 @@ function Search({ query }: { query: Record<string, string> }): JSX.Element {
         {[...THREADS, ...others, "since"].map((name) => (
           <label key={name}>
             {name.replace(/^./, (first) => first.toUpperCase())}
-            <input name={name} value={query[name]} />
+            <input
+              name={name}
+              value={query[name]}
+              placeholder={name === "since" ? "YYYY-MM-DD" : undefined}
+            />
           </label>
         ))}
       </div>
@@ -64,55 +72,74 @@ function Search({ query }: { query: Record<string, string> }): JSX.Element {
   );
 }
 
+async function results(context: AppContext, query: Record<string, string>): Promise<JSX.Element> {
+  const input = parseInput(queryEvents, { limit: LIMITS.usual, ...query });
+  const limit = Math.min(input.limit, LIMITS.most);
+  const { events, stopped_short, cursor } = await queryEvents.run({ ...input, limit }, context);
+  const thread = THREADS.find((name) => query[name]);
+  const isTrouble = (event: Event): boolean =>
+    /fail|rolled_back/.test(`${event.type} ${"outcome" in event && event.outcome}`);
+  const more = stopped_short && (
+    <p class="row">
+      {cursor ? (
+        <EventsLink of={{ ...query, cursor }}>
+          Only the latest part of the log was searched. Search the part before.
+        </EventsLink>
+      ) : (
+        <EventsLink of={{ ...query, until: events.at(-1)?.time, limit: LIMITS.most }}>
+          Earlier events
+        </EventsLink>
+      )}
+    </p>
+  );
+  return (
+    <Card
+      title={thread ? `Timeline of the ${thread} ${query[thread]}` : "Newest first"}
+      note={`${stopped_short ? "The latest " : ""}${counted(events.length, "event")}`}
+    >
+      {thread && more}
+      {events.length === 0 ? (
+        <p class="muted">No event matches.</p>
+      ) : (
+        <Table
+          rows={thread ? events.toReversed() : events}
+          columns={{
+            "When, UTC": ({ time }) => (
+              <time>{new Date(time).toISOString().slice(0, 19).replace("T", " ")}</time>
+            ),
+            Event: (event) => <Badge tone={isTrouble(event) ? "critical" : "neutral"}>{event.type}</Badge>,
+            Fields: (event) => <Fields {...event} />,
+          }}
+        />
+      )}
+      {!thread && more}
+    </Card>
+  );
+}
+
 export const eventsPage: Page<OwnSections> = {
   file: "events.html",
   title: "Events",
   lead: "What the numbers are made of. A run, an item or a session is shown as a timeline.",
   isQuery: true,
   async render(context: AppContext, given) {
-    const since = given.since && readTimeOrDate(given.since);
-    const query = { ...given, ...(typeof since === "number" && { since: new Date(since).toISOString() }) };
-    const input = parseInput(queryEvents, { limit: LIMITS.usual, ...query });
-    const limit = Math.min(input.limit, LIMITS.most);
-    const { events, stopped_short, cursor } = await queryEvents.run({ ...input, limit }, context);
-    const thread = THREADS.find((name) => given[name]);
-    const isTrouble = (event: Event): boolean =>
-      /fail|rolled_back/.test(`${event.type} ${"outcome" in event && event.outcome}`);
+    const query = { ...given };
+    for (const name of ["since", "until"]) {
+      const time = given[name] && readTimeOrDate(given[name]);
+      if (typeof time === "number") query[name] = new Date(time).toISOString();
+    }
+    const found = await results(context, query).catch((error) => {
+      if (!(error instanceof AfterloopError && error.code === "BAD_REQUEST")) throw error;
+      return (
+        <p class="notice" role="alert">
+          {error.message}
+        </p>
+      );
+    });
     return (
       <>
         <Search query={query} />
-        <Card
-          title={thread ? `Timeline of the ${thread} ${given[thread]}` : "Newest first"}
-          note={`${stopped_short ? "The latest " : ""}${counted(events.length, "event")}`}
-        >
-          {events.length === 0 ? (
-            <p class="muted">No event matches.</p>
-          ) : (
-            <Table
-              rows={thread ? events.toReversed() : events}
-              columns={{
-                "When, UTC": ({ time }) => (
-                  <time>{new Date(time).toISOString().slice(0, 19).replace("T", " ")}</time>
-                ),
-                Event: (event) => (
-                  <Badge tone={isTrouble(event) ? "critical" : "neutral"}>{event.type}</Badge>
-                ),
-                Fields: (event) => <Fields {...event} />,
-              }}
-            />
-          )}
-          {stopped_short === "limit" &&
-            (limit < LIMITS.most ? (
-              <EventsLink of={{ ...query, limit: LIMITS.most }}>Show more</EventsLink>
-            ) : (
-              <p class="muted">More match; narrow the query.</p>
-            ))}
-          {cursor && (
-            <EventsLink of={{ ...query, cursor }}>
-              Only the latest part of the log was searched. Search the part before.
-            </EventsLink>
-          )}
-        </Card>
+        {found}
       </>
     );
   },

@@ -40,11 +40,11 @@ export async function exportSite(
   };
   try {
     const fleetPage = await renderFleet({ notice }, fleet, now, home);
-    // The front page is never that of a project with nothing in it, beside others that have something.
-    const atFront = known.includes(home) || known.length === 0 ? [FLEET_FILE] : [FLEET_FILE, "index.html"];
-    const homeFiles = [
-      ...new Map([...(await filesOf(home)), ...atFront.map((name) => [name, fleetPage] as const)]),
-    ];
+    // The pages at the top are never those of a project with nothing in it, beside others that have something.
+    const isHomeEmpty = known.length > 0 && !known.includes(home);
+    const homeFiles = [...(await filesOf(home)), [FLEET_FILE, fleetPage] as const].map(
+      ([name, text]) => [name, isHomeEmpty && name.endsWith(".html") ? fleetPage : text] as const,
+    );
     const projects = [...new Set([home, ...known])];
     await claim(
       target,

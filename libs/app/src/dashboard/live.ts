@@ -31,9 +31,9 @@ export class Dashboard {
   async page(request: PageRequest): Promise<{ text: string } | { redirect: string }> {
     const { folder, file, query, caller, isSignedIn } = request;
     const { now, notice } = this.#options;
-    const siteAt = (source?: string) => ({
+    const siteAt = (source?: string, query?: string) => ({
       notice,
-      live: { source, signedInAs: isSignedIn ? caller.name : undefined },
+      live: { source, query, signedInAs: isSignedIn ? caller.name : undefined },
     });
     if (file === FLEET_FILE && !folder) {
       const fleet = await this.#app.call(getFleet, { now }, { caller });
@@ -52,10 +52,11 @@ export class Dashboard {
     const project = named ?? (folder ? await this.#projectIn(folder, caller) : this.#app.settings.project);
     const context = this.#app.contextOf({ name: "dashboard", scope: "read" }, { project, now }, { caller });
     // Its updates name the project, so that an open page never turns into another's.
-    const source = `${projectFolder(project)}${file}?${new URLSearchParams({ project })}`;
-    return {
-      text: await renderFile(siteAt(page?.isQuery ? undefined : source), folder, file, context, query),
-    };
+    const naming = `?${new URLSearchParams({ project })}`;
+    const source = page?.isQuery ? undefined : projectFolder(project) + file + naming;
+    // The folder alone cannot say whose it is until that project has events.
+    const site = siteAt(source, named && !this.#known.has(folder) ? naming : undefined);
+    return { text: await renderFile(site, folder, file, context, query) };
   }
 
   /** The top is the configured project's. If that has nothing for the caller, the address says what is shown instead. */

@@ -1,23 +1,17 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import {
-  AfterloopError,
   byEventTime,
   catalogue,
-  EVENT_TYPES,
   type Event,
   type EventType,
-  messageOf,
-  storedName,
   TOPICS,
   type Topic,
   table,
-  timeField,
-  typeNamed,
 } from "@afterloop/events";
-import { signatureOf } from "@afterloop/failures";
 import { decodeRecords, type Log, type LogRecord, readErasures } from "@afterloop/projection";
 import { z } from "zod";
-import { defineAppOperation } from "../context.js";
+import { type AppContext, defineAppOperation } from "../context.js";
+import { eventFilters, matcherFor, typesFor } from "./event-filters.js";
 
 /** One query reads no more than this of each topic, from the end of the project's partition. */
 const MAX_RECORDS = 200_000;
@@ -25,7 +19,7 @@ const MAX_BYTES = 32 * 1024 * 1024;
 /** A log is read forwards, so the query steps back by this many records at a time. */
 const STEP = 2000;
 const DETAIL_LENGTH = 120;
-const NAMES = ["run", "item", "session"] as const;
+const MAX_LIMIT = 10_000;
 
 export const loggedEvent = z.looseObject({
   type: z.string(),
@@ -34,23 +28,16 @@ export const loggedEvent = z.looseObject({
   time: z.number(),
 }) as z.ZodType as z.ZodType<Event>;
 
-const query = z.object({
-  type: z.string().optional().describe("only this type of event"),
-  run: storedName.optional().describe("only this run's"),
-  item: storedName.optional().describe("only this work item's"),
-  session: storedName.optional().describe("only this session's"),
-  field: z.string().optional().describe("only events in which this field is, or holds, the value"),
-  value: z.string().optional(),
-  mistake: z.string().optional().describe("only the failed calls of this mistake"),
-  since: timeField.optional().describe("only from this time on (ISO 8601 or epoch milliseconds)"),
-  limit: z.int().min(1).max(10_000).default(100).describe("the most to give"),
+const query = eventFilters.extend({
+  limit: z.int().min(1).max(MAX_LIMIT).default(100).describe("the most to give"),
   cursor: z
     .string()
     .regex(/^\d{1,15}(-\d{1,15}){2}$/, "expected the cursor of an earlier answer")
     .optional()
     .describe("search the part of the log before where an earlier query stopped"),
 });
-type Query = z.output<typeof query> & { project: string };
+type Search = { project: string; limit: number; matches(event: Event): boolean };
+type Answer = { events: Event[]; stopped_short?: "limit" | "scan"; cursor?: string };
 
 export const queryEvents = defineAppOperation({
   name: "events",
@@ -65,25 +52,7 @@ export const queryEvents = defineAppOperation({
       .describe("limit: more events match; scan: earlier parts of the log were not searched"),
     cursor: z.string().optional(),
   }),
-  async run(input, { app, project }) {
-    const { log } = await app.backend.ports();
-    const types = typesFor(input);
-    const before = input.cursor?.split("-").map(Number);
-    const found = await Promise.all(
-      TOPICS.map((topic, index) => {
-        const own = types.filter((type) => catalogue[type].topic === topic);
-        return search(log, topic, own, { ...input, project }, before?.[index]);
-      }),
-    );
-    const events = newest(
-      found.flatMap((one) => one.events),
-      input.limit + 1,
-    );
-    // A cursor would pass over the matches that the limit has cut.
-    if (events.length > input.limit) return { events: events.slice(0, -1), stopped_short: "limit" as const };
-    if (found.every(({ stoppedAt }) => stoppedAt === 0)) return { events };
-    return { events, stopped_short: "scan" as const, cursor: found.map((one) => one.stoppedAt).join("-") };
-  },
+  run: find,
   describe({ events, stopped_short, cursor }) {
     const ending = {
       limit: "More events match. Raise --limit, or narrow the query.",
@@ -95,20 +64,35 @@ export const queryEvents = defineAppOperation({
   },
 });
 
-/** Those that can match, so that no other is decoded. */
-function typesFor(input: z.output<typeof query>): EventType[] {
-  const named = input.type ?? (input.mistake && "tool.failed");
-  try {
-    return (named === undefined ? EVENT_TYPES : [typeNamed(named)]).filter((type) =>
-      NAMES.every((name) => input[name] === undefined || name in catalogue[type].fields),
-    );
-  } catch (error) {
-    throw new AfterloopError("BAD_REQUEST", messageOf(error));
-  }
-}
-
-function valuesOf(event: Event, field: string): string[] {
-  return [(event as Record<string, unknown>)[field] ?? []].flat().map(String);
+async function find(input: z.output<typeof query>, context: AppContext): Promise<Answer> {
+  const { log } = await context.app.backend.ports();
+  const matches = await matcherFor(
+    input,
+    context,
+    async (other) => (await find({ ...other, limit: MAX_LIMIT }, context)).events,
+  );
+  const types = typesFor(input);
+  const before = input.cursor?.split("-").map(Number);
+  const found = await Promise.all(
+    TOPICS.map((topic, index) => {
+      const own = types.filter((type) => catalogue[type].topic === topic);
+      return search(
+        log,
+        topic,
+        own,
+        { project: context.project, limit: input.limit, matches },
+        before?.[index],
+      );
+    }),
+  );
+  const events = newest(
+    found.flatMap((one) => one.events),
+    input.limit + 1,
+  );
+  // A cursor would pass over the matches that the limit has cut.
+  if (events.length > input.limit) return { events: events.slice(0, -1), stopped_short: "limit" };
+  if (found.every(({ stoppedAt }) => stoppedAt === 0)) return { events };
+  return { events, stopped_short: "scan", cursor: found.map((one) => one.stoppedAt).join("-") };
 }
 
 function newest(events: Event[], count: number): Event[] {
@@ -120,7 +104,7 @@ async function search(
   log: Log,
   topic: Topic,
   types: EventType[],
-  query: Query,
+  query: Search,
   before = Number.POSITIVE_INFINITY,
 ): Promise<{ events: Event[]; stoppedAt: number }> {
   if (types.length === 0) return { events: [], stoppedAt: 0 };
@@ -129,15 +113,7 @@ async function search(
   const source = { topic, partition, partitions: extents.length, erasures, types };
   const { start = 0, end = 0 } = extents[partition] ?? {};
   const name = Buffer.from(query.project);
-  const matches = (event: Event): boolean =>
-    types.includes(event.type) &&
-    event.time >= (query.since ?? 0) &&
-    (query.field === undefined || valuesOf(event, query.field).includes(query.value ?? "")) &&
-    (query.mistake === undefined ||
-      (event.type === "tool.failed" && signatureOf(event).id === query.mistake)) &&
-    NAMES.every(
-      (field) => query[field] === undefined || query[field] === (event as Record<string, unknown>)[field],
-    );
+  const matches = (event: Event): boolean => types.includes(event.type) && query.matches(event);
 
   let events: Event[] = [];
   let to = Math.min(end, before);

@@ -121,14 +121,22 @@ function Muting({ finding: { key, muted } }: { finding: Finding }): JSX.Element 
   );
 }
 
-/** The narrowest query that holds all of a finding's occurrences. */
-function eventsOf({ id, first_seen: since, evidence }: Finding): Parameters<typeof EventsLink>[0]["of"] {
+/** Its evidence, if that is all of its occurrences, and else the narrowest query that holds them. */
+function eventsOf({
+  id,
+  key,
+  category,
+  counts,
+  first_seen: since,
+  evidence,
+}: Finding): Parameters<typeof EventsLink>[0]["of"] {
   const [type, another] = new Set(evidence.map(({ event }) => event));
   const rule = RULES.find((one) => isPerStage(one) && id.startsWith(`${one.id}-`));
   const narrowed = rule
     ? { field: "stage", value: id.slice(rule.id.length + 1) }
     : id === "runs-failed" && { field: "outcome", value: "failed" };
-  return { type: another ? undefined : type, since, ...narrowed };
+  const isWhole = type && category !== "own" && evidence.length === counts?.occurrences;
+  return { type: another ? undefined : type, ...(isWhole ? { finding: key } : { since }), ...narrowed };
 }
 
 export function FindingCard({ finding }: { finding: Finding }): JSX.Element {

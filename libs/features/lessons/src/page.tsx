@@ -12,7 +12,7 @@ import { type LessonsView, PIPELINE_VIEW, SESSION_VIEW, windowOf } from "./view.
 
 function eventsOf(signal: string): Parameters<typeof EventsLink>[0]["of"] {
   const [kind, value] = signal.split(/:(.*)/);
-  if (kind === "tool") return { type: "tool.failed" };
+  if (kind === "tool") return { class: value };
   if (kind === "axis") return { type: "review.signal", field: "axes", value };
   return { type: "guardrail.skipped", field: kind === "rule" ? "rules" : "reason", value };
 }
@@ -96,7 +96,12 @@ function Window({
           columns={{
             Signal: ({ id }) => <code>{id}</code>,
             State: stateOf,
-            Count: ({ id, count }) => <EventsLink of={eventsOf(id)}>{count}</EventsLink>,
+            Count: ({ id, count }) =>
+              count && (
+                <EventsLink of={{ ...eventsOf(id), since: young.findLast((one) => one.id === id)?.time }}>
+                  {count}
+                </EventsLink>
+              ),
             "Last seen": ({ last_seen }) => <Time at={last_seen} />,
             Expires: ({ id }) => {
               const expiry = lessonExpiry(id, young, settings);

@@ -19,10 +19,16 @@ function byFrequency(errors: ToolErrorsView["errors"]): ToolErrorsView["errors"]
   );
 }
 
-export function countError(state: State, event: Event<"tool.failed">): void {
-  if (isInterrupt(event)) return;
+/** `line` is the one that tells. An interrupted call has no source, and is not counted. */
+export function errorSourceOf(event: Event<"tool.failed">): { source?: string; line?: string } {
+  if (isInterrupt(event)) return {};
   const { words, line } = signatureOf(event);
-  const source = words?.[0]?.slice(0, 60) ?? event.tool;
+  return { source: words?.[0]?.slice(0, 60) ?? event.tool, line };
+}
+
+export function countError(state: State, event: Event<"tool.failed">): void {
+  const { source, line } = errorSourceOf(event);
+  if (source === undefined) return;
   const kind = errorClassOf(event) ?? null;
   let errors = state.get(ERRORS) ?? [];
   let entry = errors.find((one) => one.source === source && one.class === kind);

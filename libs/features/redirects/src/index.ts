@@ -1,4 +1,5 @@
 export { decisionEvent, ruleFromExample } from "./decisions.js";
+export { errorSourceOf } from "./errors.js";
 export { redirectsFeature } from "./feature.js";
 export { checkCommand, type GateRule, type GateVerdict, parseDenyRules, plainRules } from "./gate.js";
 export { check, getGateRules, judge } from "./gate-operations.js";

@@ -164,7 +164,11 @@ export const rulesPage: Page<OwnSettings> = {
               columns={{
                 Source: ({ source }) => <code>{source}</code>,
                 Class: (error) => error.class ?? <span class="muted">none</span>,
-                Count: ({ count }) => <EventsLink of={{ type: "tool.failed" }}>{count}</EventsLink>,
+                Count: (error) => (
+                  <EventsLink of={{ source: error.source, class: error.class ?? "none" }}>
+                    {error.count}
+                  </EventsLink>
+                ),
                 "Last seen": ({ last_seen }) => <Time at={last_seen} />,
                 Example: ({ example }) => <code>{example}</code>,
               }}

@@ -17,4 +17,4 @@ export {
 export type { TiersSettings } from "./settings.js";
 export { hasSideEffects, type ToolCall } from "./side-effects.js";
 export { TIERS, type Tier } from "./tier.js";
-export { startTurn, type Turn, type TurnUsage } from "./turn.js";
+export { HISTORY_ONLY, startTurn, type Turn, type TurnUsage } from "./turn.js";

@@ -27,8 +27,17 @@ const SERIES = [
 
 const money = (amount: number | null): string => (amount === null ? "unknown" : dollars(amount));
 
-function Period({ length, report }: { length: number; report: TiersReport }): JSX.Element {
+function Period({
+  length,
+  report,
+  view,
+}: {
+  length: number;
+  report: TiersReport;
+  view?: RoutingView;
+}): JSX.Element {
   const { from, to, turns, escalations, tiers, spend_usd, saving_usd, raised_by, days } = report;
+  const latest = view?.escalations.filter(({ time }) => time >= Date.parse(from)) ?? [];
   const link = (count: number, type: string, field?: string, value?: string): JSX.Element => (
     <EventsLink of={{ type, field, value, since: from }}>{count.toLocaleString("en-US")}</EventsLink>
   );
@@ -47,7 +56,9 @@ function Period({ length, report }: { length: number; report: TiersReport }): JS
           rows={TIERS}
           columns={{
             Tier: (tier) => tier,
-            Turns: (tier) => link(tiers[tier].turns, "turn.routed", "tier", tier),
+            Turns: (tier) => (
+              <EventsLink of={{ tier, since: from }}>{tiers[tier].turns.toLocaleString("en-US")}</EventsLink>
+            ),
             "Input tokens": (tier) => link(tiers[tier].input_tokens, "turn.finished", "tier", tier),
             "Output tokens": (tier) => link(tiers[tier].output_tokens, "turn.finished", "tier", tier),
             Spend: (tier) => money(tiers[tier].spend_usd),
@@ -86,6 +97,21 @@ function Period({ length, report }: { length: number; report: TiersReport }): JS
           />
         </Card>
       )}
+      {latest[0] && (
+        <Card title="Latest escalations">
+          <Table
+            id={`escalations-${length}`}
+            idOf={({ id }) => `${length}-${id}`}
+            rows={latest.toReversed()}
+            columns={{
+              When: ({ time }) => <Time at={time} exact />,
+              Session: ({ session }) => <EventsLink of={{ session }}>{session}</EventsLink>,
+              To: ({ tier }) => tier,
+              Reason: ({ reason }) => reason,
+            }}
+          />
+        </Card>
+      )}
     </div>
   );
 }
@@ -98,7 +124,7 @@ export const routingPage: Page<OwnSettings> = {
     const reports = await Promise.all(
       PERIODS.map(async (length) => ({ length, report: await tiersOf(context, length) })),
     );
-    const { turns, spend_usd, from = "" } = reports[0]?.report ?? {};
+    const { turns, spend_usd } = reports[0]?.report ?? {};
     if (!turns && !spend_usd) {
       return (
         <Empty
@@ -109,32 +135,15 @@ export const routingPage: Page<OwnSettings> = {
         </Empty>
       );
     }
-    const escalations = ((await context.view<RoutingView>(ROUTING_VIEW))?.escalations ?? []).filter(
-      ({ time }) => time >= Date.parse(from),
-    );
+    const view = await context.view<RoutingView>(ROUTING_VIEW);
     return (
       <>
         <Filters>
           <Choice name="days" options={PERIODS.map((length) => [String(length), `Last ${length} days`])} />
         </Filters>
         {reports.map((one) => (
-          <Period key={one.length} {...one} />
+          <Period key={one.length} {...one} view={view} />
         ))}
-        {escalations[0] && (
-          <Card title="Latest escalations">
-            <Table
-              id="escalations"
-              idOf={({ id }) => id}
-              rows={escalations.toReversed()}
-              columns={{
-                When: ({ time }) => <Time at={time} exact />,
-                Session: ({ session }) => <EventsLink of={{ session }}>{session}</EventsLink>,
-                To: ({ tier }) => tier,
-                Reason: ({ reason }) => reason,
-              }}
-            />
-          </Card>
-        )}
       </>
     );
   },

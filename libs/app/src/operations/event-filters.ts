@@ -1,0 +1,90 @@
+// What a query of the log can ask for. Each number on the dashboard links to one.
+import {
+  AfterloopError,
+  catalogue,
+  EVENT_TYPES,
+  type Event,
+  type EventType,
+  messageOf,
+  storedName,
+  timeField,
+  typeNamed,
+} from "@afterloop/events";
+import { errorClassOf, signatureOf } from "@afterloop/failures";
+import { errorSourceOf } from "@afterloop/redirects";
+import { HISTORY_ONLY, TIERS } from "@afterloop/tiers";
+import { z } from "zod";
+import type { AppContext } from "../context.js";
+
+const NAMES = ["run", "item", "session"] as const;
+
+export const eventFilters = z.object({
+  type: z.string().optional().describe("only this type of event"),
+  run: storedName.optional().describe("only this run's"),
+  item: storedName.optional().describe("only this work item's"),
+  session: storedName.optional().describe("only this session's"),
+  field: z.string().optional().describe("only events in which this field is, or holds, the value"),
+  value: z.string().optional(),
+  mistake: z.string().optional().describe("only the failed calls of this mistake"),
+  class: z.string().optional().describe("only the failed calls of this class of error, or none"),
+  source: z.string().optional().describe("only the failed calls of this program or tool"),
+  finding: z.string().optional().describe("only the evidence of the finding with this key"),
+  tier: z.enum(TIERS).optional().describe("only the routed turns that ended on this tier"),
+  since: timeField.optional().describe("only from this time on (ISO 8601 or epoch milliseconds)"),
+  until: timeField.optional().describe("only up to this time"),
+});
+export type EventFilters = z.output<typeof eventFilters>;
+
+/** Those that can match, so that no other is decoded. */
+export function typesFor(filters: EventFilters): EventType[] {
+  const isOfFailures = filters.mistake || filters.class || filters.source;
+  const named = filters.type ?? (isOfFailures ? "tool.failed" : filters.tier && "turn.routed");
+  try {
+    return (named === undefined ? EVENT_TYPES : [typeNamed(named)]).filter((type) =>
+      NAMES.every((name) => filters[name] === undefined || name in catalogue[type].fields),
+    );
+  } catch (error) {
+    throw new AfterloopError("BAD_REQUEST", messageOf(error));
+  }
+}
+
+function valuesOf(event: Event, field: string): string[] {
+  return [(event as Record<string, unknown>)[field] ?? []].flat().map(String);
+}
+
+const turnOf = (event: Event): string =>
+  JSON.stringify([valuesOf(event, "session"), valuesOf(event, "turn")]);
+
+/** `find` gives the events of another query, the newest first. */
+export async function matcherFor(
+  filters: EventFilters,
+  context: AppContext,
+  find: (filters: EventFilters) => Promise<Event[]>,
+): Promise<(event: Event) => boolean> {
+  const { field, value = "", finding, tier, since = 0, until = Number.POSITIVE_INFINITY } = filters;
+  const evidence = finding
+    ? ((await context.findings()).findings.find(({ key }) => key === finding)?.evidence ?? [])
+    : undefined;
+  const raised = new Map<string, string>();
+  for (const event of tier ? (await find({ type: "turn.escalated", since })).reverse() : [])
+    if (event.type === "turn.escalated" && event.reason !== HISTORY_ONLY)
+      raised.set(turnOf(event), event.tier);
+  const failed = (
+    wanted: string | undefined,
+    of: (event: Event<"tool.failed">) => unknown,
+    event: Event,
+  ): boolean => wanted === undefined || (event.type === "tool.failed" && of(event) === wanted);
+  return (event) =>
+    event.time >= since &&
+    event.time <= until &&
+    NAMES.every((name) => filters[name] === undefined || filters[name] === valuesOf(event, name)[0]) &&
+    (field === undefined || valuesOf(event, field).includes(value)) &&
+    (!tier || (event.type === "turn.routed" && (raised.get(turnOf(event)) ?? event.tier) === tier)) &&
+    (evidence?.some(
+      (row) => row.event === event.type && NAMES.some((name) => valuesOf(event, name)[0] === row.run_id),
+    ) ??
+      true) &&
+    failed(filters.class, (one) => errorClassOf(one) ?? "none", event) &&
+    failed(filters.source, (one) => errorSourceOf(one).source, event) &&
+    failed(filters.mistake, (one) => signatureOf(one).id, event);
+}
