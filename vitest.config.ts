@@ -1,11 +1,13 @@
 import { defineConfig } from "vitest/config";
 
+// A worker keeps its modules from file to file, since loading them takes seconds. So a test undoes what it patches.
 export default defineConfig({
   test: {
     projects: [
       {
         test: {
           name: "unit",
+          isolate: false,
           include: ["{libs,services}/**/src/**/*.test.ts", "scripts/*.test.ts"],
           testTimeout: 60_000,
         },
@@ -13,6 +15,7 @@ export default defineConfig({
       {
         test: {
           name: "e2e",
+          isolate: false,
           include: ["test/*.test.ts", "infra/src/**/*.test.ts"],
           globalSetup: "test/support/global-setup.ts",
           testTimeout: 120_000,

@@ -40,6 +40,8 @@ it("generated events are refused with a reason, or fold in every projection", as
     "low",
     "rank",
     "delivered",
+    "opened",
+    "info",
     "guardrail_rejected",
     0,
     1,

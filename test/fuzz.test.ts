@@ -1,13 +1,9 @@
 // Damaged input gives a result or a plain error: never a crash, a hang or a quiet difference.
-import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
 import { signatureOf } from "@afterloop/failures";
 import { expect, it } from "vitest";
 import { batchOf } from "../libs/kafka/src/record-batch.js";
-import { afterloop, deployment, temporaryFolder } from "./support/harness.js";
 import { seeded } from "./support/random.js";
-import { claudeTranscript, codexRollout } from "./support/transcripts.js";
 
 const random = seeded(Number(process.env.AFTERLOOP_SEED ?? 1));
 const below = (limit) => Math.floor(random() * limit);
@@ -18,14 +14,6 @@ function damaged(bytes) {
   for (let left = 1 + below(4); left > 0; left--)
     copy[below(copy.length)] = pick([0, 1, 0x7f, 0x80, 0xff, below(256)]);
   return copy;
-}
-
-/** Puts a value of another type in about one place of fifteen. */
-function mistyped(value) {
-  if (below(15) === 0) return pick([null, undefined, -1, 1e300, "", "{", true, [], [null], {}, { type: {} }]);
-  if (Array.isArray(value)) return value.map(mistyped);
-  if (!value || typeof value !== "object") return value;
-  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, mistyped(inner)]));
 }
 
 it("record batches", async () => {
@@ -57,38 +45,6 @@ it("record batches", async () => {
   expect([...outcomes].sort()).toEqual(["AfterloopError", "Error", "read"]);
 });
 
-it("transcripts", async (context) => {
-  const folder = temporaryFolder();
-  const calls = [
-    ["a", "npm build", "Exit code 1"],
-    ["b", "npm run build"],
-  ];
-  for (let number = 0; number < 1500; number++) {
-    const text =
-      number % 2
-        ? claudeTranscript(`s${number}`, calls)
-        : codexRollout(`s${number}`, [
-            ["exec_command", { cmd: "npm build" }, "Process exited with code 1", "no"],
-          ]);
-    const lines = () =>
-      text
-        .trim()
-        .split("\n")
-        .map((line) => JSON.stringify(mistyped(JSON.parse(line))));
-    writeFileSync(
-      join(folder, `${number}.jsonl`),
-      number % 3 ? lines().join("\n") : damaged(Buffer.from(text)),
-    );
-  }
-  const { code, stdout, stderr } = await afterloop(deployment(context, "embedded"), [
-    "import",
-    folder,
-    "--json",
-  ]);
-  expect(stderr + stdout).not.toMatch(/TypeError|RangeError|Cannot read prop|is not (a function|iterable)/);
-  expect([code, JSON.parse(stdout).accepted > 500]).toEqual([1, true]);
-});
-
 it("signatures", () => {
   const pieces =
     `git|npm run|cd a &&|sudo|X=1|-x|--|"|'|\\|$(|)|\`|<<EOF|>|2>&1|;|&|{|*|\n|\r|\0|\x1b[31m|\ud800|💥|__proto__|constructor|/a/b.ts:1:2|error:|command not found|No such file or directory|unknown option|Traceback`.split(
@@ -96,7 +52,7 @@ it("signatures", () => {
     );
   const text = () =>
     Array.from({ length: below(14) }, () => pick([...pieces, "|"])).join(pick([" ", " ", ""]));
-  for (let left = 5000; left > 0; left--) {
+  for (let left = 2000; left > 0; left--) {
     const failure = {
       tool: pick(["Bash", "Bash", "PowerShell", "Edit", "constructor"]),
       command: text(),

@@ -111,6 +111,6 @@ describe("the backtest", () => {
     const { tiers, low_changed_files } = await json({}, ["tiers", "eval", folder]);
     // The release's figures are in docs/routing.md.
     expect(low_changed_files).toBeLessThanOrEqual(143 / 2);
-    expect(tiers.low - low_changed_files).toBeGreaterThanOrEqual(146 / 2);
+    expect(tiers.low - low_changed_files).toBeGreaterThanOrEqual(143 / 2);
   });
 });

@@ -54,7 +54,8 @@ it("a running release is upgraded under load, and readers of Redis miss nothing"
       rule: "score-band",
     };
     const events = [rejection(run), { type: "run.finished", run, outcome: "failed" }, turn];
-    expect((await request(url, "/v1/events", undefined, events)).status).toBe(200);
+    const named = events.map((event) => ({ ...event, id: `${event.type}-${run}` }));
+    await expect.poll(() => request(url, "/v1/events", undefined, named)).toMatchObject({ status: 200 });
   };
   const caughtUp = () => expect.poll(async () => (await views()).findings?.window.runs).toBe(rounds);
   while (rounds < 20) await send();

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AfterloopError, messageOf } from "@afterloop/events";
 import { withDeadline } from "@afterloop/projection";
+import type { Client } from "./client.js";
 import type { Cluster } from "./cluster.js";
 import type { KafkaLogSettings } from "./settings.js";
 
@@ -12,12 +13,12 @@ const REFUSED = /SASL|authoriz|certificate|TOO_LARGE|larger than|replication.fac
 export type Attempt = <Result>(work: () => Promise<Result>, since?: number) => Promise<Result>;
 
 /** Each retry finds the leaders anew, which rides out an election and a new topic's first moments. */
-export function attemptsOn(cluster: Cluster, settings: KafkaLogSettings, closed: AbortSignal): Attempt {
+export function attemptsOn(cluster: Cluster, settings: KafkaLogSettings, client: Client): Attempt {
   const { timeoutMs } = settings;
   return async (work, since = Date.now()) => {
     const timeLeft = (): number => since + timeoutMs - Date.now();
     let failure: unknown = `no answer within ${timeoutMs} ms`;
-    while (!closed.aborted && timeLeft() > 0) {
+    while (!client.destroyed.aborted && timeLeft() > 0) {
       try {
         return await withDeadline(work(), timeLeft(), () => {
           throw failure;
@@ -30,7 +31,7 @@ export function attemptsOn(cluster: Cluster, settings: KafkaLogSettings, closed:
       if (isRefusal(failure)) break;
       await sleep(RETRY_PAUSE_MS);
     }
-    throw unavailable(settings, failure);
+    throw unavailable(settings, client.tokenFailure() ?? failure);
   };
 }
 

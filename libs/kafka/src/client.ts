@@ -14,12 +14,15 @@ export interface Client {
   /** Drops every connection and refuses new ones. kafkajs's own disconnect waits on a frozen broker. */
   destroy(): void;
   destroyed: AbortSignal;
+  /** Why the latest request for an OAuth token failed. kafkajs reports only what follows from that. */
+  tokenFailure(): unknown;
 }
 
 export function createClient(settings: KafkaSettings, logger: Logger): Client {
   mendIdleTimer();
   const sockets = new Set<net.Socket>();
   const life = new AbortController();
+  let tokenFailure: unknown;
 
   const socketFactory: ISocketFactory = ({ host, port, ssl, onConnect }) => {
     if (life.signal.aborted) throw new Error("the client is closed");
@@ -37,7 +40,11 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
     clientId: "afterloop",
     brokers: settings.brokers,
     ssl: settings.tls,
-    sasl: settings.sasl && saslOptions(settings.sasl),
+    sasl:
+      settings.sasl &&
+      saslOptions(settings.sasl, (error) => {
+        tokenFailure = error;
+      }),
     socketFactory,
     connectionTimeout: CONNECT_TIMEOUT_MS,
     // Few, since these cannot be cancelled. Callers retry under their own deadlines.
@@ -53,6 +60,7 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
   return {
     kafka,
     destroyed: life.signal,
+    tokenFailure: () => tokenFailure,
     destroy() {
       life.abort();
       for (const socket of sockets) socket.destroy(new Error("the client is closed"));
@@ -60,11 +68,18 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
   };
 }
 
-function saslOptions(sasl: NonNullable<KafkaSettings["sasl"]>): SASLOptions {
+function saslOptions(
+  sasl: NonNullable<KafkaSettings["sasl"]>,
+  onAnswer: (error?: unknown) => void,
+): SASLOptions {
   if (sasl.mechanism !== "oauthbearer") return sasl as SASLOptions;
   const token = tokenSource(sasl);
   return {
     mechanism: "oauthbearer",
-    oauthBearerProvider: async () => ({ value: await token(), extensions: sasl.extensions }),
+    async oauthBearerProvider() {
+      const asking = token();
+      asking.then(() => onAnswer(), onAnswer);
+      return { value: await asking, extensions: sasl.extensions };
+    },
   };
 }

@@ -40,7 +40,7 @@ export class KafkaLog implements Log {
     this.#client = createClient(settings.kafka, logger);
     this.#cluster = new Cluster(this.#client.kafka);
     this.#topics = new Topics(this.#client.kafka, this.#cluster, settings);
-    this.#attempt = attemptsOn(this.#cluster, settings, this.#client.destroyed);
+    this.#attempt = attemptsOn(this.#cluster, settings, this.#client);
     this.#writer = new Writer(this.#cluster.brokers, this.#topics, this.#attempt);
     this.codec = new Codec(
       new ConfluentRegistry({
@@ -141,7 +141,7 @@ export class KafkaLog implements Log {
           sessionTimeoutMs: kafka.sessionTimeoutMs,
         }),
         cluster,
-        attempt: attemptsOn(cluster, this.#settings, client.destroyed),
+        attempt: attemptsOn(cluster, this.#settings, client),
         waitMs: Math.min(FOLLOW_WAIT_MS, Math.ceil(timeoutMs / 4)),
       }).run(signal);
     } finally {

@@ -9,6 +9,9 @@ import type { Script } from "./scripts.js";
 export class Connection {
   readonly #redis: Client;
   readonly #address: string;
+  readonly #cures: [sign: RegExp, cure: string][] = [
+    [/^(MOVED|CROSSSLOT)/, "; it is a Cluster, so list its nodes in redis.cluster"],
+  ];
   #lastError: unknown;
   /** When Redis refuses the database's number, ioredis goes on in database 0. */
   #hasNoDatabase = false;
@@ -17,6 +20,12 @@ export class Connection {
 
   constructor(settings: RedisSettings) {
     this.#address = addressOf(settings);
+    // ioredis does not say why a Sentinel or a Cluster's node could not be reached.
+    if (/^rediss:/i.test(settings.url) && (settings.sentinel || settings.cluster))
+      this.#cures.push([
+        /Connection is closed/,
+        " If it is up, check its certificate against redis.ca_file.",
+      ]);
     this.#redis = clientFor(settings);
     this.attempted = new Promise((resolve) => {
       this.#redis.on("connect", () => {
@@ -42,9 +51,7 @@ export class Connection {
       return await work(this.#redis);
     } catch (error) {
       const reason = messageOf(this.#redis.status === "ready" ? error : (this.#lastError ?? "not connected"));
-      const cure = /^(MOVED|CROSSSLOT)/.test(reason)
-        ? "; it is a Cluster, so list its nodes in redis.cluster"
-        : "";
+      const [, cure = ""] = this.#cures.find(([sign]) => sign.test(reason)) ?? [];
       // No cause is attached: ioredis puts a failed command's arguments, passwords too, on its errors.
       throw new AfterloopError("STORE_UNAVAILABLE", `cannot use Redis at ${this.#address}: ${reason}${cure}`);
     }

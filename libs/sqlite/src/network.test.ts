@@ -1,10 +1,9 @@
-import { mkdtempSync, rmSync, statfsSync } from "node:fs";
+import fs, { mkdtempSync, rmSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { openSqlite } from "./open.js";
-
-vi.mock("node:fs", async (original) => ({ ...(await original()), statfsSync: vi.fn() }));
 
 it.for([
   [0xef53, []],
@@ -14,6 +13,11 @@ it.for([
   const folder = mkdtempSync(join(tmpdir(), "afterloop-"));
   const { log } = openSqlite(folder, 1000);
   onTestFinished(() => log.close().then(() => rmSync(folder, { recursive: true })));
-  vi.mocked(statfsSync).mockReturnValue({ type, bavail: 1e9, bsize: 4096 });
+  const statfs = vi.spyOn(fs, "statfsSync").mockReturnValue({ type, bavail: 1e9, bsize: 4096 });
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    statfs.mockRestore();
+    syncBuiltinESMExports();
+  });
   expect(await log.inspect()).toEqual(warnings);
 });
