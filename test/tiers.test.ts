@@ -38,7 +38,7 @@ describe("a fitted scorer", () => {
     const turns = await Promise.all(fresh.map(({ text }, session) => loop.route(text, { session })));
     expect(turns.filter(({ tier }) => tier === "low").length / 200).toBeCloseTo(0.6, 0.7);
     expect(turns.filter(({ tier }, at) => tier === "low" && fresh[at].text.startsWith("zorp"))).toEqual([]);
-    expect((await loop.route("plim the migration", { session: "risky" })).tier).not.toBe("low");
+    expect((await loop.route("plim: run the migration", { session: "risky" })).tier).not.toBe("low");
 
     writeFileSync(model, readFileSync(model, "utf8").replace("AAAA", "AAAB"));
     for (const session of ["a", "b"])

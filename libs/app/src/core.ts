@@ -31,7 +31,7 @@ export const coreFeature = defineFeature<OwnSections>({
       version: [1],
       settings: { seesItems: !retro.enabled },
       topic: "pipeline",
-      handles: retro.enabled ? ["custom"] : ["custom", ...ITEM_EVENTS],
+      handles: retro.enabled ? ["custom"] : ["custom", "analyst.spent", "fact.dismissed", ...ITEM_EVENTS],
       views: [],
       apply() {},
       render: () => undefined,

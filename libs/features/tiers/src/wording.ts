@@ -6,7 +6,7 @@ const COURTESY =
   /\b((thank you|thanks?)( again)?|(hello|hi) again|for (the|your) help|thx|ty|cheers|much appreciated|appreciate it|hello|hi|hey|good (morning|afternoon|evening|night)|(good)?bye|(muchas )?gracias|hola|merci( beaucoup)?|bonjour|danke|vielen dank|hallo|obrigad[oa]|grazie|ciao|bedankt)\b|谢谢你?|謝謝|多谢|你好|ありがとう(ございま(す|した))?|こんにちは|감사합니다|고마워요?|안녕하세요|спасибо|привет|شكرا|धन्यवाद|[👍🙏👌🙌👏🎉🙂😊😀❤💯✅🔥]/gu;
 /** In answer to a question, these say yes. */
 const ASSENT =
-  /\b(ok(ay|ie)?|kk?|all ?right|got it|gotcha|roger|copy that|understood|noted|i (see|understand)|makes sense|fair enough|good to know|no (problem|worries)|lgtm|sgtm|(good|great|nice) (job|work|one)|well done|(love|like) it|works|worked|good|great|fine|perfect|awesome|amazing|brilliant|fantastic|wonderful|super|sweet|neat|cool|nice|excellent|d'accord|parfait|vale|perfecto|genial|alles klar)\b|^\+1$|好的|明白了?|了解|わかりました|[👍👌✅]/gu;
+  /\b(ok(ay|ie)?|kk?|all ?right|got it|gotcha|roger|copy that|understood|noted|i (see|understand)|makes sense|fair enough|good to know|no (problem|worries)|lgtm|sgtm|(good|great|nice) (job|work|one)|well done|(love|like) it|works|worked|good(?! (morning|afternoon|evening|night))|great|fine|perfect|awesome|amazing|brilliant|fantastic|wonderful|super|sweet|neat|cool|nice|excellent|d'accord|parfait|vale|perfecto|genial|alles klar)\b|^\+1$|好的|明白了?|了解|わかりました|[👍👌✅]/gu;
 const FILLER =
   set(`lovely so very really much a lot many there all everyone to me oh ah i now sounds looks seems
   that that's thats this it it's helps helped is was for got and`);
