@@ -7,7 +7,7 @@ import { claudeTranscript } from "./support/transcripts.js";
 
 const PAGES = [
   "README.md",
-  ...readdirSync("docs")
+  ...readdirSync("docs", { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
