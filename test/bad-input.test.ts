@@ -10,7 +10,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { SOURCES } from "../libs/app/src/sources.js";
 import { BINARY, deployment, start, temporaryFolder } from "./support/harness.js";
-import { claudeTranscript, codexRollout } from "./support/transcripts.js";
+import { FAILED_CALL } from "./support/transcripts.js";
 
 const NOW = Date.parse("2026-11-01T00:00:00Z");
 const shellText = fc.string({
@@ -102,38 +102,35 @@ it("generated shell text gets a verdict", () => {
   );
 });
 
-it("a transcript with any value damaged gives events or reasons, never a fault of the reader", async () => {
-  const lines = [
-    claudeTranscript("s", [["t", "ls", "Exit code 1"]]),
-    codexRollout("s", [["exec_command", { cmd: "ls" }, "Process exited with code 1", "x"]]),
-  ];
-  await fc.assert(
-    fc.asyncProperty(
-      fc.constantFrom(...lines),
-      fc.nat(40),
-      fc.jsonValue(),
-      async (text, position, damage) => {
+it.for(Object.entries(FAILED_CALL))(
+  "a transcript of %s with any value damaged gives events or reasons, never a fault of the reader",
+  async ([, transcript]) => {
+    const read = async (text) => {
+      const options = { sources: SOURCES, project: "p", stdin: [Buffer.from(text)] };
+      const all = [];
+      for await (const results of readEvents(["-"], options)) all.push(...results);
+      return all;
+    };
+    expect(await read(transcript)).toMatchObject([{ event: { type: "tool.failed", command: "ls" } }]);
+
+    const lines = transcript.trim().split("\n");
+    let values = 0;
+    for (const line of lines) JSON.parse(line, () => values++);
+    await fc.assert(
+      fc.asyncProperty(fc.nat(values - 1), fc.jsonValue(), async (position, damage) => {
         let seen = 0;
-        const damaged = text
-          .trim()
-          .split("\n")
-          .map((line) =>
-            JSON.stringify(JSON.parse(line), (_, value) => (seen++ === position ? damage : value)),
-          );
-        for await (const results of readEvents(["-"], {
-          sources: SOURCES,
-          project: "p",
-          stdin: [Buffer.from(damaged.join("\n"))],
-        })) {
-          expect(results.map(({ rejected }) => rejected?.cause).join()).not.toMatch(
-            /Cannot |not a function|not iterable/,
-          );
-        }
-      },
-    ),
-    { seed: 7, numRuns: 600 },
-  );
-});
+        const damaged = lines.map((line) =>
+          JSON.stringify(JSON.parse(line, (_, value) => (seen++ === position ? damage : value))),
+        );
+        const results = await read(damaged.join("\n"));
+        expect(results.map(({ rejected }) => rejected?.cause).join()).not.toMatch(
+          /Cannot |not a function|not iterable/,
+        );
+      }),
+      { seed: 7, numRuns: 400 },
+    );
+  },
+);
 
 it("generated settings load, or are refused as settings", () => {
   const cwd = temporaryFolder();

@@ -42,3 +42,61 @@ export function codexRollout(id, calls) {
     ]),
   ]);
 }
+
+/** By harness, a transcript in which `ls` exits 1. */
+export const FAILED_CALL = {
+  claude: claudeTranscript("s", [["t", "ls", "Exit code 1"]]),
+  codex: codexRollout("s", [["exec_command", { cmd: "ls" }, "Process exited with code 1", "x"]]),
+  gemini: jsonl([
+    { sessionId: "s", projectHash: "h", startTime: timestamp },
+    {
+      id: "m",
+      type: "gemini",
+      model: "g",
+      toolCalls: [
+        {
+          ...{
+            id: "t",
+            name: "run_shell_command",
+            args: { command: "ls", dir_path: "src" },
+            status: "success",
+          },
+          result: [{ functionResponse: { response: { output: "Output: x\nExit Code: 1" } } }],
+        },
+      ],
+    },
+  ]),
+  opencode: jsonl([
+    {
+      info: { id: "ses_1", directory: "/home/dev/shop" },
+      messages: [
+        {
+          info: { modelID: "m", path: { cwd: "/home/dev/shop" } },
+          parts: [
+            {
+              ...{ id: "p", type: "tool", tool: "bash", callID: "t" },
+              state: {
+                ...{ status: "completed", input: { command: "ls" }, output: "x", metadata: { exit: 1 } },
+                time: { start: Date.parse(timestamp), end: Date.parse(timestamp) },
+              },
+            },
+          ],
+        },
+      ],
+    },
+  ]),
+  copilot: jsonl([
+    {
+      type: "session.start",
+      data: { sessionId: "s", context: { cwd: "/home/dev/shop", repository: "acme/shop" } },
+    },
+    {
+      type: "tool.execution_start",
+      data: { toolCallId: "t", toolName: "bash", arguments: { command: "ls" } },
+    },
+    {
+      type: "tool.execution_complete",
+      data: { toolCallId: "t", success: true, result: { content: "x\n<exited with exit code 1>" } },
+    },
+  ]),
+};
