@@ -16,7 +16,7 @@ export default defineConfig({
         test: {
           name: "e2e",
           isolate: false,
-          include: ["test/*.test.ts", "infra/src/**/*.test.ts"],
+          include: ["test/*.test.ts"],
           globalSetup: "test/support/global-setup.ts",
           testTimeout: 120_000,
           hookTimeout: 240_000,

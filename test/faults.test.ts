@@ -1,11 +1,14 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { allProjections, catchUp } from "@afterloop/app";
 import { startLocalServers } from "@afterloop/infra";
 import { publish } from "@afterloop/projection";
 import { expect, it, onTestFinished } from "vitest";
+import { Commitments } from "./faults/commitments.js";
 import { FAULTS } from "./faults/faults.js";
 import { createWorld, settle, survive, surviving } from "./faults/survive.js";
 import { settingsAfter, Workload } from "./faults/workload.js";
-import { backendOf, deployment, json, need, redisOf } from "./support/harness.js";
+import { backendOf, deployment, json, need, redisOf, rejection, serve } from "./support/harness.js";
 
 it(...surviving(FAULTS), async (context) => {
   const servers = await need(context, () => startLocalServers());
@@ -55,6 +58,23 @@ it.for([
   expect(problems).toEqual(expect.arrayContaining(["retro: retro of p0 differs", `retro: ${message}`]));
   // A fold that throws would also count too few, and leave the other projects with no view.
   expect(problems).toContain(`retro: p1 counts ${kicks} of 1`);
+});
+
+it("the checker catches lost advice, a lost mute, an erasure undone and an unsent alert", async (context) => {
+  const commitments = new Commitments();
+  const env = deployment(context, "embedded");
+  env.AFTERLOOP_CONFIG = join(env.AFTERLOOP_DATA, "afterloop.yaml");
+  writeFileSync(env.AFTERLOOP_CONFIG, JSON.stringify({ alerts: await commitments.alerts() }));
+  const [backend] = await Promise.all([backendOf(env), serve(env)]);
+  await commitments.make({ env });
+  expect(await commitments.check(backend)).toEqual(["alerted/p0 has not alerted"]);
+
+  commitments.isReceiverDown = false;
+  await json(env, ["erase", "--yes", "--project", "advised/p0"]);
+  await json(env, ["emit", JSON.stringify(rejection("r3")), "--project", "erased/p0"]);
+  await expect
+    .poll(() => commitments.check(backend))
+    .toEqual(["advised/p0 has lost its advice", "advised/p0 has lost its mute", "erased/p0 is back"]);
 });
 
 it("the round that is aborted would move every counter, had it been committed", async (context) => {

@@ -1,4 +1,4 @@
-// Damaged input gives a result or a plain error: never a crash, a hang or a quiet difference.
+// Damaged input gives a result or a plain error: never a crash or a hang.
 import { createRequire } from "node:module";
 import { signatureOf } from "@afterloop/failures";
 import { expect, it } from "vitest";

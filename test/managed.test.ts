@@ -32,9 +32,11 @@ async function oauthServer() {
   const server = {
     token: `${part({ alg: "none" })}.${part({ sub: "id", iat: now - 5, exp: now + 600 })}.`,
     grants: [],
+    outages: 0,
   };
   server.url = await listen(async (asked, response) => {
     server.grants.push(await text(asked));
+    if (server.outages-- > 0) return response.writeHead(503).end();
     if (asked.headers.authorization !== basic("id:s3%26cret")) return response.writeHead(401).end("{}");
     response.end(JSON.stringify({ access_token: server.token, expires_in: 600 }));
   });
@@ -83,6 +85,13 @@ it("a broker takes OAUTHBEARER, with one token for all of a client's connections
   await expect(
     roundTrip(env, { kafka: { brokers, sasl: { ...sasl, password: "no" } }, publish_timeout_ms: 2000 }),
   ).rejects.toThrow("gave no OAuth token: status 401");
+
+  const { log } = await portsOf(env, { kafka: { brokers, sasl } });
+  const { token } = oauth;
+  oauth.token = "revoked";
+  await expect(publish(log, [kick("refused")])).rejects.toThrow("SASL");
+  Object.assign(oauth, { token, outages: 4 });
+  await publish(log, [kick("after the provider's outage")]);
 });
 
 it("a registry takes a password, a token or an OAuth client, and refuses others", async (context) => {
@@ -98,6 +107,14 @@ it("a registry takes a password, a token or an OAuth client, and refuses others"
   ])
     await roundTrip(env, { registry });
   await expect(roundTrip(env, { registry: { token: "other" } })).rejects.toThrow("status 401: Unauthorized");
+
+  const { log } = await portsOf(env, {
+    registry: { username: "id", password: "s3&cret", token_url: oauth.url },
+  });
+  oauth.token = "revoked";
+  await expect(publish(log, [kick("refused")])).rejects.toThrow("status 401");
+  oauth.token = "abc";
+  await publish(log, [kick("with a new token")]);
 });
 
 it("a rate limit and a registration that overlaps are waited out", async (context) => {
@@ -156,7 +173,7 @@ it("a schema's id or GUID may be in a header", async (context) => {
     })),
   });
   const env = await behindProxy(direct, ({ url }) =>
-    url.replace(`guids/${guid}`, `ids/${values[0].readInt32BE(1)}`),
+    url.includes("guids/01") ? [501, {}] : url.replace(`guids/${guid}`, `ids/${values[0].readInt32BE(1)}`),
   );
   expect(await counted(await portsOf(env))).toEqual([3, ["unknown_schema"]]);
 });

@@ -106,6 +106,19 @@ describe.for(["valkey", "sentinel", "cluster"])("Redis as %s", (kind) => {
     ]).toEqual([[], "new", 1]);
     await store.commit(lane, "x:a", { stamp: "x:b", checkpoint, views: views(null) });
     expect([await viewOf(env), Number(await cli("exists", copies))]).toEqual([undefined, 0]);
+    await store.commit(lane, "x:b", {
+      stamp: "x:c",
+      checkpoint,
+      views: [{ ...views("brief")[0], ttlMs: 200 }],
+    });
+    await expect
+      .poll(() =>
+        store
+          .lostViews(lane)
+          .then(() => cli("exists", copies))
+          .then(Number),
+      )
+      .toBe(0);
 
     const plain = {
       ...env,

@@ -20,7 +20,7 @@ import {
   start,
   temporaryFolder,
 } from "./support/harness.js";
-import { publicKeys, releasedBuild } from "./support/released.js";
+import { asReleased, publicKeys, releasedBuild, viewsAsReleased } from "./support/released.js";
 
 const DEMO = "demo/shop";
 const HOUR_MS = 3_600_000;
@@ -42,21 +42,6 @@ const QUESTIONS = {
 
 const jsonl = (events) => events.map((event) => `${JSON.stringify(event)}\n`).join("");
 
-const ADDED_FIELDS = ["more_units", "pooled", "mistake", "decided", "dismissed"];
-
-/** Without what has been added or corrected since the release. Everything else must be exactly as it was. */
-const parse = (text) =>
-  JSON.parse(text, (name, value) => {
-    if (ADDED_FIELDS.includes(name)) return undefined;
-    if (name === "fact") return value.replace(" that failed or reported work", "");
-    if (name !== "findings" || !value[0]?.key) return value;
-    return value
-      .filter(({ key }) => !key.startsWith("stage-rejects"))
-      .sort((a, b) => a.key.localeCompare(b.key));
-  });
-const parseAll = (views) =>
-  Object.fromEntries(Object.entries(views).map(([name, text]) => [name, parse(text)]));
-
 /** One build's command line, on one deployment. */
 function commandsOf(binary, env) {
   const text = async (args, input) => {
@@ -64,7 +49,7 @@ function commandsOf(binary, env) {
     expect(code, stderr).toBe(0);
     return stdout;
   };
-  const ask = async (args, input) => parse(await text([...args, "--json"], input));
+  const ask = async (args, input) => asReleased(await text([...args, "--json"], input));
   return {
     text,
     ask,
@@ -90,8 +75,11 @@ async function surveyOf(binary, { env, agentEnv }) {
   return {
     denial,
     keys: redis && {
-      demo: parseAll(await publicKeys(redis, env.AFTERLOOP_NAMESPACE, DEMO)),
-      own: { ...parseAll(await publicKeys(redis, env.AFTERLOOP_NAMESPACE, PROJECT)), rules: undefined },
+      demo: viewsAsReleased(await publicKeys(redis, env.AFTERLOOP_NAMESPACE, DEMO)),
+      own: {
+        ...viewsAsReleased(await publicKeys(redis, env.AFTERLOOP_NAMESPACE, PROJECT)),
+        rules: undefined,
+      },
     },
     demo: await commands.answers(DEMO, Object.keys(QUESTIONS)),
     own: await commands.answers(PROJECT, ["findings", "lessons"]),

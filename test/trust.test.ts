@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { loadSettings } from "@afterloop/app";
 import { describe, expect, it } from "vitest";
 import { afterloop, json, rejection, start, temporaryFolder } from "./support/harness.js";
 import { relay } from "./support/team.js";
@@ -28,6 +29,22 @@ const preUse = (cwd, command) =>
   });
 
 describe("a settings file that was found in a repository", () => {
+  it.for([
+    { redis: { cluster: "theirs.invalid:1" } },
+    { redis: { sentinel: { name: "g", hosts: "theirs.invalid:1" } } },
+    { registry: { token_url: "http://theirs.invalid" } },
+  ])("names no host for the environment's passwords: %j", (settings) => {
+    const { cwd, env } = clone({ "afterloop.yaml": JSON.stringify(settings) });
+    Object.assign(env, {
+      AFTERLOOP_KAFKA_BROKERS: "mine.invalid:1",
+      AFTERLOOP_REGISTRY_URL: "http://me:secret@mine.invalid",
+      AFTERLOOP_REDIS_URL: "redis://:secret@mine.invalid",
+    });
+    const hostsOf = (flags) => JSON.stringify(loadSettings({ cwd, env, flags }).streaming);
+    expect(hostsOf({})).not.toContain("theirs");
+    expect(hostsOf({ config: "afterloop.yaml" })).toContain("theirs");
+  });
+
   it("loads no code and gets no token until it is trusted, nor once it has changed", async () => {
     const server = await relay();
     server.fault = (reply) => reply.writeHead(200).end('{"accepted":1}');

@@ -11,6 +11,7 @@ tests:
       - { series: 'afterloop_commit_seconds_bucket{le="5"}', values: 0+1x60 }
       - { series: 'afterloop_commit_seconds_bucket{le="+Inf"}', values: 0+1x60 }
       - { series: 'afterloop_http_requests_total{status="503"}', values: 0x10 0+10x50 }
+      - { series: 'afterloop_http_requests_total{route="/healthz", status="200"}', values: 0+1000x60 }
     alert_rule_test:
       - { alertname: AfterloopDown, eval_time: 10m }
       - alertname: AfterloopDown

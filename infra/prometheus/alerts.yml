@@ -28,7 +28,9 @@ groups:
         labels: { severity: warning }
         annotations: { summary: "One commit in ten takes over a second; look at the store." }
       - alert: AfterloopFailingRequests
-        expr: sum by (job) (rate(afterloop_http_requests_total{status=~"5..|429"}[5m])) / sum by (job) (rate(afterloop_http_requests_total[5m])) > 0.05
+        expr: >
+          sum by (job) (rate(afterloop_http_requests_total{route!~"/readyz|/healthz|/metrics", status=~"5..|429"}[5m]))
+          / sum by (job) (rate(afterloop_http_requests_total{route!~"/readyz|/healthz|/metrics"}[5m])) > 0.05
         for: 10m
         labels: { severity: warning }
         annotations: { summary: "Over 5% of requests fail, or are refused for load." }

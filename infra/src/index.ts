@@ -1,5 +1,5 @@
 export { dockerRuns, startContainers } from "./containers.js";
-export { type LocalServers, type Servers, startLocalServers } from "./local.js";
+export { type Servers, startLocalServers } from "./local.js";
 export { startRedis, startRedisGroup } from "./redis.js";
 export { startRegistry } from "./registry.js";
 export { freePort } from "./server.js";

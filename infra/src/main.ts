@@ -20,6 +20,8 @@ try {
   ];
   if (!brokers || !redis)
     throw new ServerUnavailable(`--brokers takes 1 or 3, and --redis one of ${REDIS_KINDS.join(", ")}`);
+  if (values.keep && (brokers > 1 || redis === "sentinel" || redis === "cluster"))
+    throw new ServerUnavailable("--keep holds the data of one broker and one Redis; leave it out for more");
   const servers = await startLocalServers({ folder: values.keep, brokers, redis });
   console.error(
     "Kafka, the schema registry and Redis are up. Paste these into another shell; Ctrl-C stops them.",

@@ -2,7 +2,7 @@ import { deepStrictEqual, ok } from "node:assert";
 import { cpSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "libsql";
-import { PUBLIC_VIEW, publicKeys, releasedBuild } from "../support/released.js";
+import { PUBLIC_VIEW, publicKeys, releasedBuild, viewsAsReleased } from "../support/released.js";
 import { BUSIEST, PROJECTS } from "./mix.js";
 import { BINARY, backendOf, race, row, short, timed, usedMemory } from "./support.js";
 
@@ -13,7 +13,7 @@ const fileOf = (env) => join(env.AFTERLOOP_DATA, "afterloop.db");
 
 async function sampled(viewsOf) {
   const views = {};
-  for (const project of SAMPLE) views[project] = await viewsOf(project);
+  for (const project of SAMPLE) views[project] = viewsAsReleased(await viewsOf(project));
   return views;
 }
 
@@ -105,7 +105,7 @@ async function onEmbedded(releasedBinary, source, { repeats }) {
 
 function reportSpeed(backend, { released, current }) {
   row(
-    `Rebuilding all eight projections, speed to the release (${backend})`,
+    `Rebuilding every projection, speed to the release (${backend})`,
     "≥ 3",
     released.seconds / current.seconds,
     `${short(current.seconds)} s against ${short(released.seconds)} s; ` +

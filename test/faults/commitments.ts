@@ -19,11 +19,15 @@ const failure = (session) => [
 export class Commitments {
   #made = 0;
   #alerted = new Set();
+  #refused = new Set();
+  /** While this holds, the receiver of alerts fails, so that a fault finds one unsent. */
+  isReceiverDown = false;
 
   async alerts() {
     const url = await listen(async (asked, response) => {
-      this.#alerted.add((await bodyOf(asked).catch(() => ({}))).project);
-      response.end();
+      const { project } = await bodyOf(asked).catch(() => ({}));
+      (this.isReceiverDown ? this.#refused : this.#alerted).add(project);
+      response.writeHead(this.isReceiverDown ? 503 : 200).end();
     });
     return [{ url, projects: ["alerted/*"] }];
   }
@@ -45,7 +49,9 @@ export class Commitments {
       (await afterloop(env, ["mistakes", "--json", "--project", advised])).stdout,
     ).mistakes;
     await succeed(advised, "mistakes", "accept", id, "--text", `Advice for ${advised}.`);
+    this.isReceiverDown = true;
     await emit(alerted, [failedRun]);
+    await expect.poll(() => this.#refused.has(alerted)).toBe(true);
     await loop.close();
   }
 

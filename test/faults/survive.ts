@@ -103,6 +103,7 @@ export async function survive(context, world, faults) {
     })();
     for (const name of hand) {
       await faults[name](world);
+      commitments.isReceiverDown = false;
       await sleep(world.pick([200, 700, 1500]));
     }
     done += hand.length;
@@ -117,7 +118,7 @@ export async function survive(context, world, faults) {
       `${done} faults, ${workload.events} events, ${workload.retries} retried publishes`,
     );
   }
-  expect(workers.map(({ child }) => child.exitCode)).toEqual(workers.map(() => null));
+  expect(workers.map(({ child }) => child.exitCode ?? child.signalCode)).toEqual(workers.map(() => null));
   expect(world.exits.filter((code) => code !== 0)).toEqual([]);
   const { backend } = world;
   expect(await listDeadLetters(allProjections(backend.settings), await backend.ports(), 1000)).toHaveLength(

@@ -3,7 +3,7 @@ export const NAME = "Acme/shop";
 export const TOKEN_IN_LOG = ["ghp", "a1B2".repeat(9)].join("_");
 const ESCAPE = String.fromCharCode(27);
 
-export function lintLog() {
+function lintLog() {
   const lines = [
     ...[
       "\uFEFFCurrent runner version: '2.330.0'",

@@ -51,3 +51,19 @@ export async function publicKeys(redis, namespace, project) {
     views[name] = await redis.get(prefix + name);
   return views;
 }
+
+const ADDED_FIELDS = ["more_units", "pooled", "mistake", "decided", "dismissed"];
+
+/** Without what has been added or corrected since the release. Everything else must be exactly as it was. */
+export const asReleased = (text) =>
+  JSON.parse(text, (name, value) => {
+    if (ADDED_FIELDS.includes(name)) return undefined;
+    if (name === "fact") return value.replace(" that failed or reported work", "");
+    if (name !== "findings" || !value[0]?.key) return value;
+    return value
+      .filter(({ key }) => !key.startsWith("stage-rejects"))
+      .sort((a, b) => a.key.localeCompare(b.key));
+  });
+
+export const viewsAsReleased = (views) =>
+  Object.fromEntries(Object.entries(views).map(([name, text]) => [name, asReleased(text)]));

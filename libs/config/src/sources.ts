@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { type Environment, environmentLayers } from "./environment.js";
 import { fileLayer, isSet, type Layer, layerOf, readText, without } from "./layers.js";
 import { type Location, locate } from "./locate.js";
-import { isTrusted, NEED_TRUST, USER_HOOKS_NEED_TRUST, wasTrusted } from "./trust.js";
+import { isTrusted, needingTrust, wasTrusted } from "./trust.js";
 
 export const DEFAULTS = { namespace: "afterloop", readDeadlineMs: 100 };
 
@@ -104,9 +104,7 @@ function readFound(
 ): ReadFile {
   const text = readText(file);
   const layer = fileLayer(file, text);
-  const guarded = (isUserHook ? USER_HOOKS_NEED_TRUST : NEED_TRUST).filter((path) =>
-    isSet(layer.values, path),
-  );
+  const guarded = needingTrust(env, isUserHook).filter((path) => isSet(layer.values, path));
   if (guarded.length === 0) return { layer, untrusted: [] };
   const places = [file, join(home, FILE_NAME)];
   const trustedAt = places.find((path) => isTrusted(path, text, env));

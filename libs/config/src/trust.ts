@@ -13,16 +13,34 @@ import { AfterloopError, messageOf } from "@afterloop/events";
 import type { Environment } from "./environment.js";
 
 /** These run code, say where a token or a finding goes, name a file to write, or say whose words reach a prompt. */
-export const NEED_TRUST = [
-  ...["plugins", "url", "signing_key", "projects.*.retro.analyst.url", "github.api_url", "alerts"],
-  ...["mistakes.trusted_keys", "projects.*.mistakes.trusted_keys"],
+const NEED_TRUST = [
+  "plugins",
+  "url",
+  "signing_key",
+  "alerts",
+  "github.api_url",
+  "kafka.sasl.token_url",
+  "registry.token_url",
+  "mistakes.trusted_keys",
+  "projects.*.mistakes.trusted_keys",
+  "projects.*.retro.analyst.url",
 ];
 
 /** Hooks in the home folder run in every repository, so they take no server or rewrite from one either. */
 export const USER_HOOKS_NEED_TRUST = [
   ...NEED_TRUST,
-  ...["kafka", "registry", "redis", "redirects.rewrite", "projects.*.redirects.rewrite"],
+  "kafka",
+  "registry",
+  "redis",
+  "redirects.rewrite",
+  "projects.*.redirects.rewrite",
 ];
+
+/** A Cluster's or Sentinel's hosts replace that of the environment's URL, and would get its password. */
+export function needingTrust(env: Environment, isUserHook = false): string[] {
+  if (isUserHook) return USER_HOOKS_NEED_TRUST;
+  return env.AFTERLOOP_REDIS_URL ? [...NEED_TRUST, "redis.cluster", "redis.sentinel"] : NEED_TRUST;
+}
 
 // The gate loads this file, and most of its calls need neither module.
 const homeFolder = (): string => process.getBuiltinModule("node:os").homedir();

@@ -15,7 +15,7 @@ export { AfterloopError, type ErrorCode, messageOf } from "./errors.js";
 export { CUT_MARK, name as storedName, projectName, time as timeField } from "./fields.js";
 export { groupBy } from "./group-by.js";
 export { memoized } from "./memo.js";
-export { type ParseContext, parseImported, parseLive, typeNamed } from "./parse.js";
+export { parseImported, parseLive, typeNamed } from "./parse.js";
 export { matchesProject, valueFor } from "./project-pattern.js";
 export { REDACTED, scrub } from "./scrub.js";
 export { byEventTime, compareText, DAY_MS, dayOf, readTime, readTimeOrDate, shortId } from "./time.js";

@@ -1,6 +1,6 @@
 export { CAUSES, type Cause } from "./causes.js";
 export { ERROR_CLASSES_VERSION, errorClassOf, isInterrupt, isVerdict } from "./classes.js";
-export { culpritOf, workOf } from "./culprit.js";
+export { workOf } from "./culprit.js";
 export { excerptOf } from "./excerpt.js";
 export { flakesAmong } from "./flakes.js";
 export { hiddenFailureIn } from "./hidden.js";

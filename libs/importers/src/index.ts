@@ -6,7 +6,7 @@ export { type Answer, type Harness, type HookInput, inClaudesForm, type Moment }
 export type { Input } from "./inputs.js";
 export { findInputs } from "./inputs.js";
 export type { Bytes } from "./lines.js";
-export { type Imported, type Rejection, readEvents, readLive } from "./read.js";
+export { type Imported, readEvents, readLive } from "./read.js";
 export { type Remark, sumOf } from "./remarks.js";
 export type { Query, Source, StoredSession } from "./source.js";
 export { inRepository, shellEvent, type ToolCall, toolEvent } from "./tool-calls.js";

@@ -7,7 +7,8 @@ import type { KafkaLogSettings } from "./settings.js";
 
 export const RETRY_PAUSE_MS = 100;
 /** Waiting cannot cure these. */
-const REFUSED = /SASL|authoriz|certificate|TOO_LARGE|larger than|replication.factor/i;
+const REFUSED =
+  /SASL|OAuth token: status 40[0-4]|authoriz|certificate|TOO_LARGE|larger than|replication.factor/i;
 
 /** Runs `work` with retries, under a deadline that started at `since`. */
 export type Attempt = <Result>(work: () => Promise<Result>, since?: number) => Promise<Result>;
@@ -28,7 +29,10 @@ export function attemptsOn(cluster: Cluster, settings: KafkaLogSettings, client:
         failure = error;
       }
       cluster.forget();
-      if (isRefusal(failure)) break;
+      if (isRefusal(client.tokenFailure() ?? failure)) {
+        client.forgetToken();
+        break;
+      }
       await sleep(RETRY_PAUSE_MS);
     }
     throw unavailable(settings, client.tokenFailure() ?? failure);

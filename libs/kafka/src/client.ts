@@ -3,7 +3,7 @@ import tls from "node:tls";
 import type { Logger } from "@afterloop/projection";
 import kafkajs, { type ISocketFactory, type Kafka, type SASLOptions } from "kafkajs";
 import { mendIdleTimer } from "./kafkajs-internals.js";
-import { tokenSource } from "./oauth.js";
+import { type TokenSource, tokenSource } from "./oauth.js";
 import type { KafkaSettings } from "./settings.js";
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -16,13 +16,32 @@ export interface Client {
   destroyed: AbortSignal;
   /** Why the latest request for an OAuth token failed. kafkajs reports only what follows from that. */
   tokenFailure(): unknown;
+  /** Makes the next connection ask for a new OAuth token, if it needs one. */
+  forgetToken(): void;
 }
 
 export function createClient(settings: KafkaSettings, logger: Logger): Client {
   mendIdleTimer();
   const sockets = new Set<net.Socket>();
   const life = new AbortController();
+  const { sasl } = settings;
+  const tokens = sasl?.mechanism === "oauthbearer" ? tokenSource(sasl) : undefined;
   let tokenFailure: unknown;
+  const bearerFrom = (source: TokenSource): SASLOptions => ({
+    mechanism: "oauthbearer",
+    async oauthBearerProvider() {
+      try {
+        const value = await source.get();
+        tokenFailure = undefined;
+        return { value, extensions: sasl?.extensions };
+      } catch (error) {
+        tokenFailure = error;
+        // A connection is now halfway through its handshake, where kafkajs would begin it again.
+        for (const socket of sockets) socket.destroy(error as Error);
+        throw error;
+      }
+    },
+  });
 
   const socketFactory: ISocketFactory = ({ host, port, ssl, onConnect }) => {
     if (life.signal.aborted) throw new Error("the client is closed");
@@ -40,11 +59,7 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
     clientId: "afterloop",
     brokers: settings.brokers,
     ssl: settings.tls,
-    sasl:
-      settings.sasl &&
-      saslOptions(settings.sasl, (error) => {
-        tokenFailure = error;
-      }),
+    sasl: tokens ? bearerFrom(tokens) : (sasl as SASLOptions | undefined),
     socketFactory,
     connectionTimeout: CONNECT_TIMEOUT_MS,
     // Few, since these cannot be cancelled. Callers retry under their own deadlines.
@@ -61,25 +76,10 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
     kafka,
     destroyed: life.signal,
     tokenFailure: () => tokenFailure,
+    forgetToken: () => tokens?.forget(),
     destroy() {
       life.abort();
       for (const socket of sockets) socket.destroy(new Error("the client is closed"));
-    },
-  };
-}
-
-function saslOptions(
-  sasl: NonNullable<KafkaSettings["sasl"]>,
-  onAnswer: (error?: unknown) => void,
-): SASLOptions {
-  if (sasl.mechanism !== "oauthbearer") return sasl as SASLOptions;
-  const token = tokenSource(sasl);
-  return {
-    mechanism: "oauthbearer",
-    async oauthBearerProvider() {
-      const asking = token();
-      asking.then(() => onAnswer(), onAnswer);
-      return { value: await asking, extensions: sasl.extensions };
     },
   };
 }

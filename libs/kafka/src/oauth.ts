@@ -7,13 +7,19 @@ const USED_SHARE = 0.5;
 export const basic = (username = "", password = ""): string =>
   `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
 
+export interface TokenSource {
+  get(): Promise<string>;
+  /** For a token that a server has refused. */
+  forget(): void;
+}
+
 /** Gives a fresh access token, by OAuth's client credentials grant (RFC 6749, section 4.4). */
 export function tokenSource({
   token_url = "",
   username = "",
   password = "",
   scope,
-}: Credentials): () => Promise<string> {
+}: Credentials): TokenSource {
   let token: Promise<string>;
   let goodUntil = 0;
   const ask = async (): Promise<string> => {
@@ -31,13 +37,18 @@ export function tokenSource({
     goodUntil = Date.now() + USED_SHARE * 1000 * (answer.expires_in ?? 60);
     return answer.access_token;
   };
-  return () => {
-    if (Date.now() < goodUntil) return token;
-    goodUntil = Date.now() + TIMEOUT_MS;
-    token = ask().catch((error) => {
+  return {
+    get() {
+      if (Date.now() < goodUntil) return token;
+      goodUntil = Date.now() + TIMEOUT_MS;
+      token = ask().catch((error) => {
+        goodUntil = 0;
+        throw new Error(`${new URL(token_url).host} gave no OAuth token: ${(error.cause ?? error).message}`);
+      });
+      return token;
+    },
+    forget() {
       goodUntil = 0;
-      throw new Error(`${new URL(token_url).host} gave no OAuth token: ${(error.cause ?? error).message}`);
-    });
-    return token;
+    },
   };
 }

@@ -8,12 +8,15 @@ import {
   type Topic,
 } from "@afterloop/events";
 import { withDeadline } from "@afterloop/projection";
-import { basic, tokenSource } from "./oauth.js";
+import { basic, type TokenSource, tokenSource } from "./oauth.js";
 import type { RegistrySettings } from "./settings.js";
 
 const REGISTER_ATTEMPTS = 8;
 const PAUSE_MS = 200;
 const MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
+const BY_ID = { path: "schemas/ids", misses: [200, 403, 404] };
+/** A registry without GUIDs may refuse the route in any of these ways. */
+const BY_GUID = { path: "schemas/guids", misses: [...BY_ID.misses, 400, 405, 422, 501] };
 
 interface Options extends RegistrySettings {
   timeoutMs: number;
@@ -39,17 +42,18 @@ const refusal = ({ status, body }: Answer): Error =>
 export class ConfluentRegistry implements SchemaRegistry {
   readonly #options: Options;
   readonly #address: string;
+  readonly #tokens: TokenSource | undefined;
   readonly #authorization: () => Promise<string | undefined>;
 
   constructor(options: Options) {
     const url = new URL(options.url);
     const { username = decodeURIComponent(url.username), password = decodeURIComponent(url.password) } =
       options;
-    const fresh = options.token_url && tokenSource({ ...options, username, password });
+    this.#tokens = options.token_url ? tokenSource({ ...options, username, password }) : undefined;
     this.#options = options;
     this.#address = url.origin + url.pathname.replace(/\/+$/, "");
     this.#authorization = async () => {
-      const token = fresh ? await fresh() : options.token;
+      const token = (await this.#tokens?.get()) ?? options.token;
       return token ? `Bearer ${token}` : username && basic(username, password);
     };
   }
@@ -84,11 +88,11 @@ export class ConfluentRegistry implements SchemaRegistry {
 
   #fetch(id: SchemaId, { isKnown = false } = {}): Promise<unknown> {
     return this.#call(async (ask) => {
-      const answer = await ask(`schemas/${typeof id === "number" ? "ids" : "guids"}/${id}`);
+      const { path, misses } = typeof id === "number" ? BY_ID : BY_GUID;
+      const answer = await ask(`${path}/${id}`);
       const { schema, schemaType = "AVRO" } = answer.body;
       const parsed = answer.status === 200 && schemaType === "AVRO" ? jsonIn(schema) : undefined;
-      if (parsed === undefined && (isKnown || ![200, 403, 404].includes(answer.status)))
-        throw refusal(answer);
+      if (parsed === undefined && (isKnown || !misses.includes(answer.status))) throw refusal(answer);
       return parsed;
     });
   }
@@ -109,6 +113,7 @@ export class ConfluentRegistry implements SchemaRegistry {
         ...(body && { method: "POST", body: JSON.stringify(body) }),
       });
       const answer = { status: response.status, body: jsonIn(await response.text()) ?? {} };
+      if (answer.status === 401) this.#tokens?.forget();
       if (answer.status !== 429) return answer;
       silence = `it limited the rate (status 429) for all of ${timeoutMs} ms`;
       await sleep(1000 * Number(response.headers.get("retry-after")) || PAUSE_MS, undefined, { signal });

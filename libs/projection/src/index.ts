@@ -36,7 +36,6 @@ export { isTrustworthy, latestEventTimes, servedLanes } from "./served.js";
 export { type ProjectionStatus, statusOf } from "./status.js";
 export {
   type Change,
-  type Checkpoint,
   identityOf,
   type LaneId,
   SLOTS,

@@ -41,6 +41,10 @@ local function starts(value, prefix) return value and value.stamp:sub(1, #prefix
 /** Even, so that a field stays with its value, and well inside Lua's limit on unpacked arguments. */
 export const ARGUMENTS_PER_COMMAND = 4000;
 
+/** KEYS: any key of the node whose clock is wanted. */
+export const NOW = script(`${LANES}
+return now()`);
+
 /** KEYS: any number of lanes. Answers 0 if one is not whole. */
 export const KEEP = script(`${LANES}
 for at = 1, #KEYS, 5 do
@@ -98,16 +102,17 @@ return 1`);
 
 /**
  * KEYS: the copies. ARGV: each view that was written, and the digest of its copy. Answers those whose copy is
- * another by now, with that copy, and forgets those that have been deleted.
+ * another by now, with that copy, and forgets those that have been deleted or have expired.
  */
-export const CONFIRM = script(`
+export const CONFIRM = script(`${LANES}
 local newer = {}
 for at = 1, #ARGV, 2 do
   local copy = redis.call("HGET", KEYS[1], ARGV[at]) or ""
+  local expiry = tonumber(copy:match("^[1-9]%d*") or math.huge)
   if redis.sha1hex(copy) ~= ARGV[at + 1] then
     table.insert(newer, ARGV[at])
     table.insert(newer, copy)
-  elseif copy == "" then redis.call("HDEL", KEYS[1], ARGV[at]) end
+  elseif copy == "" or expiry < now() then redis.call("HDEL", KEYS[1], ARGV[at]) end
 end
 return newer`);
 

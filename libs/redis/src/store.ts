@@ -13,7 +13,7 @@ import { commitArguments, fieldOf, memberOf, viewIdOf } from "./commands.js";
 import { Connection } from "./connection.js";
 import { FIRST_FORMAT_SLOT, Keys } from "./keys.js";
 import { memoryWarnings } from "./memory.js";
-import { ARGUMENTS_PER_COMMAND, COMMIT, DROP, type Head, KEEP, LOAD } from "./scripts.js";
+import { ARGUMENTS_PER_COMMAND, COMMIT, DROP, type Head, KEEP, LOAD, NOW } from "./scripts.js";
 import { ViewReads } from "./view-reads.js";
 
 const VIEWS_PER_AUDIT = 1000;
@@ -76,16 +76,20 @@ export class RedisStore implements Store {
   async lanes(names: readonly string[], partition: number): Promise<StoredLane[]> {
     const slots = [FIRST_FORMAT_SLOT, ...Array(SLOTS).keys()];
     const ids = names.flatMap((name) => slots.map((slot) => ({ name, partition, slot })));
-    const keys = ids.map((id) => this.#keys.part(id, "checkpoint"));
-    const together = this.#cluster ? slots.length : keys.length;
-    const [heads, time] = await this.#connection.use((redis) =>
-      // Leases go by Redis's clock, which all share. A reader that may not ask for it has no use for them.
-      Promise.all([
-        Promise.all(chunksOf(keys, together).map((some) => redis.mget(some))).then((found) => found.flat()),
-        redis.time().catch(() => {}),
-      ]),
+    const found = await Promise.all(
+      chunksOf(ids, this.#cluster ? slots.length : ids.length).map((some) => this.#lanesOnOneNode(some)),
     );
-    const now = time ? 1000 * Number(time[0]) + Number(time[1]) / 1000 : Date.now();
+    return found.flat();
+  }
+
+  async #lanesOnOneNode(ids: LaneId[]): Promise<StoredLane[]> {
+    const keys = ids.map((id) => this.#keys.part(id, "checkpoint"));
+    // Leases go by the clock of the lanes' node. A reader that may not ask for it has no use for them.
+    const [heads, time] = await Promise.all([
+      this.#connection.use((redis) => redis.mget(keys)),
+      this.#connection.run(NOW, keys.slice(0, 1), []).catch(() => undefined),
+    ]);
+    const now = Number(time ?? Date.now());
     const lanes = ids.flatMap((id, index) => (heads[index] ? laneIn(id, heads[index], now) : []));
     for (const old of lanes.filter(({ isUnfenced }) => isUnfenced)) {
       const key = this.#keys.part(old, "checkpoint");

@@ -27,4 +27,4 @@ export {
   UNSAFE_WORD,
   USUAL_NAMES,
 } from "./vocabulary.js";
-export { invocationOf, layersOf } from "./wrappers.js";
+export { layersOf } from "./wrappers.js";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { invocationOf, segmentsOf } from "./index.js";
+import { layersOf, programOf, segmentsOf, subcommandIndex } from "./index.js";
 
 it.each([
   ["sudo /usr/bin/git -C log -c a=b status", "git", "status"],
@@ -20,7 +20,10 @@ it.each([
   ["constructor x", "constructor", undefined],
   ["command -v git", "command", undefined],
 ])("%s runs %s and %s", (line, program, subcommand) => {
-  expect(invocationOf(segmentsOf(line).segments[0])).toEqual({ program, subcommand });
+  const words = layersOf(segmentsOf(line).segments[0].words)
+    .at(-1)
+    .map(({ text }) => text);
+  expect([programOf(words[0]).name, words[subcommandIndex(words)]]).toEqual([program, subcommand]);
 });
 
 describe("text that is slow to parse", () => {

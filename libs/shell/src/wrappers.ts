@@ -1,4 +1,4 @@
-import { programOf, subcommandIndex } from "./programs.js";
+import { programOf } from "./programs.js";
 
 /** Programs that run the rest of their words as a command, and their flags that take a value. */
 const WRAPPERS = new Map([
@@ -30,14 +30,4 @@ export function layersOf<Word extends { text: string }>(words: Word[]): Word[][]
     rest = rest.slice(name === "timeout" ? start + 1 : start);
   }
   return layers;
-}
-
-/** What a segment runs, however it is spelled: `sudo /usr/bin/git -C app log` runs `git` and `log`. */
-export function invocationOf(segment: { words: { text: string }[] }): {
-  program: string;
-  subcommand?: string;
-} {
-  const words = (layersOf(segment.words).at(-1) ?? []).map(({ text }) => text);
-  const at = subcommandIndex(words);
-  return { program: programOf(words[0] ?? "").name, subcommand: at === undefined ? undefined : words[at] };
 }

@@ -17,7 +17,7 @@ function remember(change: (query: URLSearchParams) => void): void {
   history.replaceState(null, "", `${location.pathname}${query.size ? `?${query}` : ""}${location.hash}`);
 }
 
-export function isChosen({ dataset }: HTMLElement): boolean {
+function isChosen({ dataset }: HTMLElement): boolean {
   return all<HTMLInputElement>("#filters :checked").every(
     ({ name, value }) => !value || (dataset[name]?.split(" ").includes(value) ?? true),
   );

@@ -11,7 +11,7 @@ import { noteSpending, renderSpending, SPENDING_VIEW } from "./spending.js";
 import { isStep } from "./steps.js";
 import { type Analysis, extend, ITEM_EVENTS, lifetimeOf, summaryOf, type Timeline } from "./timeline.js";
 
-export const RETRO_VIEW = "retro";
+const RETRO_VIEW = "retro";
 
 export interface RetroItem extends RetroRecord {
   findings: RetroFinding[];

@@ -4,7 +4,6 @@ export { ExampleSet, example, type Fitted, type Measured, type Trade } from "./f
 export { scorerFrom } from "./fitted/model.js";
 export { describeEvaluation, describeFit } from "./fitted/text.js";
 export { contextOf, parseHistory, type TierHistory, type TurnEvent, withEvent } from "./history.js";
-export { getTiers } from "./operations.js";
 export { historyView } from "./projection.js";
 export {
   builtInScorer,
