@@ -32,7 +32,10 @@ export async function findingsOf(
     ...features.map((feature) => addedBy(feature, context)),
   ]);
   return findingsReport(view, {
-    ...{ now: context.now, deadLetters, isInDoubt, mutes },
+    now: context.now,
+    deadLetters,
+    isInDoubt,
+    mutes,
     findings: added.flatMap(({ findings }) => findings),
     gaps: added.flatMap(({ gaps }) => gaps),
   });
@@ -73,8 +76,17 @@ async function addedBy(feature: Feature, context: Context): Promise<{ findings: 
 
 function completed(raised: RaisedFinding, category: string): Finding {
   return findingsFile.shape.findings.element.parse({
-    ...{ id: raised.key, category, status: "active", first_seen: null, last_seen: null, clean_since: null },
-    ...{ hypothesis: null, impact: "", frequency: "", evidence: [], lever: null },
+    id: raised.key,
+    category,
+    status: "active",
+    first_seen: null,
+    last_seen: null,
+    clean_since: null,
+    hypothesis: null,
+    impact: "",
+    frequency: "",
+    evidence: [],
+    lever: null,
     ...raised,
   });
 }

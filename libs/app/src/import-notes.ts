@@ -11,7 +11,11 @@ const READERS = `${manifest.version}:2`;
 const ids = z.array(z.string());
 const account: z.ZodType<Account> = z.object({
   origin: z.object({ cwd: z.string().optional(), remote: z.string().optional() }).optional(),
-  ...{ calls: ids, shellCalls: ids, scriptedCalls: ids, nonZeroExits: ids, hiddenFailures: ids },
+  calls: ids,
+  shellCalls: ids,
+  scriptedCalls: ids,
+  nonZeroExits: ids,
+  hiddenFailures: ids,
   skipped: z.array(z.tuple([z.string(), z.string()])),
 });
 

@@ -81,7 +81,10 @@ export class Tallies {
       for (const [key, reason] of skipped)
         if (!((marks.get(key) ?? 0) & MARKS.calls)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
     const transcripts = [...this.#projects].map(([project, tally]) => ({
-      ...{ project, files: tally.files, new_calls: tally.newCalls, known_calls: tally.knownCalls },
+      project,
+      files: tally.files,
+      new_calls: tally.newCalls,
+      known_calls: tally.knownCalls,
       shell_calls: tally.count(MARKS.shellCalls),
       nonzero_exits: tally.count(MARKS.nonZeroExits),
       code_mode_calls: tally.count(MARKS.scriptedCalls),

@@ -38,7 +38,10 @@ export async function importFiles(app: App, paths: string[], options: ImportOpti
   const searches = paths.length === 0;
   const placeOf = placing({ searches, isProjectNamed: options.isProjectNamed });
   const reading: Parameters<typeof readEvents>[1] = {
-    ...{ ...options, sources: SOURCES, project, placeOf },
+    ...options,
+    sources: SOURCES,
+    project,
+    placeOf,
     async *recall(inputs) {
       const noted = notedAmong(inputs, notes, ({ origin }) => {
         const its = (origin && placeOf(origin).project) ?? project;

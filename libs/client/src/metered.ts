@@ -25,10 +25,14 @@ export function metered<Model>(model: Model, turn: Turn, high: Model): Model {
   const { tier } = turn;
   const report = ({ usage, finishReason }: Ending): void =>
     turn.finish({
-      ...{ tier, model: model.modelId, highModel: isModel(high) ? high.modelId : String(high) },
-      ...{ inputTokens: usage?.inputTokens?.total, cachedTokens: usage?.inputTokens?.cacheRead },
+      tier,
+      model: model.modelId,
+      highModel: isModel(high) ? high.modelId : String(high),
+      inputTokens: usage?.inputTokens?.total,
+      cachedTokens: usage?.inputTokens?.cacheRead,
       cacheWrittenTokens: usage?.inputTokens?.cacheWrite,
-      ...{ outputTokens: usage?.outputTokens?.total, outcome: finishReason?.unified },
+      outputTokens: usage?.outputTokens?.total,
+      outcome: finishReason?.unified,
     });
   const own: Omit<LanguageModel, "modelId"> = {
     async doGenerate(options) {

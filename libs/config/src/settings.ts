@@ -43,8 +43,19 @@ export function readSettings(sources: Sources = {}): CoreSettings {
   const overrulesStreaming = isEmbedded && Boolean(kafka.brokers || registry.url || redis.url);
   const url = sources.isDirect ? undefined : values.url;
   return {
-    ...{ host, port, token, tokens, allowed_hosts, github, alerts, file, layers, overrulesStreaming },
-    ...{ untrusted, hasTrustLapsed, isUrlWithheld },
+    host,
+    port,
+    token,
+    tokens,
+    allowed_hosts,
+    github,
+    alerts,
+    file,
+    layers,
+    overrulesStreaming,
+    untrusted,
+    hasTrustLapsed,
+    isUrlWithheld,
     ...place(values),
     url: isEmbedded ? undefined : url,
     signingKey: values.signing_key

@@ -55,7 +55,9 @@ async function sessionsOf(file: string, options: InputOptions): Promise<(Input |
     if (!database || !options.openDatabase) continue;
     try {
       return database.sessions(await options.openDatabase(file)).map(({ id, size, version, read }) => ({
-        ...{ name: `${file}#${id}`, size, read },
+        name: `${file}#${id}`,
+        size,
+        read,
         identity: { path: `${resolve(file)}#${id}`, version },
       }));
     } catch (error) {

@@ -55,8 +55,16 @@ export async function statusOf(projection: Projection, { log, store }: Ports): P
   const [extents, erasures] = await Promise.all([log.extents(topic), readErasures(log)]);
   const { logic } = recipeOf(projection);
   const status: ProjectionStatus = {
-    ...{ name, topic, state: "current", views: "whole" },
-    ...{ records: 0, lag: 0, rebuild_lag: 0, dead_letters: 0, broken_views: [], partitions: [] },
+    name,
+    topic,
+    state: "current",
+    views: "whole",
+    records: 0,
+    lag: 0,
+    rebuild_lag: 0,
+    dead_letters: 0,
+    broken_views: [],
+    partitions: [],
   };
   for (const [partition, { start, end }] of extents.entries()) {
     const { own, served, lanes, unsettled } = await standingOf(projection, store, partition, erasures);

@@ -40,7 +40,9 @@ export function clientFor({ url, ca, sentinel, cluster }: RedisSettings): Client
       // A certificate names the host, and not the address that it resolves to.
       dnsLookup: (host, found) => found(null, host),
       redisOptions: {
-        ...{ ...TIMEOUTS, tls, autoResendUnfulfilledCommands: false },
+        ...TIMEOUTS,
+        tls,
+        autoResendUnfulfilledCommands: false,
         username: decodeURIComponent(username) || undefined,
         password: decodeURIComponent(password) || undefined,
       },
@@ -53,9 +55,13 @@ export function clientFor({ url, ca, sentinel, cluster }: RedisSettings): Client
     ...TIMEOUTS,
     tls: named,
     ...(sentinel && {
-      ...{ name: sentinel.name, sentinels: sentinel.hosts, sentinelPassword: sentinel.password },
-      ...{ sentinelTLS: tls, enableTLSForSentinelMode: Boolean(tls) },
-      ...{ sentinelRetryStrategy: pauseBefore, sentinelCommandTimeout: DISCOVERY_MS },
+      name: sentinel.name,
+      sentinels: sentinel.hosts,
+      sentinelPassword: sentinel.password,
+      sentinelTLS: tls,
+      enableTLSForSentinelMode: Boolean(tls),
+      sentinelRetryStrategy: pauseBefore,
+      sentinelCommandTimeout: DISCOVERY_MS,
       // An old primary that is cut off from the others would go on taking writes.
       failoverDetector: true,
     }),

@@ -48,8 +48,13 @@ export class SqliteStore implements Store {
           JSON.stringify(names.map((name) => nameOf({ name, partition }))),
         )
         .map(([name, slot, stamp, live, usedAt, checkpoint]) => ({
-          ...{ name: name.replace(/:\d+$/, ""), partition, slot, stamp },
-          ...{ live: live === 1, idleMs: Date.now() - usedAt, checkpoint: JSON.parse(checkpoint) },
+          name: name.replace(/:\d+$/, ""),
+          partition,
+          slot,
+          stamp,
+          live: live === 1,
+          idleMs: Date.now() - usedAt,
+          checkpoint: JSON.parse(checkpoint),
         })),
     );
   }

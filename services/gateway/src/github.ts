@@ -58,7 +58,9 @@ export function serveGitHub(gateway: FastifyInstance, app: LocalApp, metrics: Me
       async handler({ headers, body }) {
         const event = String(headers["x-github-event"]);
         const accepted = await receiveWebhook(app, {
-          ...{ event, signature: String(headers["x-hub-signature-256"]), body: body?.toString() ?? "" },
+          event,
+          signature: String(headers["x-hub-signature-256"]),
+          body: body?.toString() ?? "",
           isForm: headers["content-type"]?.toLowerCase().startsWith(FORM) ?? false,
         });
         // The header is outside the signature, and a label must not take any value at all.

@@ -104,7 +104,11 @@ async function subjectsOf(context: Context<OwnSections>): Promise<Subject[] | un
   return [
     ...file.findings.map(
       ({ key, title, fact, severity, status, muted, last_seen }): Subject => ({
-        ...{ key, title, detail: fact, severity, lastSeen: last_seen },
+        key,
+        title,
+        detail: fact,
+        severity,
+        lastSeen: last_seen,
         state: muted ? "muted" : status,
       }),
     ),
@@ -112,7 +116,11 @@ async function subjectsOf(context: Context<OwnSections>): Promise<Subject[] | un
       .filter(({ status }) => status === "proposed")
       .map(
         ({ id, title, last_seen }): Subject => ({
-          ...{ key: `mistake:${id}`, title, severity: "warning", state: "proposed", lastSeen: last_seen },
+          key: `mistake:${id}`,
+          title,
+          severity: "warning",
+          state: "proposed",
+          lastSeen: last_seen,
           detail: "Read its sentence, and decide, with: afterloop mistakes review",
         }),
       ),

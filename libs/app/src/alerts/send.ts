@@ -20,7 +20,9 @@ export async function send(
     format === "slack" ? forSlack(project, alert) : { id, type, time, project, key, severity, title, detail },
   );
   const response = await fetch(url, {
-    ...{ method: "POST", body, redirect: "manual" },
+    method: "POST",
+    body,
+    redirect: "manual",
     headers: { "content-type": "application/json", ...standardHeaders(id, body, secret) },
     signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(stop ? [stop] : [])]),
   }).catch((error) => {

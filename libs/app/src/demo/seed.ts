@@ -15,8 +15,14 @@ export function demoSettings(own: Settings): Settings {
   rmSync(data, { recursive: true, force: true });
   const settings: Settings = {
     ...own,
-    ...{ project: "demo/shop", data, host: "127.0.0.1", url: undefined, streaming: undefined },
-    ...{ token: undefined, tokens: [], reload: () => settings },
+    project: "demo/shop",
+    data,
+    host: "127.0.0.1",
+    url: undefined,
+    streaming: undefined,
+    token: undefined,
+    tokens: [],
+    reload: () => settings,
   };
   return settings;
 }

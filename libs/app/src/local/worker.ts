@@ -19,7 +19,9 @@ const logger = { debug: relay("debug"), info: relay("info"), warn: relay("warn")
 // The thread that started this one has said all there is to say of the settings, and watches their file.
 const settings: Settings = {
   ...withFeatures(workerData),
-  ...{ overrulesStreaming: false, warnings: [], file: "" },
+  overrulesStreaming: false,
+  warnings: [],
+  file: "",
   reload: () => settings,
 };
 const opening = openBackend(settings, logger);

@@ -82,7 +82,11 @@ export const getFleet = defineAppOperation({
         },
         mistakes: mistakes.map(({ id, title, count }) => ({ id, title, count, project })),
         effects: effects.map(({ id, deliver, holdout: without }) => ({
-          ...{ id, deliver, holdout: without, project, share: holdout },
+          id,
+          deliver,
+          holdout: without,
+          project,
+          share: holdout,
           text: catalogue.get(id),
         })),
       };
@@ -109,7 +113,9 @@ export const getFleet = defineAppOperation({
           ({ id }) => id,
         ),
       ).map((some) => ({
-        ...{ id: some[0].id, title: some[0].title, projects: projectsOf(some) },
+        id: some[0].id,
+        title: some[0].title,
+        projects: projectsOf(some),
         count: some.reduce((sum, { count }) => sum + count, 0),
       })),
       // Only those with one holdout can be pooled.

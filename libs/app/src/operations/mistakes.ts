@@ -75,7 +75,9 @@ export async function reviewOf(context: Context<OwnSections>): Promise<Review> {
     const verdict = effects.find(({ id }) => id === lessonIdOf(one.id))?.verdict;
     const reason = one.stale ? "stale" : REASONS.find((word) => word === verdict);
     return {
-      ...{ ...one, verdict, retire: one.status === "accepted" ? reason : undefined },
+      ...one,
+      verdict,
+      retire: one.status === "accepted" ? reason : undefined,
       rule: rule && { id: rule.id, status: rule.status, before: rule.before, after: rule.after },
     };
   });
@@ -93,8 +95,14 @@ export const getMistakes = defineAppOperation({
   output: z.object({
     mistakes: z.array(mistake),
     backtest: z.object({
-      ...{ of_failures: z.int(), failures: z.int(), sessions: z.int(), calls: z.int(), seconds: z.int() },
-      ...{ with_fix: z.int(), recovered: z.int(), followed: z.int() },
+      of_failures: z.int(),
+      failures: z.int(),
+      sessions: z.int(),
+      calls: z.int(),
+      seconds: z.int(),
+      with_fix: z.int(),
+      recovered: z.int(),
+      followed: z.int(),
     }),
     untrusted: z.array(z.object({ key: z.string(), decisions: z.int() })),
   }),

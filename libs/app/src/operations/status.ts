@@ -63,12 +63,13 @@ export const getDeadLetters = defineAppOperation({
   output: z.object({
     dead_letters: z.array(
       z.object({
-        ...{ id: z.string(), topic: z.enum(TOPICS), partition: z.int(), offset: z.int() },
-        ...{
-          project: z.string().optional(),
-          reason: z.string() as z.ZodType<DeadLetter["reason"]>,
-          detail: z.string(),
-        },
+        id: z.string(),
+        topic: z.enum(TOPICS),
+        partition: z.int(),
+        offset: z.int(),
+        project: z.string().optional(),
+        reason: z.string() as z.ZodType<DeadLetter["reason"]>,
+        detail: z.string(),
       }),
     ),
   }),

@@ -75,11 +75,15 @@ function evidenceOf({ examples = [], last_seen, ...effect }: Effect): Evidence[]
   const rest = { event: null, pr: null, url: null };
   return [
     ...(["deliver", "holdout"] as const).map((arm) => ({
-      ...{ ...rest, run_id: arm, ts: last_seen },
+      ...rest,
+      run_id: arm,
+      ts: last_seen,
       summary: `${effect[arm].hits} of ${counted(effect[arm].units, "unit")} made the mistake ${ARMS[arm]}`,
     })),
     ...examples.map(({ unit, arm, time }) => ({
-      ...{ ...rest, run_id: unit.replace(/^\w+:/, ""), ts: time },
+      ...rest,
+      run_id: unit.replace(/^\w+:/, ""),
+      ts: time,
       summary: `this ${unit.split(":")[0]} made the mistake ${ARMS[arm]}`,
     })),
   ];

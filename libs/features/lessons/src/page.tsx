@@ -40,7 +40,8 @@ function listed(
       settings.holdout > 0 && isSeenInSessions(id) ? `; withheld from ${percent(settings.holdout)}` : "";
     const delivery = places[0] ? `Given ${places.join(", and ")}${withheld}.` : "In no prompt now.";
     return {
-      ...{ id, text: advice.find((one) => one.id === id)?.text ?? settings.catalogue.get(id) },
+      id,
+      text: advice.find((one) => one.id === id)?.text ?? settings.catalogue.get(id),
       delivery: settings.enabled ? delivery : "Not given: lessons are switched off.",
       effect: effects.find((one) => one.id === id),
     };

@@ -57,7 +57,15 @@ export function openEpisode(
     ),
   );
   return {
-    ...{ id, kind, subject, head, isUnformatted, time: event.time, calls: 0, ms: 0, remedies: [] },
+    id,
+    kind,
+    subject,
+    head,
+    isUnformatted,
+    time: event.time,
+    calls: 0,
+    ms: 0,
+    remedies: [],
     words: words?.slice(0, MAX_WORDS).map((word) => word.slice(0, MAX_WORD_LENGTH)),
     tried: [...variablesIn(command), ...before.flatMap((one) => remedyOf(one.words) ?? [])].map(
       ({ key }) => key,

@@ -166,7 +166,10 @@ function addExample(
   if (rival && !beats(rival)) return;
   const from = error.length > EXAMPLE_LENGTH && line ? Math.max(0, error.indexOf(line)) : 0;
   const example = {
-    ...{ session, tool, time, isTelling },
+    session,
+    tool,
+    time,
+    isTelling,
     command: command?.slice(0, EXAMPLE_LENGTH),
     error: error.slice(from, from + EXAMPLE_LENGTH),
   };

@@ -57,8 +57,17 @@ export async function mistakesOf(context: Context<OwnSettings>): Promise<Mistake
 
 function withoutEvidence({ mistake: id, title, time }: Decision): Summary {
   return {
-    ...{ id, title, is_work: false, count: 0, sessions: 0, first_seen: time, last_seen: time },
-    ...{ cost: { calls: 0, seconds: 0 }, worth: 0, trend: [], examples: [] },
+    id,
+    title,
+    is_work: false,
+    count: 0,
+    sessions: 0,
+    first_seen: time,
+    last_seen: time,
+    cost: { calls: 0, seconds: 0 },
+    worth: 0,
+    trend: [],
+    examples: [],
   };
 }
 

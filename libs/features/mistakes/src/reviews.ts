@@ -90,10 +90,17 @@ function summaryOf(theme: string, group: Comment[], newest: number): Summary | u
   const [advice, times] = [adviceOf(group), group.map(({ time }) => time)];
   const cost = { calls: group.length * CALLS_PER_COMMENT, seconds: 0 };
   return {
-    ...{ id: `review-${digest(theme, 8)}`, source: "reviews", is_work: false },
+    id: `review-${digest(theme, 8)}`,
+    source: "reviews",
+    is_work: false,
     title: `Reviewers keep raising: ${theme.replaceAll("-", " ")}`,
-    ...{ count: group.length, sessions: items.length, cost, advice, quotes_error: advice ? true : undefined },
-    ...{ first_seen: times[0] as number, last_seen: times.at(-1) as number },
+    count: group.length,
+    sessions: items.length,
+    cost,
+    advice,
+    quotes_error: advice ? true : undefined,
+    first_seen: times[0] as number,
+    last_seen: times.at(-1) as number,
     worth: worthOf(cost, advice ? "particular" : "recurring"),
     trend: trendOf(
       times.map((last) => ({ last, count: 1 })),

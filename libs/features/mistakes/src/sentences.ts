@@ -27,7 +27,8 @@ function filled(template: string, { subject = "", heads }: Group): string {
   const head = heads[0]?.[0] ?? "";
   const words = head.split(" ");
   const parts: Record<string, string | undefined> = {
-    ...{ subject, head },
+    subject,
+    head,
     program: words[0],
     heads: heads
       .filter(([, count]) => count * 4 >= (heads[0]?.[1] ?? 0))

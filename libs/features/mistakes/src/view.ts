@@ -100,18 +100,20 @@ function summaryOf(
         : "single";
   const examples = group.examples.slice(0, share === "single" || is_work ? 1 : undefined);
   return {
-    ...{ id, title: titleOf(group, plan?.fix, !is_work), is_work },
-    ...{
-      count: totals.count,
-      sessions: totals.sessions,
-      first_seen: totals.first,
-      last_seen: totals.last,
-      cost,
-    },
+    id,
+    title: titleOf(group, plan?.fix, !is_work),
+    is_work,
+    count: totals.count,
+    sessions: totals.sessions,
+    first_seen: totals.first,
+    last_seen: totals.last,
+    cost,
     worth: worthOf(cost, share),
     trend: trendOf(visits, newest),
     examples: examples.map(({ session, tool, command, error, time }) => ({
-      ...{ session, tool, time },
+      session,
+      tool,
+      time,
       command: command && withoutHomes(command),
       error: withoutHomes(error),
     })),

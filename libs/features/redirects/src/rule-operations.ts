@@ -81,7 +81,12 @@ async function decide(
 
 function decision(name: string, summary: string, type: DecisionType): Operation<{ id: string }, Decided> {
   return defineOperation({
-    ...{ name, summary, scope: "decide", arguments: ["id"], input: byId, output: decided },
+    name,
+    summary,
+    scope: "decide",
+    arguments: ["id"],
+    input: byId,
+    output: decided,
     run: async ({ id }, context) => decide(context, type, await find(context, "candidates", id)),
     describe: ({ rule, status }) => diff(rule, status),
   });
@@ -112,8 +117,12 @@ export const approveRule = decision(
 export const rejectRule = decision("rules.reject", "never propose this candidate again", "rule.rejected");
 
 const revokeRule = defineOperation({
-  ...{ name: "rules.revoke", summary: "withdraw an active rule", scope: "decide" },
-  ...{ arguments: ["id"], input: byId, output: decided },
+  name: "rules.revoke",
+  summary: "withdraw an active rule",
+  scope: "decide",
+  arguments: ["id"],
+  input: byId,
+  output: decided,
   async run({ id }, context: Context<OwnSettings>) {
     const notice = `afterloop.yaml holds ${id} as a rewrite, which goes on until you take it out of redirects.rewrite`;
     const isRewrite = context.settings.redirects.rewrite.rules.some((one) => one.id === id);

@@ -23,7 +23,8 @@ export function authorsOf(all: (RetroRecord & { by_agent?: true })[]): Authors[]
       items.reduce((total, item) => total + item[measure], 0);
     const mean = (total: number): number => Math.round((total / (items.length || 1)) * 1000) / 1000;
     return {
-      ...{ authors, items: items.length },
+      authors,
+      items: items.length,
       merged: items.filter(({ prs }) => prs.some(({ state }) => state === "merged")).length,
       mean_fix_attempts: mean(sum("fix_attempts")),
       mean_ci_failures: mean(sum("ci_failures")),

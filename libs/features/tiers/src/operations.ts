@@ -51,7 +51,9 @@ export async function tiersOf(
     ([rule]) => rule,
   );
   return {
-    ...{ from, to, turns: TIERS.reduce((sum, tier) => sum + turnsOn(tier), 0) },
+    from,
+    to,
+    turns: TIERS.reduce((sum, tier) => sum + turnsOn(tier), 0),
     escalations: routed.reduce((sum, { escalations }) => sum + escalations, 0),
     tiers: Object.fromEntries(
       TIERS.map((tier) => [tier, { turns: turnsOn(tier), ...tiers[tier] }]),

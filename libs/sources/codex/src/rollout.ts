@@ -57,7 +57,12 @@ export class CodexRollout extends Transcript {
     const session = this.#session;
     if (!session) return [];
     const make: Maker = (id, tool, more) => ({
-      ...{ session, id, tool, harness: "codex", model: this.#model, startedAt: timestamp },
+      session,
+      id,
+      tool,
+      harness: "codex",
+      model: this.#model,
+      startedAt: timestamp,
       ...more,
       cwd: more?.cwd ?? this.#cwd,
     });

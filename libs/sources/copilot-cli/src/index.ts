@@ -33,13 +33,14 @@ class CopilotEvents extends Transcript {
       const name = String(data.toolName);
       const shell = Object.hasOwn(SHELL_TOOLS, name) ? SHELL_TOOLS[name] : undefined;
       this.begin({
-        ...{ session: this.#session, id: String(data.toolCallId), harness: "copilot-cli", cwd: this.#cwd },
-        ...{
-          tool: shell ?? name,
-          command: shell && stringOf(fieldsOf(data.arguments).command),
-          startedAt: timestamp,
-          record: id ?? timestamp,
-        },
+        session: this.#session,
+        id: String(data.toolCallId),
+        harness: "copilot-cli",
+        cwd: this.#cwd,
+        tool: shell ?? name,
+        command: shell && stringOf(fieldsOf(data.arguments).command),
+        startedAt: timestamp,
+        record: id ?? timestamp,
       });
     }
     const call = type === "tool.execution_complete" ? this.take(data.toolCallId) : undefined;

@@ -94,7 +94,9 @@ function stages(record: RunRecord): Fields[] {
       time: completed_at ?? record.completed_at,
       item: itemIn(record, meta),
       reason: meta.reason ?? (decision || undefined),
-      ...{ stage, outcome, duration_ms },
+      stage,
+      outcome,
+      duration_ms,
       ...(stage === "autofix" && { delivered }),
     };
   });
@@ -122,13 +124,11 @@ function modelCalls(record: RunRecord): Fields[] {
     return {
       type: "llm.called",
       id: `${record.run_id}:llm:${index}`,
-      ...{
-        stage: stage ?? "unknown",
-        provider: provider ?? "unknown",
-        model: model ?? "unknown",
-        input_tokens,
-        output_tokens,
-      },
+      stage: stage ?? "unknown",
+      provider: provider ?? "unknown",
+      model: model ?? "unknown",
+      input_tokens,
+      output_tokens,
       ...(cause && {
         fallback_from: cause.from ?? "unknown",
         fallback_reason: cause.error_type ?? cause.status,
@@ -160,7 +160,10 @@ function decisions(record: RunRecord, { event, stage, meta }: Entry): Fields[] {
     return [
       {
         type: "review.verdict",
-        ...{ verdict, withheld_from, withheld_for, evidence_state },
+        verdict,
+        withheld_from,
+        withheld_for,
+        evidence_state,
         head_sha: envelope.head_sha,
         attempt: envelope.run_attempt,
         diff_truncated: cut?.diff_truncated,

@@ -33,13 +33,15 @@ export class GeminiChat extends Transcript {
     const { command, dir_path, directory } = fieldsOf(args);
     const isShell = name === "run_shell_command";
     const call = {
-      ...{ session: this.#session, id: String(id), harness: "gemini-cli", model: stringOf(message.model) },
-      ...{ tool: isShell ? "Bash" : String(name), command: isShell ? stringOf(command) : undefined },
-      ...{
-        cwd: isShell ? (stringOf(dir_path ?? directory) ?? ".") : undefined,
-        startedAt: message.timestamp,
-        record: `${message.id} ${index}`,
-      },
+      session: this.#session,
+      id: String(id),
+      harness: "gemini-cli",
+      model: stringOf(message.model),
+      tool: isShell ? "Bash" : String(name),
+      command: isShell ? stringOf(command) : undefined,
+      cwd: isShell ? (stringOf(dir_path ?? directory) ?? ".") : undefined,
+      startedAt: message.timestamp,
+      record: `${message.id} ${index}`,
     };
     this.begin(call);
     if (status !== "success" && status !== "error" && status !== "cancelled") return [];

@@ -55,12 +55,10 @@ export class Api {
         signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]),
       });
     this.#client = new Client({
-      ...{
-        auth: token,
-        baseUrl: api_url.replace(/\/+$/, ""),
-        userAgent: "afterloop",
-        request: { fetch: timed },
-      },
+      auth: token,
+      baseUrl: api_url.replace(/\/+$/, ""),
+      userAgent: "afterloop",
+      request: { fetch: timed },
       retry: { enabled: onWait !== undefined, doNotRetry: FINAL_STATUSES },
       throttle: { onRateLimit: waitOut("rate limit"), onSecondaryRateLimit: waitOut("secondary rate limit") },
     });

@@ -42,8 +42,16 @@ export function eventsOfRun(run: WorkflowRun, pull: number | undefined): EventIn
   const item = pull === undefined ? undefined : itemOf(pull);
   const finished: EventInput = {
     // GitHub stops naming a pull request once it has closed, so two reports of a run can differ in that.
-    ...{ type: "run.finished", id: item ? `${id}-${item}` : id, time: run.updated_at },
-    ...{ run: id, outcome, started_at, workflow, item, url: run.html_url, head_sha },
+    type: "run.finished",
+    id: item ? `${id}-${item}` : id,
+    time: run.updated_at,
+    run: id,
+    outcome,
+    started_at,
+    workflow,
+    item,
+    url: run.html_url,
+    head_sha,
     subject: oneLine(run.head_commit?.message?.split("\n")[0]),
   };
   if (!item || outcome !== "failed") return [finished];
@@ -72,11 +80,19 @@ export function eventsOfJob(job: WorkflowJob): EventInput[] {
   const step = steps.find(({ conclusion }) => conclusion === "failure");
   return [
     {
-      ...{ type: "stage.finished", id: `gh-job-${job.id}`, time, run: runOf(job.run_id, job.run_attempt) },
-      ...{ stage: asName(job.name) || "job", outcome, duration_ms: Math.max(0, time - started_at) },
+      type: "stage.finished",
+      id: `gh-job-${job.id}`,
+      time,
+      run: runOf(job.run_id, job.run_attempt),
+      stage: asName(job.name) || "job",
+      outcome,
+      duration_ms: Math.max(0, time - started_at),
       reason: outcome === "failed" ? asName(step?.name) || "outside any step" : undefined,
-      ...{ series: `gh-${job.run_id}`, failed_at: step?.completed_at },
-      ...{ head_sha: job.head_sha, branch: asName(job.head_branch), workflow: asName(job.workflow_name) },
+      series: `gh-${job.run_id}`,
+      failed_at: step?.completed_at,
+      head_sha: job.head_sha,
+      branch: asName(job.head_branch),
+      workflow: asName(job.workflow_name),
     },
   ];
 }

@@ -73,12 +73,10 @@ function partOfPull(api: Api, pull: PullRequest, options: Options): Part {
   const project = pull.base.repo?.full_name ?? api.repository;
   const path = `pulls/${pull.number}`;
   return {
-    ...{
-      kind: "pull requests",
-      project,
-      version: `${path} ${pull.updated_at}`,
-      events: eventsOfPull(pull, project),
-    },
+    kind: "pull requests",
+    project,
+    version: `${path} ${pull.updated_at}`,
+    events: eventsOfPull(pull, project),
     async readRest() {
       const events: EventInput[] = [];
       await unlessGone("pull requests that have been deleted", options, async () => {
@@ -96,8 +94,10 @@ function partOfRun(api: Api, run: WorkflowRun, pulls: PullRequest[], options: Op
   const path = `actions/runs/${run.id}`;
   const eventsOf = (attempt: WorkflowRun): EventInput[] => eventsOfRun(attempt, pullOf(attempt, pulls));
   return {
-    ...{ kind: "runs", project: run.repository?.full_name ?? api.repository },
-    ...{ version: `${path} ${run.run_attempt}`, events: eventsOf(run) },
+    kind: "runs",
+    project: run.repository?.full_name ?? api.repository,
+    version: `${path} ${run.run_attempt}`,
+    events: eventsOf(run),
     async readRest() {
       const events: EventInput[] = [];
       await unlessGone("runs that have been deleted", options, async () => {

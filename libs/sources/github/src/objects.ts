@@ -10,44 +10,72 @@ const repository = optional(z.object({ id: optional(z.number()), full_name: text
 const side = z.object({ ref: text, sha: text, repo: repository });
 
 export const workflowRun = z.object({
-  ...{ id: z.number(), name: text, status: text, conclusion: text, html_url: text },
-  ...{ head_sha: z.string(), head_branch: text, head_commit: optional(z.object({ message: text })) },
-  ...{ created_at: instant, updated_at: instant, run_started_at: optional(instant) },
+  id: z.number(),
+  name: text,
+  status: text,
+  conclusion: text,
+  html_url: text,
+  head_sha: z.string(),
+  head_branch: text,
+  head_commit: optional(z.object({ message: text })),
+  created_at: instant,
+  updated_at: instant,
+  run_started_at: optional(instant),
   run_attempt: z.number().default(1),
   pull_requests: optional(
     z.array(optional(z.object({ number: z.number(), head: optional(side), base: optional(side) }))),
   ),
-  ...{ repository, head_repository: repository },
+  repository,
+  head_repository: repository,
 });
 
 export const workflowJob = z.object({
-  ...{ id: z.number(), run_id: z.number(), run_attempt: z.number().default(1), name: z.string() },
-  ...{ conclusion: text, head_sha: z.string(), head_branch: text, workflow_name: text },
-  ...{ created_at: optional(instant), started_at: optional(instant), completed_at: optional(instant) },
+  id: z.number(),
+  run_id: z.number(),
+  run_attempt: z.number().default(1),
+  name: z.string(),
+  conclusion: text,
+  head_sha: z.string(),
+  head_branch: text,
+  workflow_name: text,
+  created_at: optional(instant),
+  started_at: optional(instant),
+  completed_at: optional(instant),
   steps: optional(z.array(z.object({ name: z.string(), conclusion: text, completed_at: optional(instant) }))),
 });
 
 export const pullRequest = z.object({
-  ...{ number: z.number(), title: text, body: text, user, head: side, base: side },
-  ...{ created_at: instant, updated_at: instant, closed_at: optional(instant), merged_at: optional(instant) },
+  number: z.number(),
+  title: text,
+  body: text,
+  user,
+  head: side,
+  base: side,
+  created_at: instant,
+  updated_at: instant,
+  closed_at: optional(instant),
+  merged_at: optional(instant),
   merged: optional(z.boolean()),
 });
 
 export const review = z.object({
-  ...{ id: z.number(), user, body: text, state: z.string().toLowerCase(), commit_id: text, html_url: text },
+  id: z.number(),
+  user,
+  body: text,
+  state: z.string().toLowerCase(),
+  commit_id: text,
+  html_url: text,
   submitted_at: optional(instant),
 });
 
 export const reviewComment = z.object({
-  ...{
-    id: z.number(),
-    user,
-    body: text,
-    path: text,
-    html_url: text,
-    created_at: instant,
-    updated_at: optional(instant),
-  },
+  id: z.number(),
+  user,
+  body: text,
+  path: text,
+  html_url: text,
+  created_at: instant,
+  updated_at: optional(instant),
 });
 
 export type WorkflowRun = z.output<typeof workflowRun>;

@@ -34,8 +34,13 @@ export class OpenCodeExport extends Transcript {
     const [{ command, workdir }, { start, end }] = [fieldsOf(input), fieldsOf(time)];
     const isShell = tool === "bash";
     const call = {
-      ...{ session, id: String(callID), harness: "opencode", model: stringOf(modelID), startedAt: start },
-      ...{ tool: isShell ? "Bash" : String(tool), command: isShell ? stringOf(command) : undefined },
+      session,
+      id: String(callID),
+      harness: "opencode",
+      model: stringOf(modelID),
+      startedAt: start,
+      tool: isShell ? "Bash" : String(tool),
+      command: isShell ? stringOf(command) : undefined,
       record: record ?? start,
       cwd: stringOf(workdir ?? fieldsOf(path).cwd),
     };

@@ -29,7 +29,10 @@ export function run(options: Globals & { since?: number }, paths: string[]): Pro
     const progress = new Progress();
     tell(`Importing into ${destinationOf(app.settings)}.`);
     const summary = await importFiles(app, paths, {
-      ...{ tally, onRejected: tell, stdin: process.stdin, isProjectNamed: isProjectNamed(options) },
+      tally,
+      onRejected: tell,
+      stdin: process.stdin,
+      isProjectNamed: isProjectNamed(options),
       // Nearly all of a transcript is garbage at once, and V8 would let the heap grow to four times what is live.
       onTranscript: () => setFlagsFromString("--heap-growing-percent=70"),
       onProgress: (read, total) =>
@@ -61,7 +64,10 @@ async function fromGitHub(
   // What an interrupted import left must be folded, or it would be fetched again.
   await tryCatchUp(app);
   const { projects, skipped } = await backfill(app, repositories, {
-    ...{ tally, since: options.since, onRejected: tell, onWait: tell },
+    tally,
+    since: options.since,
+    onRejected: tell,
+    onWait: tell,
     onProgress: (text) => progress.show(`Importing: ${text}, ${counted(tally.accepted, "event")}`),
   }).catch(stoppedAt(tally));
   progress.end();

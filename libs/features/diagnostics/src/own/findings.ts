@@ -29,7 +29,10 @@ export function findingOf(rule: OwnRule, { buckets, examples }: Tally, now: numb
   const seen = examples.filter(({ time }) => stepOf(time, rule) <= latest);
   return [
     {
-      ...{ key: `own:${rule.id}`, id: rule.id, category: "own", title: rule.title ?? rule.id },
+      key: `own:${rule.id}`,
+      id: rule.id,
+      category: "own",
+      title: rule.title ?? rule.id,
       status: isActive ? "active" : "resolved",
       severity: isActive ? rule.severity : "info",
       fact: `In the last ${counted(rule.days, "day")}, ${judgedAt(latest).fact}.`,
@@ -39,8 +42,12 @@ export function findingOf(rule: OwnRule, { buckets, examples }: Tally, now: numb
       clean_since: isActive ? null : Math.round(((lastFired + 1) * rule.days * DAY_MS) / STEPS),
       counts: { occurrences: hits, population: events, reopened: 0 },
       evidence: seen.map(({ id, time, subject }) => ({
-        ...{ run_id: subject ?? id, summary: `event ${id}`, ts: time },
-        ...{ event: rule.type, pr: null, url: null },
+        run_id: subject ?? id,
+        summary: `event ${id}`,
+        ts: time,
+        event: rule.type,
+        pr: null,
+        url: null,
       })),
     },
   ];

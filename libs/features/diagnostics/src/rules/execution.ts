@@ -110,7 +110,10 @@ export const flaky: Rule = {
       ofCommits(run)
         .filter((one) => flakes.has(one))
         .map(({ time, item, head_sha, reason = stage }) => ({
-          ...{ run, time, item, event: "stage.finished" },
+          run,
+          time,
+          item,
+          event: "stage.finished",
           summary: `${reason} failed on ${head_sha?.slice(0, 7)}, and then passed`,
         })),
     );

@@ -89,7 +89,12 @@ function logOf({ id, time, stage, command, error = "", exit_code }: Event<"stage
   });
   const from = line && error.length > EXAMPLE_LENGTH ? Math.max(0, error.indexOf(line)) : 0;
   return {
-    ...{ id, time, stage, kind, subject, isUnformatted },
+    id,
+    time,
+    stage,
+    kind,
+    subject,
+    isUnformatted,
     command: command?.slice(0, EXAMPLE_LENGTH),
     error: error.slice(from, from + EXAMPLE_LENGTH),
   };

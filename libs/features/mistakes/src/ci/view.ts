@@ -74,8 +74,15 @@ function summaryOf(id: string, failures: Failure[], newest: number, minChanges: 
     .map((some) => some.at(-1) as Failure)
     .sort((a, b) => Number(!a.log) - Number(!b.log) || byEventTime(b.job, a.job));
   return {
-    ...{ id, source: "ci", title, is_work, count: failures.length, sessions: changes.length, cost },
-    ...{ first_seen: times[0] as number, last_seen: times.at(-1) as number },
+    id,
+    source: "ci",
+    title,
+    is_work,
+    count: failures.length,
+    sessions: changes.length,
+    cost,
+    first_seen: times[0] as number,
+    last_seen: times.at(-1) as number,
     ...(recurs && { advice, quotes_error }),
     worth: worthOf(cost, recurs ? (advice ? "particular" : "recurring") : "single"),
     trend: trendOf(
@@ -83,7 +90,10 @@ function summaryOf(id: string, failures: Failure[], newest: number, minChanges: 
       newest,
     ),
     examples: examples.slice(0, MAX_EXAMPLES).map(({ run, job, log, change, mendedIn }) => ({
-      ...{ session: change, tool: job.stage, time: job.time, command: log?.command },
+      session: change,
+      tool: job.stage,
+      time: job.time,
+      command: log?.command,
       error: withoutHomes(log?.error || `${job.reason ?? job.stage} failed`),
       url: run.end?.url,
       fixed_by: mendedIn?.end?.subject,

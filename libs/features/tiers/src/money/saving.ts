@@ -63,7 +63,9 @@ export function savingOf(
     ? [total(rows.map(costOf)), total(rows.map(onHigh))]
     : [];
   return {
-    ...{ tiers: Object.fromEntries(tiers) as Record<Tier, Spend>, spend_usd, always_high_usd },
+    tiers: Object.fromEntries(tiers) as Record<Tier, Spend>,
+    spend_usd,
+    always_high_usd,
     saving_usd: spend_usd === null || always_high_usd === null ? null : rounded(always_high_usd - spend_usd),
     unpriced: [...problems].slice(0, 5).join(". ") || undefined,
   };
