@@ -496,12 +496,13 @@ describe("on brokers of the test's own", () => {
   async function ownKafka(context) {
     const folder = temporaryFolder();
     const kafka = await need(context, () => startKafka(folder));
-    onTestFinished(() => kafka.server.stop());
-    return { ...kafka, folder, file: join(folder, "kafka.properties") };
+    const [server] = kafka.servers;
+    onTestFinished(() => server.stop());
+    return { ...kafka, server, folder, file: join(folder, "kafka.properties") };
   }
 
   async function addBroker({ folder, file }) {
-    const listeners = `PLAINTEXT://127.0.0.1:${await freePort()}`;
+    const listeners = `PLAINTEXT://127.0.0.1:${await freePort()},PEERS://127.0.0.1:${await freePort()}`;
     const own = { "process.roles": "broker", "node.id": 2, "log.dirs": join(folder, "second") };
     const lines = Object.entries({ ...own, listeners, "advertised.listeners": listeners });
     const second = join(folder, "second.properties");
