@@ -1,5 +1,8 @@
 import { defineConfig } from "vitest/config";
 
+// The tests' brokers live too briefly to repay the optimising compiler.
+process.env.JAVA_TOOL_OPTIONS ??= "-XX:TieredStopAtLevel=1";
+
 // A worker keeps its modules from file to file, since loading them takes seconds. So a test undoes what it patches.
 export default defineConfig({
   test: {

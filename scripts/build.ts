@@ -43,6 +43,16 @@ const builtApart: Plugin = {
   },
 };
 
+/** Its 60 other languages would be compiled at each command's start. */
+const zodInEnglish: Plugin = {
+  name: "zod-in-english",
+  setup({ onLoad }) {
+    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
 const withoutNodeCrypto: Plugin = {
   name: "without-node-crypto",
   setup({ onResolve }) {
@@ -81,7 +91,7 @@ await bundle({
     "chunks/worker": "libs/app/src/local/worker.ts",
   },
   chunkNames: "chunks/[name]-[hash]",
-  plugins: [browserAssets],
+  plugins: [browserAssets, zodInEnglish],
 });
 
 // Apart from the rest, whose shared chunks load every schema.

@@ -2,7 +2,7 @@ import { publish, servedLanes } from "@afterloop/projection";
 import { engineOf, tallyProjection } from "@afterloop/projection/testing";
 import { describe, expect, it } from "vitest";
 import { backendSuite, kick, kicks, tally } from "./support/backend-suite.js";
-import { BACKENDS, deployment, portsOf } from "./support/harness.js";
+import { BACKENDS, deployment, PROJECT, portsOf } from "./support/harness.js";
 
 describe.each(BACKENDS)("the %s backend", (backend) =>
   backendSuite((context) => deployment(context, backend)),

@@ -105,6 +105,7 @@ it.for(BACKENDS)(
     const open = (file) => page.goto(`${url}/${projectFolder(PROJECT)}${file}`);
     const press = async (place, button, shown) => {
       const card = page.locator("article").nth(place);
+      await card.locator("[aria-busy]").waitFor({ state: "detached" });
       await card.getByRole("button", { name: button, exact: true }).press("Enter");
       await card.getByText(shown).waitFor();
     };

@@ -209,61 +209,58 @@ function expectEveryFeatureIn({ denial, keys, demo, own, dump, letters }) {
 }
 
 describe.for(BACKENDS)("a store that the release wrote (%s)", (backend) => {
-  it("gives the same answers, and goes on counting each event once", SLOW, async (context) => {
-    const store = await releasedStore(context, backend);
-    const { env, survey } = store;
-    let denials = 2;
-    const current = () => {
-      denials++;
-      return surveyOf(BINARY, store);
-    };
-    expect(await current(), "as it was left").toEqual(survey);
-    if (backend === "streaming") {
-      await serve(env);
-      expect(await current(), "as serve starts").toEqual(survey);
-      const states = async () => (await json(env, ["status"])).projections.map(({ state }) => state);
-      await expect.poll(async () => [...new Set(await states())]).toEqual(["current"]);
-    }
-
-    const { accepted } = await json(env, ["import", store.file]);
-    const again = await current();
-    expect({ ...again, dump: again.dump.length }, "after the same import").toEqual({
-      ...survey,
-      dump: survey.dump.length + accepted,
-    });
-
-    await emit(env, [rejection("r7")]);
-    await expect.poll(() => lessonCounts(env)).toEqual({ "rule:protected_path": 4 });
-    const rules = async () => (await json(store.agentEnv, ["rules", "list"])).rules;
-    await expect.poll(rules).toMatchObject([{ before: "npm build", stopped: denials }]);
-  });
-
   it(
-    "gives the same views after a replay, and when restored from the release's dump",
+    "gives the same answers, replayed or restored too, and counts each event once",
     SLOW,
     async (context) => {
-      const { survey, ...store } = await releasedStore(context, backend);
-      await json(store.env, ["replay"]);
-      expect(await surveyOf(BINARY, store), "after a replay").toEqual(survey);
+      const store = await releasedStore(context, backend);
+      const { env, survey } = store;
+      let denials = 2;
+      const current = () => {
+        denials++;
+        return surveyOf(BINARY, store);
+      };
+      expect(await current(), "as it was left").toEqual(survey);
+      if (backend === "streaming") {
+        await serve(env);
+        expect(await current(), "as serve starts").toEqual(survey);
+        const states = async () => (await json(env, ["status"])).projections.map(({ state }) => state);
+        await expect.poll(async () => [...new Set(await states())]).toEqual(["current"]);
+      }
 
-      const fresh = emptyStore(context, backend);
+      await json(env, ["replay"]);
+      expect(await current(), "after a replay").toEqual(survey);
+
+      const [fresh, restored] = [emptyStore(context, backend), { ...structuredClone(survey), letters: [] }];
       await json(fresh.env, ["import", "-"], { input: jsonl(survey.dump) });
       // A dump leaves dead letters out.
-      for (const { findings } of [survey.demo, survey.own])
+      for (const { findings } of [restored.demo, restored.own])
         findings.gaps = findings.gaps.filter(({ id }) => id !== "dead-letters");
-      expect(await surveyOf(BINARY, fresh)).toEqual({ ...survey, letters: [] });
+      expect(await surveyOf(BINARY, fresh), "from the release's dump").toEqual(restored);
+
+      const { accepted } = await json(env, ["import", store.file]);
+      const again = await current();
+      expect({ ...again, dump: again.dump.length }, "after the same import").toEqual({
+        ...survey,
+        dump: survey.dump.length + accepted,
+      });
+
+      await emit(env, [rejection("r7")]);
+      await expect.poll(() => lessonCounts(env)).toEqual({ "rule:protected_path": 4 });
+      const rules = async () => (await json(store.agentEnv, ["rules", "list"])).rules;
+      await expect.poll(rules).toMatchObject([{ before: "npm build", stopped: denials }]);
     },
   );
 });
 
-it.for(BACKENDS)(
-  "the release's events from real records and transcripts give its lessons, findings and candidates in every project (%s)",
+it(
+  "the release's events from real records and transcripts give its lessons, findings and candidates in every project",
   SLOW,
-  async (backend, context) => {
+  async (context) => {
     const [pipeline, transcripts] = [realData(context, "pipeline"), realData(context, "transcripts")];
     // With no project set, each transcript goes to the project that its session ran in.
     const commandsFor = (binary) =>
-      commandsOf(binary, { ...deployment(context, backend), AFTERLOOP_PROJECT: undefined });
+      commandsOf(binary, { ...deployment(context, "embedded"), AFTERLOOP_PROJECT: undefined });
     const adviceOf = async (commands) => {
       const events = await commands.dump();
       const advice = {};

@@ -67,7 +67,12 @@ const OF_THIS_MACHINE = /^(AFTERLOOP_|CLAUDE_(PROJECT|CONFIG)_DIR$|(CODEX|GEMINI
 /** Starts a program with no Afterloop variable but those given. It ends with the test at the latest. */
 export function start(program, args, { env = {}, input = "", cwd = tmpdir() } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !OF_THIS_MACHINE.test(name));
-  const child = spawn(program, args, { cwd, env: { ...Object.fromEntries(inherited), ...env } });
+  // Loading this machine's certificates doubles a start of Node, and only an installer needs them.
+  const certificates = program === "npm" ? {} : { NODE_EXTRA_CA_CERTS: undefined };
+  const child = spawn(program, args, {
+    cwd,
+    env: { ...Object.fromEntries(inherited), ...certificates, ...env },
+  });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (text) => {
