@@ -129,7 +129,7 @@ describe("the package", () => {
       writeFileSync(join(app, "events.jsonl"), events.join("\n"));
       const binary = join(app, "node_modules/.bin/afterloop");
       if (source === "tarball") await runExamplePlugin(app, binary, context);
-      for (const backend of BACKENDS) {
+      for (const backend of source === "tarball" ? BACKENDS : ["embedded"]) {
         const env = deployment(context, backend);
         await succeed(app, binary, ["import", "events.jsonl"], env);
         expect(

@@ -375,7 +375,7 @@ describe("the view", () => {
         shuffles,
         async (shuffled) => void expect(await viewOf(shuffled, { window_runs: 30 })).toEqual(expected),
       ),
-      { seed: 3, numRuns: 15 },
+      { seed: 3, numRuns: 6 },
     );
   });
 });

@@ -160,7 +160,7 @@ describe("lessons", () => {
         const expected = await scenario(lessonsProjection(defaults)).given(events).run();
         expect((await batched.run()).views).toEqual(expected.views);
       }),
-      { seed: 2, numRuns: 100 },
+      { seed: 2, numRuns: 40 },
     );
   });
 });

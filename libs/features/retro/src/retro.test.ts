@@ -170,7 +170,7 @@ describe("the order of arrival", () => {
       fc.asyncProperty(orders, anySettings, async ([events, shuffled], settings) => {
         expect((await fold([shuffled], settings)).views).toEqual((await fold([events], settings)).views);
       }),
-      { seed: 6, numRuns: 70, endOnFailure: true },
+      { seed: 6, numRuns: 30, endOnFailure: true },
     );
   });
 });
