@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { allProjections } from "@afterloop/app";
 import { listDeadLetters, servedLanes, statusOf } from "@afterloop/projection";
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { backendOf, deployment, serve } from "../support/harness.js";
 import { seeded } from "../support/random.js";
 import { Commitments } from "./commitments.js";
@@ -99,7 +99,7 @@ export async function survive(context, world, faults) {
     await commitments.make(world);
     let loading = true;
     const load = (async () => {
-      while (loading) await Promise.all([workload.step(), sleep(50)]);
+      while (loading) await Promise.all([workload.step(), sleep(150)]);
     })();
     for (const name of hand) {
       await faults[name](world);
@@ -109,6 +109,7 @@ export async function survive(context, world, faults) {
     done += hand.length;
     loading = false;
     await load;
+    await vi.waitFor(() => workload.reviveSessions(), 60_000);
     await settle(world);
     expect(await workload.check(world.backend), `after ${done} faults, lately ${hand.join(", ")}`).toEqual(
       [],

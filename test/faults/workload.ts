@@ -145,6 +145,13 @@ export class Workload {
       await sleep(100);
   }
 
+  /** An evicted view of one session returns only with its next event. This one adds to no counter. */
+  async reviveSessions() {
+    const again = { type: "advice.given", session: "told", mistake: "m0" };
+    const events = [...this.rounds.keys()].map((project) => parseLive(again, { project, now: Date.now() }));
+    await publish((await this.#backend.ports()).log, events);
+  }
+
   async duplicate() {
     await publish((await this.#backend.ports()).log, this.#last);
   }
