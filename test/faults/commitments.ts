@@ -3,6 +3,9 @@ import { readerOf } from "@afterloop/app";
 import { expect } from "vitest";
 import { afterloop, listen, loopOf, rejection } from "../support/harness.js";
 
+/** After a long fault, an alerter may be pausing for a minute between tries. */
+export const ALERT_PATIENCE = { timeout: 120_000, interval: 500 };
+
 const failure = (session) => [
   {
     type: "tool.failed",
@@ -51,7 +54,7 @@ export class Commitments {
     await succeed(advised, "mistakes", "accept", id, "--text", `Advice for ${advised}.`);
     this.isReceiverDown = true;
     await emit(alerted, [failedRun]);
-    await expect.poll(() => this.#refused.has(alerted)).toBe(true);
+    await expect.poll(() => this.#refused.has(alerted), ALERT_PATIENCE).toBe(true);
     await loop.close();
   }
 

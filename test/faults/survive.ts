@@ -6,7 +6,7 @@ import { listDeadLetters, servedLanes, statusOf } from "@afterloop/projection";
 import { expect, vi } from "vitest";
 import { backendOf, deployment, serve } from "../support/harness.js";
 import { seeded } from "../support/random.js";
-import { Commitments } from "./commitments.js";
+import { ALERT_PATIENCE, Commitments } from "./commitments.js";
 import { SESSION_TIMEOUT_MS, WIPING } from "./faults.js";
 import { settingsAfter, Workload } from "./workload.js";
 
@@ -114,7 +114,7 @@ export async function survive(context, world, faults) {
     expect(await workload.check(world.backend), `after ${done} faults, lately ${hand.join(", ")}`).toEqual(
       [],
     );
-    await expect.poll(() => commitments.check(world.backend), { interval: 500 }).toEqual([]);
+    await expect.poll(() => commitments.check(world.backend), ALERT_PATIENCE).toEqual([]);
     await context.annotate(
       `${done} faults, ${workload.events} events, ${workload.retries} retried publishes`,
     );

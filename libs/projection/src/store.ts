@@ -74,6 +74,8 @@ export interface Change {
 export interface Store {
   /** Whether all readers get the same views. If not, each generation has its own, and any number can be live. */
   readonly sharesViews: boolean;
+  /** A view may be written a moment after its lane's stamp. */
+  readonly viewsTrail?: boolean;
   lanes(names: readonly string[], partition: number): Promise<StoredLane[]>;
   /** Marks the lanes as in use. False if one has lost a part of itself: it is then gone altogether. */
   keep(lanes: readonly StoredLane[]): Promise<boolean>;

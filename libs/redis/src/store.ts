@@ -68,6 +68,10 @@ export class RedisStore implements Store {
     this.#cluster = settings.cluster && new ClusterViews(this.#connection, this.#keys);
   }
 
+  get viewsTrail(): boolean {
+    return this.#cluster !== undefined;
+  }
+
   /** Resolves when the first attempt to connect has ended, either way. */
   get attempted(): Promise<void> {
     return this.#connection.attempted;

@@ -15,6 +15,7 @@ export async function watch(
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {});
   const [stamps, dues] = [new Map<string, string>(), new Map<string, number>()];
   let { settings } = backend;
+  let moved: string[] = [];
   while (!signal.aborted) {
     if (settings !== backend.settings) stamps.clear();
     settings = backend.settings;
@@ -26,12 +27,16 @@ export async function watch(
     );
 
     const began = Date.now();
+    // The last round may have come between a stamp and its views.
+    if (backend.store.viewsTrail) for (const project of moved) dues.set(project, 0);
+    moved = [];
     for (const lane of lanes) {
       const place = `${lane.name} ${lane.partition}`;
       if (stamps.get(place) === lane.stamp) continue;
-      for (const project of await backend.store.projects(lane)) dues.set(project, 0);
+      moved = moved.concat(await backend.store.projects(lane));
       stamps.set(place, lane.stamp);
     }
+    for (const project of moved) dues.set(project, 0);
     for (const [project, due] of dues)
       if (due <= began && !signal.aborted) dues.set(project, await chore.attend(project, signal));
     onStep();
