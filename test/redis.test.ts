@@ -143,6 +143,20 @@ it("a database that Redis lacks is an error, and nothing goes to database 0", as
   );
 });
 
+it("a reader whose ACL allows only GET has its lessons", async (context) => {
+  const env = deployment(context);
+  await json(env, ["import", "-"], {
+    input: [1, 2]
+      .map((run) => JSON.stringify(rejection(run, "protected_path", { time: Date.now() })))
+      .join("\n"),
+  });
+  const user = env.AFTERLOOP_NAMESPACE;
+  await redisOf(env).call("acl", "setuser", user, "on", ">secret", `~${user}:*`, "+get");
+  const url = env.AFTERLOOP_REDIS_URL.replace("//", `//${user}:secret@`);
+  const { loop } = await loopOf({ ...env, AFTERLOOP_REDIS_URL: url });
+  expect((await loop.lessons({ stage: "autofix" })).text).toContain("protected paths");
+});
+
 it("TLS names the server, for a proxy to route by", async (context) => {
   const names = new Set();
   const proxy = createServer({

@@ -14,7 +14,13 @@ export class ViewReads {
       const keys: string[] = [];
       const values = Promise.resolve().then(() => {
         if (this.#open?.keys === keys) this.#open = undefined;
-        return this.#connection.use((redis) => redis.mget(keys));
+        return this.#connection.use((redis) =>
+          redis.mget(keys).catch((error) => {
+            // A reader's ACL may allow GET alone.
+            if (!error.message.startsWith("NOPERM")) throw error;
+            return Promise.all(keys.map((one) => redis.get(one)));
+          }),
+        );
       });
       this.#open = { project, keys, values };
     }
