@@ -24,6 +24,9 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
   mendIdleTimer();
   const sockets = new Set<net.Socket>();
   const life = new AbortController();
+  const dropConnections = (cause: Error): void => {
+    for (const socket of sockets) socket.destroy(cause);
+  };
   const { sasl } = settings;
   const tokens = sasl?.mechanism === "oauthbearer" ? tokenSource(sasl) : undefined;
   let tokenFailure: unknown;
@@ -37,7 +40,7 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
       } catch (error) {
         tokenFailure = error;
         // A connection is now halfway through its handshake, where kafkajs would begin it again.
-        for (const socket of sockets) socket.destroy(error as Error);
+        dropConnections(error as Error);
         throw error;
       }
     },
@@ -79,7 +82,7 @@ export function createClient(settings: KafkaSettings, logger: Logger): Client {
     forgetToken: () => tokens?.forget(),
     destroy() {
       life.abort();
-      for (const socket of sockets) socket.destroy(new Error("the client is closed"));
+      dropConnections(new Error("the client is closed"));
     },
   };
 }
