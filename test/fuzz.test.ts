@@ -1,6 +1,9 @@
 // Damaged input gives a result or a plain error: never a crash or a hang.
 import { createRequire } from "node:module";
+import { gzipSync } from "node:zlib";
 import { signatureOf } from "@afterloop/failures";
+import { compressFrameSync } from "lz4-napi";
+import { compressSync as snappy } from "snappy";
 import { expect, it } from "vitest";
 import { batchOf } from "../libs/kafka/src/record-batch.js";
 import { seeded } from "./support/random.js";
@@ -16,7 +19,28 @@ function damaged(bytes) {
   return copy;
 }
 
-it("record batches", async () => {
+const int32 = (value) => Buffer.from(value.toString(16).padStart(8, "0"), "hex");
+const xerial = (block) =>
+  Buffer.concat([Buffer.from("\x82SNAPPY\0", "latin1"), int32(1), int32(1), int32(block.length), block]);
+/** One stored block, since Node 20 cannot write zstd. */
+const zstd = (body) =>
+  Buffer.concat([
+    Buffer.from("28b52ffd0000", "hex"),
+    int32(8 * body.length + 1)
+      .reverse()
+      .subarray(0, 3),
+    body,
+  ]);
+
+it.for([
+  ["plain", 0, (body) => body],
+  ["in a transaction", 0x10, (body) => body],
+  ["in gzip", 1, gzipSync],
+  ["in snappy", 2, snappy],
+  ["in Java's snappy", 2, (body) => xerial(snappy(body))],
+  ["in lz4", 3, compressFrameSync],
+  ["in zstd", 4, zstd],
+])("record batches, %s", async ([, attributes, compress]) => {
   const require = createRequire(import.meta.url);
   const [{ RecordBatch }, Record] = ["v0", "record/v0"].map((path) =>
     require(`kafkajs/src/protocol/recordBatch/${path}`),
@@ -25,19 +49,22 @@ it("record batches", async () => {
   const records = values.map((value, offsetDelta) =>
     Record({ offsetDelta, key: "k", value, headers: offsetDelta ? { a: "b" } : {} }),
   );
-  const { buffer } = await RecordBatch({ records, lastOffsetDelta: 3 });
+  const { buffer: plain } = await RecordBatch({ records, lastOffsetDelta: 3, producerId: 1 });
+  const buffer = Buffer.concat([plain.subarray(0, 61), compress(plain.subarray(61))]);
+  buffer.writeInt32BE(buffer.length - 12, 8);
+  buffer.writeInt16BE(attributes, 21);
+  const aborted = [{ producerId: 0n, firstOffset: 0 }];
   const read = (bytes) =>
-    batchOf({ partition: 0, aborted: [], bytes }, { from: 0, maxBytes: 1e6, unwanted: new Set([7]) });
+    batchOf({ partition: 0, aborted, bytes }, { from: 0, maxBytes: 1e6, unwanted: new Set([7]) });
   expect((await read(buffer)).records.map(({ value }) => value?.toString() ?? null)).toEqual(values);
 
+  const sizeOf = ({ records }) =>
+    records.reduce((sum, { key, value }) => sum + (key?.length ?? 0) + (value?.length ?? 0), 0);
   const outcomes = new Set();
-  for (let left = 20_000; left > 0; left--) {
-    const bytes = damaged(Buffer.concat([buffer, buffer]));
-    const sizeOf = ({ records }) =>
-      records.reduce((sum, { key, value }) => sum + (key?.length ?? 0) + (value?.length ?? 0), 0);
+  for (let left = 3000; left > 0; left--) {
     outcomes.add(
-      await read(bytes).then(
-        (batch) => (sizeOf(batch) <= bytes.length ? "read" : "grew"),
+      await read(damaged(Buffer.concat([buffer, buffer]))).then(
+        (batch) => (sizeOf(batch) <= 2 * plain.length ? "read" : "grew"),
         ({ name }) => name,
       ),
     );

@@ -41,5 +41,9 @@ export async function decompress(type: number, input: Buffer): Promise<Buffer> {
   loaded[type] ??= await LOADERS[type]?.();
   const codec = loaded[type];
   if (!codec) throw new Error(`a record batch has the unknown compression type ${type}`);
-  return codec(input);
+  try {
+    return codec(input);
+  } catch (cause) {
+    throw new Error("the broker sent a record batch that cannot be decompressed", { cause });
+  }
 }

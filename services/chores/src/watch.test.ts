@@ -1,0 +1,30 @@
+import { allProjections, loadSettings } from "@afterloop/app";
+import { parseLive } from "@afterloop/events";
+import { publish } from "@afterloop/projection";
+import { engineOf, MemoryLog, MemoryStore, PROJECT, silentLogger } from "@afterloop/projection/testing";
+import { expect, it } from "vitest";
+import { watch } from "./watch.js";
+
+it.for([
+  [false, [1, 1, 1]],
+  [true, [1, 2, 2]],
+])("where views trail their stamp (%s), a project that moved once is attended to %j times", async (row) => {
+  const [viewsTrail, expected] = row;
+  const settings = loadSettings({ env: {}, cwd: import.meta.dirname });
+  const store = Object.assign(new MemoryStore(), { viewsTrail });
+  const ports = { log: new MemoryLog(), store, logger: silentLogger };
+  const signal = { type: "review.signal", run: "r1", axes: ["types"] };
+  await publish(ports.log, [parseLive(signal, { project: PROJECT, now: ports.log.now })]);
+  await engineOf(
+    allProjections(settings).filter(({ name }) => name === "lessons"),
+    ports,
+  ).catchUp();
+
+  const [attended, afterEachRound, stop] = [[], [], new AbortController()];
+  const attend = async (project) => attended.push(project) && Number.POSITIVE_INFINITY;
+  const chore = { name: "counter", follows: () => ["lessons"], attend };
+  await watch(chore, { settings, store, ports: async () => ports }, stop.signal, () => {
+    if (afterEachRound.push(attended.length) === 3) stop.abort();
+  });
+  expect([afterEachRound, new Set(attended)]).toEqual([expected, new Set([PROJECT])]);
+});
