@@ -126,9 +126,10 @@ export class LivePartition {
     this.#auditedAt = performance.now();
     const { ports, generations } = this.#partition.setup;
     if (++this.#audits % AUDITS_PER_LOG_CHECK === 0) generations.doubt(this.#partition.number);
-    for (const lane of lanes.filter(({ stored }) => stored.live)) {
-      const absent = (await ports.store.lostViews?.(lane.stored)) ?? [];
-      const lost = absent.filter(({ view }) => !isEntryView(lane.projection, view));
+    const live = lanes.filter(({ stored }) => stored.live);
+    const absent = await Promise.all(live.map(({ stored }) => ports.store.lostViews?.(stored)));
+    for (const [index, lane] of live.entries()) {
+      const lost = (absent[index] ?? []).filter(({ view }) => !isEntryView(lane.projection, view));
       if (lost.length === 0) continue;
       await lane.restore(lost);
       ports.logger.warn({ count: lost.length, first: lost[0] }, "views were lost, and are written again");

@@ -57,6 +57,14 @@ export class Connection {
     }
   }
 
+  /** Sends this tick's commands in one write, which costs more than a small command does. A Cluster has no one socket. */
+  gather(): void {
+    const socket = "stream" in this.#redis ? this.#redis.stream : undefined;
+    if (!socket || socket.writableCorked) return;
+    socket.cork();
+    process.nextTick(() => socket.uncork());
+  }
+
   run({ text, digest }: Script, keys: string[], values: (string | Buffer)[]): Promise<unknown> {
     const args = [keys.length, ...keys, ...values];
     return this.use((redis) =>

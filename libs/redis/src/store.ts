@@ -88,6 +88,7 @@ export class RedisStore implements Store {
 
   async #lanesOnOneNode(ids: LaneId[]): Promise<StoredLane[]> {
     const keys = ids.map((id) => this.#keys.part(id, "checkpoint"));
+    this.#connection.gather();
     // Leases go by the clock of the lanes' node. A reader that may not ask for it has no use for them.
     const [heads, time] = await Promise.all([
       this.#connection.use((redis) => redis.mget(keys)),
@@ -110,6 +111,7 @@ export class RedisStore implements Store {
   async keep(lanes: readonly StoredLane[]): Promise<boolean> {
     const keys = lanes.map((lane) => this.#keys.lane(lane));
     const calls = this.#cluster ? keys : [keys.flat()];
+    this.#connection.gather();
     return !(await Promise.all(calls.map((some) => this.#connection.run(KEEP, some, [])))).includes(0);
   }
 
@@ -119,6 +121,7 @@ export class RedisStore implements Store {
     pages: [string, string[]][],
   ): Promise<(Buffer | null)[][] | undefined> {
     const fields = pages.flatMap(([project, names]) => names.map((name) => fieldOf(project, name)));
+    this.#connection.gather();
     const found = (await this.#connection.run(LOAD, this.#keys.lane(lane), [stamp, ...fields])) as
       | (Buffer | null)[]
       | null;
@@ -163,6 +166,7 @@ export class RedisStore implements Store {
   async lostViews(lane: LaneId): Promise<ViewId[]> {
     await this.#cluster?.audit(lane);
     const key = this.#keys.part(lane, "views");
+    this.#connection.gather();
     return this.#connection.use(async (redis) => {
       const [cursor, members] = await redis.sscan(
         key,
@@ -173,6 +177,7 @@ export class RedisStore implements Store {
       this.#cursors.set(key, cursor);
       const ids = members.map(viewIdOf);
       const keys = ids.map(({ project, view }) => this.#keys.view(project, view));
+      this.#connection.gather();
       if (keys.length === 0 || (!this.#cluster && (await redis.exists(keys)) === keys.length)) return [];
       const found = await Promise.all(keys.map((view) => redis.exists(view)));
       return ids.filter((_, index) => found[index] === 0);
