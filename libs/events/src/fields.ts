@@ -111,8 +111,9 @@ const isShort = (value: unknown): value is string =>
   typeof value === "string" && value.length <= MAX_NAME_LENGTH;
 const isCleanCode = memoized((word) => PLAIN_CODE.test(word) && scrub(word) === word);
 
-const isName = (value: unknown): boolean =>
-  isShort(value) && (HEX_ID.test(value) || (PLAIN_NAME.test(value) && scrub(value) === value));
+const isCleanName = memoized((word) => PLAIN_NAME.test(word) && scrub(word) === word);
+
+const isName = (value: unknown): boolean => isShort(value) && (HEX_ID.test(value) || isCleanName(value));
 const isCode = (value: unknown): boolean => isShort(value) && isCleanCode(value);
 const isCount = (value: unknown): boolean =>
   Number.isInteger(value) && (value as number) >= 0 && (value as number) <= 1e15;
