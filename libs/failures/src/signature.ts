@@ -46,15 +46,6 @@ type Reading = Pick<Signature, "kind" | "subject" | "line" | "isUnformatted">;
 
 /** One cause has one id, whatever the harness, the shell, the operands and the rest of the line. */
 export function signatureOf(failure: Failure): Signature {
-  const signature = ofEvents.get(failure) ?? readFailure(failure);
-  if (Object.isFrozen(failure)) ofEvents.set(failure, signature);
-  return signature;
-}
-
-/** Several projections ask about the same frozen event. They share the answer, so never change one. */
-const ofEvents = new WeakMap<Failure, Signature>();
-
-function readFailure(failure: Failure): Signature {
   const read = readError(failure.error ?? "");
   const flag = read.kind === "unknown_option" ? flagOf(read.subject ?? "") : undefined;
   const words = culpritOf(failure, read.kind === "error" ? undefined : (flag ?? read.subject));
