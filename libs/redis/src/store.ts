@@ -121,7 +121,6 @@ export class RedisStore implements Store {
     pages: [string, string[]][],
   ): Promise<(Buffer | null)[][] | undefined> {
     const fields = pages.flatMap(([project, names]) => names.map((name) => fieldOf(project, name)));
-    this.#connection.gather();
     const found = (await this.#connection.run(LOAD, this.#keys.lane(lane), [stamp, ...fields])) as
       | (Buffer | null)[]
       | null;
