@@ -53,17 +53,20 @@ it.for([
   const buffer = Buffer.concat([plain.subarray(0, 61), compress(plain.subarray(61))]);
   buffer.writeInt32BE(buffer.length - 12, 8);
   buffer.writeInt16BE(attributes, 21);
-  const aborted = [{ producerId: 0n, firstOffset: 0 }];
-  const read = (bytes) =>
-    batchOf({ partition: 0, aborted, bytes }, { from: 0, maxBytes: 1e6, unwanted: new Set([7]) });
-  expect((await read(buffer)).records.map(({ value }) => value?.toString() ?? null)).toEqual(values);
+  const read = (bytes, producerId) =>
+    batchOf(
+      { partition: 0, aborted: [{ producerId, firstOffset: 0 }], bytes },
+      { from: 0, maxBytes: 1e6, unwanted: new Set([7]) },
+    );
+  expect((await read(buffer, 0n)).records.map(({ value }) => value?.toString() ?? null)).toEqual(values);
+  expect((await read(buffer, 1n)).records).toHaveLength(attributes === 0x10 ? 0 : values.length);
 
   const sizeOf = ({ records }) =>
     records.reduce((sum, { key, value }) => sum + (key?.length ?? 0) + (value?.length ?? 0), 0);
   const outcomes = new Set();
   for (let left = 3000; left > 0; left--) {
     outcomes.add(
-      await read(damaged(Buffer.concat([buffer, buffer]))).then(
+      await read(damaged(Buffer.concat([buffer, buffer])), pick([0n, 1n])).then(
         (batch) => (sizeOf(batch) <= 2 * plain.length ? "read" : "grew"),
         ({ name }) => name,
       ),

@@ -32,7 +32,7 @@ export interface Signature {
   kind: Kind;
   /** What was run, such as `npm run lint`; or the tool, if it is no shell. */
   head: string[];
-  /** The whole of the command that is to blame. */
+  /** The whole of the command that is to blame. It is one of `workOf`'s arrays only until that is given other lines. */
   words?: string[];
   /** The word that a known cause is about, the template of an `error`'s line, or what sort of `work` it is. */
   subject?: string;

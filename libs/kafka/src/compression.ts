@@ -1,4 +1,5 @@
 import { gunzipSync } from "node:zlib";
+import { messageOf } from "@afterloop/events";
 
 type Decompress = (input: Buffer) => Buffer;
 
@@ -44,6 +45,6 @@ export async function decompress(type: number, input: Buffer): Promise<Buffer> {
   try {
     return codec(input);
   } catch (cause) {
-    throw new Error("the broker sent a record batch that cannot be decompressed", { cause });
+    throw new Error(`the broker sent a record batch that cannot be decompressed: ${messageOf(cause)}`);
   }
 }
