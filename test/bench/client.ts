@@ -216,11 +216,12 @@ export async function idle({ tiny }) {
           .split(" ")
           .slice(13, 15)
           .reduce((sum, ticks) => sum + Number(ticks), 0);
-      await sleep(15_000);
+      // Within its first minute, V8 compacts the heap that the start left, which is no cost of idling.
+      await sleep(45_000);
       const before = used();
-      await sleep(30_000);
-      return (used() - before) / 30;
+      await sleep(90_000);
+      return (used() - before) / 90;
     });
-    row(`Idle serve, % of a core (${backend})`, "< 2", percent, "over 30 s");
+    row(`Idle serve, % of a core (${backend})`, "< 2", percent, "over 90 s, after the first minute");
   }
 }
