@@ -64,10 +64,12 @@ it.for([
   const sizeOf = ({ records }) =>
     records.reduce((sum, { key, value }) => sum + (key?.length ?? 0) + (value?.length ?? 0), 0);
   const outcomes = new Set();
-  for (let left = 3000; left > 0; left--) {
+  const isCompressed = (attributes & 0x07) !== 0;
+  for (let left = isCompressed ? 3000 : 20_000; left > 0; left--) {
+    const bytes = damaged(Buffer.concat([buffer, buffer]));
     outcomes.add(
-      await read(damaged(Buffer.concat([buffer, buffer])), pick([0n, 1n])).then(
-        (batch) => (sizeOf(batch) <= 2 * plain.length ? "read" : "grew"),
+      await read(bytes, pick([0n, 1n])).then(
+        (batch) => (sizeOf(batch) <= (isCompressed ? 2 * plain.length : bytes.length) ? "read" : "grew"),
         ({ name }) => name,
       ),
     );
