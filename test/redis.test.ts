@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { createServer } from "node:tls";
+import tls from "node:tls";
 import { startRedisGroup } from "@afterloop/infra";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { failOver } from "./faults/replicated.js";
 import { backendSuite, checkpoint, lane } from "./support/backend-suite.js";
 import {
@@ -24,11 +24,46 @@ const groupOf = (kind) =>
   });
 const viewOf = async (env) => (await portsOf(env)).store.view(PROJECT, "v");
 
+/** Each has its group announce the nodes as localhost for one test, and gives the variables to find them by. */
+const BY_NAME = {
+  async sentinel({ env, nodes, watchers: [watcher] }) {
+    const sentinel = (line) => watcher.cli("sentinel", ...line.split(" "));
+    for (const setting of ["resolve-hostnames", "announce-hostnames"])
+      await sentinel(`config set ${setting} yes`);
+    // One Sentinel never reaches this quorum, so it starts no failover.
+    await sentinel(`monitor named localhost ${nodes[0].port} 9`);
+    onTestFinished(() => sentinel("remove named"));
+    await sentinel(`set named auth-pass ${new URL(env.AFTERLOOP_REDIS_URL).password}`);
+    return {
+      AFTERLOOP_REDIS_SENTINEL_NAME: "named",
+      AFTERLOOP_REDIS_SENTINEL_HOSTS: `127.0.0.1:${watcher.port}`,
+    };
+  },
+  async cluster({ nodes }) {
+    const set = (...setting) => Promise.all(nodes.map((node) => node.cli("config", "set", ...setting)));
+    await set("cluster-announce-hostname", "localhost", "cluster-preferred-endpoint-type", "hostname");
+    onTestFinished(() => set("cluster-preferred-endpoint-type", "ip"));
+    await expect.poll(() => nodes[5].cli("cluster", "slots")).not.toContain("?");
+    return { AFTERLOOP_REDIS_CLUSTER: `localhost:${nodes[5].port}` };
+  },
+};
+
 describe.for(["valkey", "sentinel", "cluster"])("Redis as %s", (kind) => {
   const groupFor = groupOf(kind);
   const envOf = (context) => ({ ...deployment(context), ...groupFor(context).env });
   if (kind !== "cluster") backendSuite(envOf);
   if (kind === "valkey") return;
+
+  it("names each node that it is led to, for a proxy to route by", async (context) => {
+    const group = groupFor(context);
+    const env = { ...envOf(context), ...(await BY_NAME[kind](group)) };
+    const connect = vi.spyOn(tls, "connect");
+    onTestFinished(() => connect.mockRestore());
+    await viewOf(env);
+    const named = connect.mock.calls.flat().filter(({ host }) => host === "localhost");
+    expect(new Set(named.map(({ servername }) => servername))).toEqual(new Set(["localhost"]));
+    expect(group.nodes.slice(0, 3).some(({ port }) => named.some((one) => one.port === port))).toBe(true);
+  });
 
   it("feeds the gate, and gets back a view that a failover lost", async (context) => {
     const [env, { nodes }] = [envOf(context), groupFor(context)];
@@ -159,7 +194,7 @@ it("a reader whose ACL allows only GET has its lessons", async (context) => {
 
 it("TLS names the server, for a proxy to route by", async (context) => {
   const names = new Set();
-  const proxy = createServer({
+  const proxy = tls.createServer({
     SNICallback: (name, done) => names.add(name) && done(new Error("no such server")),
   });
   await once(proxy.listen(0, "localhost"), "listening");

@@ -43,6 +43,8 @@ export interface RedisGroup {
   servers: Server[];
   /** The primaries and replicas of Sentinel or a Cluster. */
   nodes: RedisNode[];
+  /** The Sentinels. */
+  watchers?: RedisNode[];
 }
 
 /** Sentinel is a primary, a replica and three watchers; a Cluster three primaries with a replica each. Both demand TLS and a password. */
@@ -114,6 +116,7 @@ export async function startRedisGroup(folder: string, kind: RedisKind = "plain")
     },
     servers: [primary, replica, ...watchers].map(({ server }) => server),
     nodes: [primary, replica],
+    watchers,
   };
 }
 

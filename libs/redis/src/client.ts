@@ -28,11 +28,27 @@ export function addressOf({ url, sentinel, cluster }: RedisSettings): string {
   return sentinel ? `the Sentinel group ${sentinel.name}` : new URL(url).host;
 }
 
+/** Node sends no server name unless it is told one, and proxies route by it. */
+const serverNameOf = (host: string): ConnectionOptions =>
+  isIP(host.replace(/[[\]]/g, "")) ? {} : { servername: host };
+
+function addressIn(key: string): Address {
+  const colon = key.lastIndexOf(":");
+  return { host: key.slice(0, colon), port: Number(key.slice(colon + 1)) };
+}
+
 export function clientFor({ url, ca, sentinel, cluster }: RedisSettings): Client {
   const { protocol, hostname, username, password } = new URL(url);
   const tls: ConnectionOptions | undefined = protocol === "rediss:" ? { ca } : undefined;
+  const tlsTo = (host: string): ConnectionOptions | undefined => tls && { ...tls, ...serverNameOf(host) };
+  // ioredis has no TLS options for each node, but connects with all that `natMap` gives for one that it finds.
   if (cluster) {
-    return new Cluster(cluster, {
+    const nodeAt = (address: Address): Address & { tls?: ConnectionOptions } => ({
+      ...address,
+      tls: tlsTo(address.host),
+    });
+    return new Cluster(cluster.map(nodeAt), {
+      natMap: (key) => nodeAt(addressIn(key)),
       enableOfflineQueue: false,
       clusterRetryStrategy: pauseBefore,
       maxRedirections: 4,
@@ -48,17 +64,15 @@ export function clientFor({ url, ca, sentinel, cluster }: RedisSettings): Client
       },
     });
   }
-  // Node sends no server name unless it is told one, and proxies route by it.
-  const named =
-    tls && !sentinel && !isIP(hostname.replace(/[[\]]/g, "")) ? { ...tls, servername: hostname } : tls;
   return new Redis(url, {
     ...TIMEOUTS,
-    tls: named,
+    tls: sentinel ? tls : tlsTo(hostname),
     ...(sentinel && {
       name: sentinel.name,
       sentinels: sentinel.hosts,
       sentinelPassword: sentinel.password,
       sentinelTLS: tls,
+      natMap: (key: string) => ({ ...addressIn(key), ...serverNameOf(addressIn(key).host) }),
       enableTLSForSentinelMode: Boolean(tls),
       sentinelRetryStrategy: pauseBefore,
       sentinelCommandTimeout: DISCOVERY_MS,
