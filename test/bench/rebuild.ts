@@ -1,5 +1,5 @@
 import { deepStrictEqual, ok } from "node:assert";
-import { cpSync, mkdirSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "libsql";
 import { PUBLIC_VIEW, publicKeys, releasedBuild, viewsAsReleased } from "../support/released.js";
@@ -81,6 +81,7 @@ async function onEmbedded(releasedBinary, source, { repeats }) {
   const template = await logOnly(source, "current", (env) =>
     withBackend(env, async (backend) => (await backend.ports()).log.setUp()),
   );
+  const logMegabytes = statSync(fileOf(template)).size / 2 ** 20;
   let turn = 0;
   const { current } = await race(repeats, {
     async current() {
@@ -100,7 +101,7 @@ async function onEmbedded(releasedBinary, source, { repeats }) {
     },
   });
   rmSync(template.AFTERLOOP_DATA, { recursive: true });
-  return { released, current };
+  return { released, current, logMegabytes };
 }
 
 function reportSpeed(backend, { released, current }) {
@@ -127,5 +128,7 @@ export async function rebuild(context) {
     current.stored / (events / 1e6),
     `the release: ${short(released.stored / (events / 1e6))}; ${short((1024 * current.stored) / PROJECTS)} KB per project`,
   );
-  reportSpeed("embedded", await onEmbedded(binary, await large.embedded(), context));
+  const embedded = await onEmbedded(binary, await large.embedded(), context);
+  reportSpeed("embedded", embedded);
+  row("The log in SQLite, MB", "", embedded.logMegabytes, "before any projection's state");
 }
