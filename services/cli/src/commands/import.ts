@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import {
   type App,
   describeMistakes,
@@ -11,6 +10,7 @@ import {
 import { counted, percent, table } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
 import { type Globals, isProjectNamed, tryCatchUp, withApp } from "../context.js";
+import { limitHeapGrowth } from "../heap.js";
 import { print, tell } from "../output.js";
 import { Progress } from "../progress.js";
 import { usageError } from "../usage.js";
@@ -33,8 +33,7 @@ export function run(options: Globals & { since?: number }, paths: string[]): Pro
       onRejected: tell,
       stdin: process.stdin,
       isProjectNamed: isProjectNamed(options),
-      // Nearly all of a transcript is garbage at once, and V8 would let the heap grow to four times what is live.
-      onTranscript: () => setFlagsFromString("--heap-growing-percent=70"),
+      onTranscript: limitHeapGrowth,
       onProgress: (read, total) =>
         progress.show(
           `Importing: ${counted(tally.accepted, "event")}${total ? `, ${percent(read / total)}` : ""}`,

@@ -1,6 +1,7 @@
 import { type Backend, backtest, chooseProjections, lookBack, replay, verifyAll } from "@afterloop/app";
 import { counted, table } from "@afterloop/events";
 import { type Globals, settingsFor, withLog } from "../context.js";
+import { limitHeapGrowth } from "../heap.js";
 import { report } from "../output.js";
 import { withFoldProgress } from "../progress.js";
 import { usageError } from "../usage.js";
@@ -14,6 +15,7 @@ interface Options extends Globals {
 
 export function run(options: Options): Promise<number> {
   if (options.with === "") throw usageError("--with needs the path of a settings file");
+  limitHeapGrowth();
   return withLog(options, ({ backend }) => {
     if (options.verify) return verify(options, backend);
     if (options.with !== undefined) return compare(options, backend);
