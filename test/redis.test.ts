@@ -24,7 +24,7 @@ const groupOf = (kind) =>
   });
 const viewOf = async (env) => (await portsOf(env)).store.view(PROJECT, "v");
 
-/** Each has its group announce the nodes as localhost for one test, and gives the variables to find them by. */
+/** Each leads one test's client to the nodes as localhost, and gives the variables for it. */
 const BY_NAME = {
   async sentinel({ env, nodes, watchers: [watcher] }) {
     const sentinel = (line) => watcher.cli("sentinel", ...line.split(" "));
@@ -63,6 +63,14 @@ describe.for(["valkey", "sentinel", "cluster"])("Redis as %s", (kind) => {
     const named = connect.mock.calls.flat().filter(({ host }) => host === "localhost");
     expect(new Set(named.map(({ servername }) => servername))).toEqual(new Set(["localhost"]));
     expect(group.nodes.slice(0, 3).some(({ port }) => named.some((one) => one.port === port))).toBe(true);
+  });
+
+  it("sends no server name to a node that it knows by its address", async (context) => {
+    const connect = vi.spyOn(tls, "connect");
+    onTestFinished(() => connect.mockRestore());
+    await viewOf(envOf(context));
+    const unnamed = connect.mock.calls.flat().filter(({ host }) => host === "127.0.0.1");
+    expect(new Set(unnamed.map(({ servername }) => servername))).toEqual(new Set([undefined]));
   });
 
   it("feeds the gate, and gets back a view that a failover lost", async (context) => {

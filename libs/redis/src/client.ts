@@ -41,7 +41,8 @@ export function clientFor({ url, ca, sentinel, cluster }: RedisSettings): Client
   const { protocol, hostname, username, password } = new URL(url);
   const tls: ConnectionOptions | undefined = protocol === "rediss:" ? { ca } : undefined;
   const tlsTo = (host: string): ConnectionOptions | undefined => tls && { ...tls, ...serverNameOf(host) };
-  // ioredis has no TLS options for each node, but connects with all that `natMap` gives for one that it finds.
+  // For a node that it finds, ioredis connects with all that `natMap` gives. A Cluster reads that as the
+  // node's options; Sentinel reads it as TLS options, and lays `tls` over it, so `tls` must hold no name.
   if (cluster) {
     const nodeAt = (address: Address): Address & { tls?: ConnectionOptions } => ({
       ...address,
