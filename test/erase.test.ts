@@ -1,9 +1,12 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { loadSettings, openApp, unspool } from "@afterloop/app";
 import { TOPICS } from "@afterloop/events";
 import kafkajs from "kafkajs";
 import Sqlite from "libsql";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { spool } from "../libs/app/src/hooks/spool.js";
 import {
   afterloop,
   BACKENDS,
@@ -161,6 +164,24 @@ describe.each(BACKENDS)("erase (%s)", (backend) => {
     await expect.poll(lessons).toMatchObject([{ count: 3 }]);
     await expect.poll(async () => JSON.parse(await get("/readyz"))).toEqual({ ready: true, problems: [] });
     expect(await json(env, ["replay", "--verify"])).toMatchObject({ ok: true });
+  });
+
+  it("waits for a process that has read a spooled event and has yet to send it", async (context) => {
+    const env = deployment(context, backend);
+    const slow = await openApp(loadSettings({ env, cwd: env.AFTERLOOP_DATA }));
+    onTestFinished(() => slow.close());
+    const file = spool(slow.settings, [{ ...rejection("r"), project: DOOMED, time: Date.now() }]);
+    const append = slow.append.bind(slow);
+    let erasing: Promise<unknown>;
+    vi.spyOn(slow, "append").mockImplementation(async (...args) => {
+      erasing = json(env, ERASE);
+      await expect.poll(() => existsSync(file)).toBe(false);
+      await Promise.race([erasing, sleep(2000)]);
+      return append(...args);
+    });
+    await unspool(slow);
+    await erasing;
+    expect((await afterloop(env, ["dump"])).stdout).not.toContain(MARK);
   });
 
   it("also reaches the generation of another afterloop.yaml", async (context) => {

@@ -1,5 +1,5 @@
 // The process that hooks start. It sends what they spool, and exits once they have been quiet for a while.
-import { existsSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { constants, getPriority, setPriority } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gateSettings, locate } from "@afterloop/config";
@@ -8,11 +8,12 @@ import type { Logger } from "@afterloop/projection";
 import type { App } from "../app.js";
 import { HARNESSES } from "../harnesses.js";
 import { Snapshot } from "../snapshot/file.js";
+import { keepFresh } from "./claim.js";
 import { openForHook, sendAndRefresh } from "./sender.js";
 import { firedAt, forgetOldAdvice, problemFile } from "./spool.js";
 import { spoolTranscripts } from "./transcripts.js";
 import { spooledFiles } from "./unspool.js";
-import { CLAIM_MS, type Errand, wake } from "./wake.js";
+import { type Errand, wake } from "./wake.js";
 
 /** Long enough for a transcript to catch up with its hooks, so that their calls are sent in order. */
 const LOOK_MS = 250;
@@ -70,10 +71,7 @@ async function work(): Promise<boolean> {
 }
 
 setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
-setInterval(
-  () => existsSync(errand.claim) && utimesSync(errand.claim, new Date(), new Date()),
-  CLAIM_MS / 10,
-);
+keepFresh(errand.claim);
 const goesOn = await work().catch(() => false);
 rmSync(errand.claim, { force: true });
 if (goesOn) wake(place(), gateSettings(place()));

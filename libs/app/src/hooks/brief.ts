@@ -4,9 +4,10 @@ import type { Answer } from "@afterloop/importers";
 import { deliver } from "@afterloop/lessons";
 import { type Briefing, BriefingFile } from "../snapshot/briefing.js";
 import { Snapshot } from "../snapshot/file.js";
+import { take } from "./claim.js";
 import { type Hook, warn } from "./hook.js";
 import { journal } from "./record.js";
-import { claimFile, take } from "./wake.js";
+import { claimFile } from "./wake.js";
 
 /**
  * From the snapshot if it will do, and else from the store. After a failure any snapshot will do. With none, only

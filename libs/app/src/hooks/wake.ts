@@ -1,13 +1,11 @@
 // One background process for each project and destination. It keeps its claim fresh for as long as it lives.
-import { existsSync, statSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type GateSettings, locate } from "@afterloop/config";
 import { hash, Snapshot } from "../snapshot/file.js";
+import { take } from "./claim.js";
 import { type Hook, warn } from "./hook.js";
 import { spoolFolder } from "./spool.js";
-
-/** A claim this old is a killed process's. */
-export const CLAIM_MS = 20_000;
 
 /** What a background process is started with. */
 export interface Errand extends Pick<Hook, "flags" | "cwd"> {
@@ -37,16 +35,4 @@ export function wake({ flags, cwd, program }: Errand, settings: GateSettings): v
     })
     .on("error", (error) => warn("background", error))
     .unref();
-}
-
-/** Two processes can both take over a lapsed claim. They then do the same work, which counts once. */
-export function take(claim: string): boolean {
-  const held = statSync(claim, { throwIfNoEntry: false });
-  if (held && Math.abs(Date.now() - held.mtimeMs) < CLAIM_MS) return false;
-  try {
-    writeFileSync(claim, "", { flag: held ? "w" : "wx" });
-    return true;
-  } catch {
-    return false;
-  }
 }
