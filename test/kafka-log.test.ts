@@ -386,6 +386,32 @@ describe("follow", () => {
     await expect.poll(reported).toEqual(["1", "2"]);
   });
 
+  it.for([
+    ["REBALANCE_IN_PROGRESS", "syncGroup"],
+    ["UNKNOWN_MEMBER_ID", "syncGroup"],
+    ["UNKNOWN_MEMBER_ID", "joinGroup"],
+  ])("joins anew when, after %s, the answer to %s is lost", async ([refusal, call], context) => {
+    const { log, append } = world(context, { sessionTimeoutMs: 3000 });
+    await append(["a"]);
+    const reader = follow(log);
+    await expect.poll(() => reader.texts).toEqual(["a"]);
+
+    const broker = inside("broker").prototype;
+    const { errorCodes, createErrorFromCode } = inside("protocol/error");
+    const real = broker[call];
+    onTestFinished(() => vi.restoreAllMocks());
+    vi.spyOn(broker, call).mockImplementationOnce(async function (request) {
+      await real.call(this, request);
+      throw new kafkajs.KafkaJSConnectionError("read ECONNRESET");
+    });
+    const { code } = errorCodes.find(({ type }) => type === refusal);
+    vi.spyOn(broker, "heartbeat").mockRejectedValueOnce(createErrorFromCode(code));
+    const syncs = vi.spyOn(broker, "syncGroup");
+    await expect.poll(() => syncs.mock.settledResults.map(({ type }) => type)).toContain("fulfilled");
+    await append(["b"]);
+    await expect.poll(() => reader.texts).toEqual(["a", "b"]);
+  });
+
   it("rejects with the reader's own failure", async (context) => {
     const { log, append } = world(context);
     await append(["a"]);

@@ -1,5 +1,5 @@
 import { withDeadline } from "@afterloop/projection";
-import type { Consumer, Kafka } from "kafkajs";
+import kafkajs, { type Consumer, type Kafka } from "kafkajs";
 
 /** How often the idle consumer looks whether a heartbeat is due, and so how long leaving may wait. */
 const TICK_MS = 1000;
@@ -20,12 +20,14 @@ interface Options {
 export class Membership {
   readonly #consumer: Consumer;
   readonly #topic: string;
+  readonly #longestSilenceMs: number;
   #reported = "";
   #left = false;
   #joining: Promise<void> = Promise.resolve();
 
   constructor(kafka: Kafka, { topic, groupId, sessionTimeoutMs }: Options) {
     this.#topic = topic;
+    this.#longestSilenceMs = sessionTimeoutMs + JOIN_TIMEOUT_MS;
     this.#consumer = kafka.consumer({
       groupId,
       allowAutoTopicCreation: false,
@@ -46,10 +48,37 @@ export class Membership {
       consumer.pause([{ topic }]);
       onAssign(payload.memberAssignment[topic] ?? []);
     });
+    this.#watchRejoins((reason) => onFailure(new kafkajs.KafkaJSError(reason)));
     await consumer.connect();
     await consumer.subscribe({ topics: [topic] });
     if (!this.#left) this.#joining = consumer.run({ autoCommit: false });
     await this.#joining;
+  }
+
+  /**
+   * kafkajs does not take up a rejoin that a lost connection has cut short. It goes on with heartbeats for a
+   * share that it was never told, which then no member reads; or it stays out of the group, and sends nothing.
+   */
+  #watchRejoins(fail: (reason: string) => void): void {
+    const consumer = this.#consumer;
+    let knowsShare = false;
+    let silence: NodeJS.Timeout | undefined;
+    const heard = (): void => {
+      clearTimeout(silence);
+      silence = setTimeout(fail, this.#longestSilenceMs, "lost touch with the consumer group").unref();
+    };
+    consumer.on(consumer.events.REQUEST, ({ payload }) => {
+      if (payload.apiName !== "JoinGroup") return;
+      knowsShare = false;
+      heard();
+    });
+    consumer.on(consumer.events.GROUP_JOIN, () => {
+      knowsShare = true;
+      heard();
+    });
+    consumer.on(consumer.events.HEARTBEAT, () =>
+      knowsShare ? heard() : fail("the consumer group's assignment was lost on its way"),
+    );
   }
 
   /** Copies positions to the group, where lag monitors look. They are never read back as truth. */
