@@ -389,8 +389,9 @@ describe("follow", () => {
   it.for([
     ["REBALANCE_IN_PROGRESS", "syncGroup"],
     ["UNKNOWN_MEMBER_ID", "syncGroup"],
+    ["NOT_COORDINATOR_FOR_GROUP", "joinGroup"],
     ["UNKNOWN_MEMBER_ID", "joinGroup"],
-  ])("joins anew when, after %s, the answer to %s is lost", async ([refusal, call], context) => {
+  ])("joins anew when, after %s, a connection drops during %s", async ([refusal, call], context) => {
     const { log, append } = world(context, { sessionTimeoutMs: 3000 });
     await append(["a"]);
     const reader = follow(log);
@@ -401,7 +402,8 @@ describe("follow", () => {
     const real = broker[call];
     onTestFinished(() => vi.restoreAllMocks());
     vi.spyOn(broker, call).mockImplementationOnce(async function (request) {
-      await real.call(this, request);
+      // A SyncGroup arrives and loses its answer; a JoinGroup never arrives.
+      if (call === "syncGroup") await real.call(this, request);
       throw new kafkajs.KafkaJSConnectionError("read ECONNRESET");
     });
     const { code } = errorCodes.find(({ type }) => type === refusal);

@@ -63,21 +63,19 @@ export class Membership {
     const consumer = this.#consumer;
     let knowsShare = false;
     let silence: NodeJS.Timeout | undefined;
-    const heard = (): void => {
+    const heard = (isAssigned: boolean): void => {
+      knowsShare = isAssigned;
       clearTimeout(silence);
       silence = setTimeout(fail, this.#longestSilenceMs, "lost touch with the consumer group").unref();
     };
+    consumer.on(consumer.events.REBALANCING, () => heard(false));
+    // Not every rejoin is announced. This event comes with a request's answer.
     consumer.on(consumer.events.REQUEST, ({ payload }) => {
-      if (payload.apiName !== "JoinGroup") return;
-      knowsShare = false;
-      heard();
+      if (["JoinGroup", "SyncGroup"].includes(payload.apiName)) heard(false);
     });
-    consumer.on(consumer.events.GROUP_JOIN, () => {
-      knowsShare = true;
-      heard();
-    });
+    consumer.on(consumer.events.GROUP_JOIN, () => heard(true));
     consumer.on(consumer.events.HEARTBEAT, () =>
-      knowsShare ? heard() : fail("the consumer group's assignment was lost on its way"),
+      knowsShare ? heard(true) : fail("a rejoin of the consumer group was cut short"),
     );
   }
 

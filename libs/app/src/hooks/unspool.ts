@@ -1,18 +1,12 @@
-import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AfterloopError, type Event, groupBy, messageOf, parseImported } from "@afterloop/events";
 import type { App, CatchUp } from "../app.js";
-import { isHeld, keepFresh, take } from "./claim.js";
-import { type Destination, endingOf, filesIn, spoolFolder } from "./spool.js";
+import { type Destination, endingOf, filesIn } from "./spool.js";
 import { spoolTranscripts } from "./transcripts.js";
 
 const FILES_PER_PUBLISH = 200;
 const SERVER_LOOK_MS = 5000;
-const SENDERS_LOOK_MS = 50;
-/** Ends the name of a claim that is held from before a process reads the spool's files until it has sent them. */
-const SENDING = ".sending";
 
 interface Spooled {
   path: string;
@@ -30,30 +24,9 @@ export async function unspool(app: App): Promise<void> {
   await sendSpool(app);
 }
 
-/** For an erasure, which a later copy of an event would outlive: also waits for whoever else has read the same files. */
-export async function unspoolForGood(app: App): Promise<void> {
-  await unspool(app);
-  const claims = filesIn(app.settings, () => SENDING);
-  while (claims.some(isHeld)) await sleep(SENDERS_LOOK_MS);
-}
-
 /** A file is removed only once its events are durable. Two processes may send the same one: its ids count once. */
 export async function sendSpool(app: App): Promise<void> {
   const paths = spooledFiles(app.settings);
-  if (paths.length === 0) return;
-  const claim = join(spoolFolder(app.settings), randomUUID() + SENDING);
-  take(claim);
-  const timer = keepFresh(claim);
-  try {
-    await sendFiles(app, paths);
-  } finally {
-    clearInterval(timer);
-    for (const one of filesIn(app.settings, () => SENDING))
-      if (one === claim || !isHeld(one)) rmSync(one, { force: true });
-  }
-}
-
-async function sendFiles(app: App, paths: string[]): Promise<void> {
   const forbidden = new Map<string | undefined, unknown>();
   while (paths.length > 0) {
     const batch = paths.splice(0, FILES_PER_PUBLISH).flatMap((path) => read(path, app));
