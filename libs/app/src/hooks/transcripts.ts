@@ -6,6 +6,7 @@ import type { Logger } from "@afterloop/projection";
 import { LRUCache } from "lru-cache";
 import { SOURCES } from "../sources.js";
 import { addTo, type Followed, notesOf, readNote } from "./following.js";
+import { whileInFlight } from "./in-flight.js";
 import { type Owner, spool } from "./spool.js";
 
 /** A session that is resumed after this is read from its start again. */
@@ -28,10 +29,12 @@ export async function spoolTranscripts(
       const size = statSync(followed.path, { throwIfNoEntry: false })?.size ?? followed.size;
       if (size !== followed.size) {
         const calls = await newCalls(note, followed, size, settings.project);
-        const { spooled } = readNote(note);
-        const unseen = calls.filter(({ id }) => !spooled.has(id));
-        if (unseen.length > 0) spool(settings, unseen);
-        addTo(note, { spooled: unseen.map(({ id }) => id), size });
+        await whileInFlight(settings, () => {
+          const { spooled } = readNote(note);
+          const unseen = calls.filter(({ id }) => !spooled.has(id));
+          if (unseen.length > 0) spool(settings, unseen);
+          addTo(note, { spooled: unseen.map(({ id }) => id), size });
+        });
       } else if (age > FOLLOWED_MS) {
         rmSync(note, { force: true });
       }

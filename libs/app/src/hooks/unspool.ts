@@ -2,6 +2,7 @@ import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AfterloopError, type Event, groupBy, messageOf, parseImported } from "@afterloop/events";
 import type { App, CatchUp } from "../app.js";
+import { awaitInFlight, whileInFlight } from "./in-flight.js";
 import { type Destination, endingOf, filesIn } from "./spool.js";
 import { spoolTranscripts } from "./transcripts.js";
 
@@ -24,9 +25,21 @@ export async function unspool(app: App): Promise<void> {
   await sendSpool(app);
 }
 
+/** Also sees that no other process sends a copy later. One may be spooling it in the first round, and sending it in the second. */
+export async function unspoolAndWait(app: App): Promise<void> {
+  for (const round of [unspool, sendSpool]) {
+    await round(app);
+    await awaitInFlight(app.settings);
+  }
+}
+
 /** A file is removed only once its events are durable. Two processes may send the same one: its ids count once. */
 export async function sendSpool(app: App): Promise<void> {
   const paths = spooledFiles(app.settings);
+  if (paths.length > 0) await whileInFlight(app.settings, () => sendFiles(app, paths));
+}
+
+async function sendFiles(app: App, paths: string[]): Promise<void> {
   const forbidden = new Map<string | undefined, unknown>();
   while (paths.length > 0) {
     const batch = paths.splice(0, FILES_PER_PUBLISH).flatMap((path) => read(path, app));

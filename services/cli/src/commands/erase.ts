@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import { countEvents, erase, unspoolForGood } from "@afterloop/app";
+import { countEvents, erase, unspoolAndWait } from "@afterloop/app";
 import { counted, storedName } from "@afterloop/events";
 import { type Globals, withLog } from "../context.js";
 import { report, tell } from "../output.js";
@@ -17,7 +17,7 @@ export function run(options: Globals & { session?: string; yes?: boolean }): Pro
     const { backend } = app;
     const subject = { project: backend.settings.project, session };
     const name = session ? `session ${session} of ${subject.project}` : subject.project;
-    await unspoolForGood(app);
+    await unspoolAndWait(app);
     const events = await countEvents((await backend.ports()).log, subject);
     if (!options.yes && !(await agrees(`Erase ${name}, with ${counted(events, "event")}, for good?`))) {
       tell("Nothing was erased.");
