@@ -62,16 +62,37 @@ export function deployment({ skip }, backend = "streaming") {
 }
 
 /** These would lead a command out of the test's own folders. */
-const OF_THIS_MACHINE = /^(AFTERLOOP_|CLAUDE_(PROJECT|CONFIG)_DIR$|(CODEX|GEMINI_CLI|XDG_CONFIG)_HOME$)/;
+const OF_THIS_MACHINE =
+  /^(AFTERLOOP_|CLAUDE_(PROJECT|CONFIG)_DIR$|(CODEX|GEMINI_CLI|XDG_(CONFIG|DATA))_HOME$)/;
 
-/** Starts a program with no Afterloop variable but those given. It ends with the test at the latest. */
+let home: string | undefined;
+
+/** A throw-away home folder, which all programs of the running test share. */
+export function testHome() {
+  if (!home) {
+    home = temporaryFolder();
+    onTestFinished(() => {
+      home = undefined;
+    });
+  }
+  return home;
+}
+
+/**
+ * Starts a program with no Afterloop variable but those given, and with the test's home unless it is given
+ * another. It ends with the test at the latest.
+ */
 export function start(program, args, { env = {}, input = "", cwd = tmpdir() } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !OF_THIS_MACHINE.test(name));
-  // Loading this machine's certificates doubles a start of Node, and only an installer needs them.
-  const certificates = program === "npm" ? {} : { NODE_EXTRA_CA_CERTS: undefined };
+  // Only npm needs the real home, for its cache and settings, and this machine's certificates, whose loading
+  // doubles a start of Node.
+  const isolation =
+    program === "npm"
+      ? { XDG_CONFIG_HOME: testHome() }
+      : { HOME: testHome(), NODE_EXTRA_CA_CERTS: undefined };
   const child = spawn(program, args, {
     cwd,
-    env: { ...Object.fromEntries(inherited), ...certificates, ...env },
+    env: { ...Object.fromEntries(inherited), ...isolation, ...env },
   });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
@@ -111,7 +132,8 @@ export async function serve(env, args = []) {
 }
 
 export async function backendOf(env, overrides) {
-  const backend = await openBackend(loadSettings({ env, overrides, cwd: tmpdir() }), silentLogger);
+  const settings = loadSettings({ env: { HOME: testHome(), ...env }, overrides, cwd: tmpdir() });
+  const backend = await openBackend(settings, silentLogger);
   onTestFinished(() => backend.close());
   return backend;
 }
@@ -124,7 +146,8 @@ export async function portsOf(env, overrides) {
 export async function loopOf(env, settings) {
   const logs = [];
   const note = (_, message) => logs.push(message);
-  const loop = await connect({ env, settings, logger: { debug() {}, info: note, warn: note, error: note } });
+  const logger = { debug() {}, info: note, warn: note, error: note };
+  const loop = await connect({ env: { HOME: testHome(), ...env }, settings, logger });
   onTestFinished(() => loop.close());
   return { loop, logs };
 }
