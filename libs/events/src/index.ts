@@ -15,6 +15,8 @@ export { AfterloopError, type ErrorCode, messageOf } from "./errors.js";
 export { CUT_MARK, name as storedName, projectName, time as timeField } from "./fields.js";
 export { groupBy } from "./group-by.js";
 export { memoized } from "./memo.js";
+export { giveWay, mapPaced, shouldGiveWay } from "./pace.js";
+export { type JsonLimits, parseJsonPaced } from "./paced-json.js";
 export { parseImported, parseLive, typeNamed } from "./parse.js";
 export { matchesProject, valueFor } from "./project-pattern.js";
 export { REDACTED, scrub } from "./scrub.js";

@@ -1,0 +1,173 @@
+// `JSON.parse` cannot be stopped, and would take seconds and a gigabyte for a body full of `{},`. Here it is
+// given only short pieces, and only after the values have been counted.
+import { AfterloopError } from "./errors.js";
+import { giveWay, shouldGiveWay } from "./pace.js";
+
+const PIECE_BYTES = 16 * 1024;
+/** No protocol that Afterloop speaks has more, and copying a larger object is slow. */
+const MAX_MEMBERS = 10_000;
+
+const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, LETTER_U] = [
+  ...'"\\,:[]{}u',
+].map((character) => character.charCodeAt(0));
+const SPACES = [..." \t\r\n"].map((character) => character.charCodeAt(0));
+const BYTE_ORDER_MARK = "efbbbf";
+
+export interface JsonLimits {
+  nesting: number;
+  /** Of one list. By default there is no limit. */
+  entries?: number;
+  /** Told of values before they are built, a number of them at a time. It throws to refuse them. */
+  onValues(count: number): void;
+}
+
+/**
+ * The lists, objects and strings that are longer than a piece, by where they start. Each has the positions of its
+ * opening, of the places where it can be cut, and of its closing.
+ */
+type Outline = Map<number, number[]>;
+
+/** Gives what `JSON.parse` does. Rejects with BAD_REQUEST or TOO_LARGE, in which the text is called `name`. */
+export async function parseJsonPaced(json: Buffer, name: string, limits: JsonLimits): Promise<unknown> {
+  const bytes = json.toString("hex", 0, 3) === BYTE_ORDER_MARK ? json.subarray(3) : json;
+  try {
+    const outline = await outlineOf(bytes, name, limits);
+    return await new Builder(bytes, outline).read(0, bytes.length);
+  } catch (error) {
+    if (error instanceof SyntaxError)
+      throw new AfterloopError("BAD_REQUEST", `${name} is not one valid JSON value`);
+    throw error;
+  }
+}
+
+async function outlineOf(bytes: Buffer, name: string, limits: JsonLimits): Promise<Outline> {
+  const { nesting, entries = Number.POSITIVE_INFINITY, onValues } = limits;
+  const outline: Outline = new Map();
+  /** Those of all the values that are open. `opened` has the index at which each value's own begin. */
+  const marks: number[] = [];
+  const opened: number[] = [];
+  let [at, values, isInString] = [0, 0, false];
+
+  function open(): void {
+    opened.push(marks.push(at) - 1);
+  }
+
+  function close(): void {
+    const first = opened.pop();
+    if (first === undefined) throw new SyntaxError();
+    const start = marks[first] as number;
+    const parts = marks.length - first;
+    if (bytes[start] === OPEN_LIST && parts > entries)
+      throw new AfterloopError("TOO_LARGE", `${name} has a list of more than ${entries} entries`);
+    if (bytes[start] === OPEN_OBJECT && parts > 2 * MAX_MEMBERS)
+      throw new AfterloopError("TOO_LARGE", `${name} has an object of more than ${MAX_MEMBERS} members`);
+    if (at - start > PIECE_BYTES) outline.set(start, marks.slice(first).concat(at));
+    marks.length = first;
+  }
+
+  function scanPiece(): void {
+    for (const end = Math.min(at + PIECE_BYTES, bytes.length); at < end; at++) {
+      const byte = bytes[at];
+      if (byte === QUOTE) {
+        isInString = !isInString;
+        if (isInString) open();
+        else close();
+      } else if (isInString) {
+        if (byte === BACKSLASH) at += bytes[at + 1] === LETTER_U ? 5 : 1;
+      } else if (byte === COMMA || byte === COLON) {
+        if (opened.length === 0) throw new SyntaxError();
+        if (byte === COMMA) values++;
+        else if (bytes[marks.at(-1) as number] === COLON) throw new SyntaxError();
+        marks.push(at);
+      } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
+        if (opened.length === nesting)
+          throw new AfterloopError("BAD_REQUEST", `${name} nests more than ${nesting} deep`);
+        open();
+        values++;
+      } else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) {
+        close();
+      }
+    }
+  }
+
+  while (at < bytes.length) {
+    if (at > 0 && shouldGiveWay()) await giveWay();
+    // A string can be cut before any byte that does not continue a character in UTF-8.
+    while (isInString && (bytes[at] as number) >> 6 === 0b10) at++;
+    if (isInString) marks.push(at);
+    scanPiece();
+    onValues(values);
+    values = 0;
+  }
+  if (opened.length > 0) throw new SyntaxError();
+  return outline;
+}
+
+/** Puts the long values together from their pieces. Every method rejects with a SyntaxError on invalid JSON. */
+class Builder {
+  readonly #bytes: Buffer;
+  readonly #outline: Outline;
+
+  constructor(bytes: Buffer, outline: Outline) {
+    this.#bytes = bytes;
+    this.#outline = outline;
+  }
+
+  /** The one value between these positions. */
+  async read(from: number, to: number): Promise<unknown> {
+    if (from > 0 && shouldGiveWay()) await giveWay();
+    const start = this.#skipSpaces(from);
+    const marks = this.#outline.get(start);
+    if (!marks) return JSON.parse(this.#bytes.toString("utf8", start, to));
+    const end = marks.at(-1) as number;
+    if (this.#skipSpaces(end + 1) !== to) throw new SyntaxError();
+    if (this.#bytes[start] === QUOTE) return this.#readString(marks);
+    const isList = this.#bytes[start] === OPEN_LIST;
+    this.#expect(end, isList ? CLOSE_LIST : CLOSE_OBJECT);
+    if (this.#skipSpaces(start + 1) === end) return isList ? [] : {};
+    return isList ? this.#readList(marks) : this.#readObject(marks);
+  }
+
+  async #readString([start = 0, ...ends]: number[]): Promise<string> {
+    let [text, from] = ["", start + 1];
+    for (const to of ends) {
+      if (shouldGiveWay()) await giveWay();
+      text += JSON.parse(`"${this.#bytes.toString("utf8", from, to)}"`);
+      from = to;
+    }
+    return text;
+  }
+
+  async #readList(marks: number[]): Promise<unknown[]> {
+    const list: unknown[] = [];
+    for (let index = 0; index < marks.length - 1; index++) {
+      const [before, after] = marks.slice(index, index + 2) as [number, number];
+      if (index > 0) this.#expect(before, COMMA);
+      list.push(await this.read(before + 1, after));
+    }
+    return list;
+  }
+
+  async #readObject(marks: number[]): Promise<object> {
+    const members: [string, unknown][] = [];
+    for (let index = 0; index < marks.length - 1; index += 2) {
+      const [before, colon, after] = marks.slice(index, index + 3) as [number, number, number];
+      if (index > 0) this.#expect(before, COMMA);
+      this.#expect(colon, COLON);
+      const key = await this.read(before + 1, colon);
+      if (typeof key !== "string") throw new SyntaxError();
+      members.push([key, await this.read(colon + 1, after)]);
+    }
+    return Object.fromEntries(members);
+  }
+
+  #expect(at: number, byte: number | undefined): void {
+    if (this.#bytes[at] !== byte) throw new SyntaxError();
+  }
+
+  #skipSpaces(from: number): number {
+    let at = from;
+    while (SPACES.includes(this.#bytes[at] as number)) at++;
+    return at;
+  }
+}
