@@ -11,22 +11,22 @@ import { loadSettings } from "./settings/load.js";
 
 /** Stored views are built again only when `logic` or `settings` changes, so `views` may not change without one. */
 const RECORDED = {
-  "own-rules-tools": { logic: "884d04d6bac39a49", settings: "63e1bd41", views: "f608fa7929cbeb5f" },
-  "own-rules-pipeline": { logic: "80b13bfc452fe3a4", settings: "14df52d7", views: "29ed397900f8cf72" },
-  alerts: { logic: "c4c5b35438a94431", settings: "74234e98", views: "721b67662d5dfe67" },
-  ci: { logic: "1f89db33a19c6c02", settings: "490a3a7d", views: "ee3150fed9dc3833" },
-  reviews: { logic: "a51a84fc8cc66a47", settings: "74234e98", views: "1e6c07846a122675" },
-  "own-rules-turns": { logic: "37dd128d07ff6d5d", settings: "bef893f2", views: "23e839e464d22c6e" },
-  advice: { logic: "977340153a75dd4d", settings: "74234e98", views: "e234282c6eb1cb2a" },
-  mistakes: { logic: "81ed22e4a78b4b54", settings: "490a3a7d", views: "0ed87baa1b227ece" },
-  diagnostics: { logic: "705cb5ff13b8e3f5", settings: "a2ee26b2", views: "583b1a09bee201ed" },
-  lessons: { logic: "5239efd78631516b", settings: "f16a2e2a", views: "4306e295da821918" },
-  "session-lessons": { logic: "1f1a4a435598b6ac", settings: "f16a2e2a", views: "177a3c1323112282" },
-  effects: { logic: "a1248d3850593ba6", settings: "74234e98", views: "6e3e4d056035ab0d" },
-  "session-effects": { logic: "aab7627f8d060689", settings: "74234e98", views: "e3d985c21487e296" },
-  redirects: { logic: "eb3ac97e1bb0faa1", settings: "2249ef44", views: "a59344a82328596f" },
-  tiers: { logic: "b6dec2caa2c7e76f", settings: "debe9093", views: "4005e1964a3e30aa" },
-  retro: { logic: "990e401c8317a755", settings: "8289fced", views: "1f5793da41461633" },
+  "own-rules-tools": { logic: "26a2c26ce4ea027e", settings: "63e1bd41", views: "f608fa7929cbeb5f" },
+  "own-rules-pipeline": { logic: "125342f4ea0edcf0", settings: "14df52d7", views: "29ed397900f8cf72" },
+  alerts: { logic: "c46c7684023b99c6", settings: "74234e98", views: "7e4c159517bd5b9f" },
+  ci: { logic: "3e97965fa580fcb8", settings: "490a3a7d", views: "ee3150fed9dc3833" },
+  reviews: { logic: "61bcb1f464616bba", settings: "74234e98", views: "fa538f22c7690f18" },
+  "own-rules-turns": { logic: "e2ba19fdfe6cedc7", settings: "bef893f2", views: "23e839e464d22c6e" },
+  advice: { logic: "8787285f96cd0245", settings: "74234e98", views: "d388e92645fad275" },
+  mistakes: { logic: "d22f64ca3fbb04ce", settings: "490a3a7d", views: "3b4cfe194b763f9e" },
+  diagnostics: { logic: "507a750493ba40d8", settings: "a2ee26b2", views: "583b1a09bee201ed" },
+  lessons: { logic: "f3aab3683fffdcec", settings: "f16a2e2a", views: "4306e295da821918" },
+  "session-lessons": { logic: "7a3147eab2087cc0", settings: "f16a2e2a", views: "177a3c1323112282" },
+  effects: { logic: "0f9ae12c315fbe2e", settings: "74234e98", views: "6e3e4d056035ab0d" },
+  "session-effects": { logic: "794bdc23aa2b01cc", settings: "74234e98", views: "e3d985c21487e296" },
+  redirects: { logic: "0e1b08949bcfa3ac", settings: "2249ef44", views: "fe11d91a5dc579bc" },
+  tiers: { logic: "67748c966c726f6e", settings: "debe9093", views: "781ac3cdddc96dc8" },
+  retro: { logic: "999b748f423abb51", settings: "8289fced", views: "1f5793da41461633" },
 };
 
 const START = Date.parse("2025-01-06T09:00:00Z");
@@ -324,3 +324,39 @@ it.for(PROJECTIONS)("the views of $name change only with its version or settings
       : `${name} has a new version or other default settings: paste this row into RECORDED\n"${name}": ${JSON.stringify(found)},\n`;
   expect(found, advice).toEqual(recorded);
 });
+
+it.for(PROJECTIONS)(
+  "a clock that is 400 days ahead takes nothing from $name, and is corrected",
+  async (projection) => {
+    const ports = { log: new MemoryLog(), store: new MemoryStore(), logger: silentLogger };
+    const write = async (events) => {
+      ports.log.now = Math.max(...events.map(({ time }) => time));
+      await publish(ports.log, events);
+      await engineOf(projection, ports).catchUp();
+      return new Map(ports.store.contents);
+    };
+    const [first, second] = LOG.map((events) => events.filter(({ project }) => project === "acme/api"));
+    const before = await write(first);
+    const oneOfEachType = [...new Map(second.map((event) => [event.type, event])).values()].filter(
+      ({ type }) => type !== "finding.unmuted",
+    );
+    const during = await write(
+      oneOfEachType.map((event) => ({
+        ...event,
+        id: `wrong-${event.id}`,
+        time: START + 400 * DAY_MS,
+        ...(event.session && { session: "wrong" }),
+        ...(event.run && { run: "wrong" }),
+      })),
+    );
+    const shrunk = [...before].filter(([key, json]) => (during.get(key)?.length ?? 0) < 0.9 * json.length);
+    expect(shrunk.map(([key]) => key)).toEqual([]);
+
+    const after = JSON.stringify([...(await write(second))]);
+    const times = [
+      ...(after.match(/\b1\d{12}\b/g) ?? []).map(Number),
+      ...(after.match(/\b20\d\d-\d\d-\d\d/g) ?? []).map(Date.parse),
+    ];
+    expect(Math.max(...times)).toBeLessThanOrEqual(ports.log.now);
+  },
+);

@@ -91,9 +91,12 @@ export function isFarAhead(time: number, now: number): boolean {
   return time > now + DAY_MS;
 }
 
+/** A decision is dated after the one that it replaces, which a wrong clock may have put far ahead. */
+const DECISION = /^(rule|mistake|finding)\./;
+
 export function validate(type: EventType, fields: Fields, now: number): Event {
   const event = (readQuickly(type, fields) ?? readStrictly(type, fields)) as Event;
-  if (isFarAhead(event.time, now)) {
+  if (isFarAhead(event.time, now) && !DECISION.test(type)) {
     throw invalid(`${type}: "time" ${new Date(event.time).toISOString()} is more than a day in the future`);
   }
   return event;

@@ -9,7 +9,7 @@ import {
 } from "@afterloop/events";
 
 /** Raise it when the engine sorts records or lays out state differently. */
-const ENGINE_VERSION = 2;
+const ENGINE_VERSION = 3;
 
 /** Names one entry of a project's state, and carries the type of its value. */
 export type Key<Value> = string & { readonly value?: Value };
@@ -25,7 +25,10 @@ export interface ReadableState {
 
 /** One project's state. Values are plain JSON. A value from `get` may be changed in place, then `set`. */
 export interface State extends ReadableState {
-  /** The latest time of any event that this projection has seen in the project, the one in hand included. */
+  /**
+   * The latest time of any event that this projection has seen in the project, the one in hand included. It follows
+   * a jump only once that is believed, so it can be behind the event. End a window here, never at an event's time.
+   */
   readonly clock: number;
   /** Unless it is set again, the entry leaves once the clock has gone on by `lifetimeMs`, or a sixteenth more. */
   set<Value>(key: Key<Value>, value: Value, lifetimeMs?: number): void;
@@ -60,7 +63,10 @@ export interface Projection<Type extends EventType = EventType, Settings = unkno
   views: readonly string[];
   /** Each entry of this kind also has a view, named as its key. It leaves with the entry, or `ttlMs` after its last change. */
   entryViews?: { kind: string; ttlMs(settings: Settings): number };
-  /** Sees each id once per project, in log order, which need not be the order of event time. The event is frozen. */
+  /**
+   * Each id takes effect once per project, in log order, which need not be the order of event time. The event is
+   * frozen. If its time proves wrong, its effect is undone and it comes again with a better one.
+   */
   apply(state: State, event: Event<Type>, settings: Settings): void;
   /** Undefined deletes the view. Empty state must give that, or an erased project would keep its key. */
   render(state: ReadableState, view: string, settings: Settings): View | undefined;

@@ -25,7 +25,7 @@ export interface DeadLetter extends Place {
 
 export interface Decoded {
   /** `index` is that of the record. `earlier` is for the id lane to fill in: the types that the event's id has come with before. */
-  events: { event: Event; index: number; offset: number; earlier?: EventType[] }[];
+  events: { event: Event; index: number; offset: number; writtenAt: number; earlier?: EventType[] }[];
   /** With a type, a letter concerns only the projections that handle it. */
   letters: { letter: DeadLetter; type?: EventType }[];
   /** Offsets of earlier dead letters that have since been dealt with. */
@@ -108,7 +108,7 @@ export async function decodeRecords(
       const detail = `the project belongs on partition ${home}; ${fix}set partitioner=murmur2_random in librdkafka clients such as confluent-kafka`;
       refuse(offset, { project, reason: "wrong_partition", detail }, type);
     } else {
-      sorted.events.push({ event: result, index, offset, earlier: undefined });
+      sorted.events.push({ event: result, index, offset, writtenAt: record.timestamp, earlier: undefined });
     }
   });
   return sorted;

@@ -1,5 +1,7 @@
+import { advance, type Clock, type Written } from "./clock.js";
 import type { Key, State } from "./contract.js";
 import { checksumOf, type Entry, Page } from "./page.js";
+import type { Doubt } from "./redating.js";
 
 /** The page that says which others there are. */
 export const CONTENTS_PAGE = "";
@@ -8,8 +10,14 @@ const ENTRIES_PER_PAGE = 16;
 /** Expiry is rounded up to this share of a lifetime, so that entries leave in a few sweeps and not one by one. */
 const SWEEPS_PER_LIFETIME = 16;
 
+/** Begins the keys of the entries that the engine keeps during a doubt. */
+const OWN = "~";
+/** Begins the key of an entry's copy from before the doubt. The copy is null if there was no such entry. */
+const BEFORE = `${OWN}before:`;
+
 interface Contents {
-  clock: number;
+  time: Clock;
+  doubt?: Doubt;
   /** Pages are numbered below this. Some numbers may be free. */
   pages: number;
   /** The page that takes new entries. */
@@ -17,7 +25,9 @@ interface Contents {
 }
 
 function contentsOf(page: Buffer | null): Contents {
-  return page ? JSON.parse(page.toString()) : { clock: 0, pages: 0 };
+  // An earlier version's page has a bare `clock`. It is read until that generation is replaced.
+  const { clock = 0, ...contents } = page ? JSON.parse(page.toString()) : { clock: 0, pages: 0 };
+  return { time: { time: clock, present: 0 }, ...contents };
 }
 
 /**
@@ -34,6 +44,9 @@ export class ProjectState implements State {
   readonly #changed = new Set<Page>();
   #earliest = Number.POSITIVE_INFINITY;
   #hasMoved = false;
+  #lifetimesStart = 0;
+  /** True while an event is folded during a doubt. */
+  #savesEntries = false;
 
   static pagesListedIn(contents: Buffer | null): string[] {
     return Array.from({ length: contentsOf(contents).pages }, (_, name) => String(name));
@@ -51,7 +64,19 @@ export class ProjectState implements State {
   }
 
   get clock(): number {
-    return this.#contents.clock;
+    return this.#contents.time.time;
+  }
+
+  get time(): Clock {
+    return this.#contents.time;
+  }
+
+  get doubt(): Doubt | undefined {
+    return this.#contents.doubt;
+  }
+
+  set doubt(doubt: Doubt | undefined) {
+    this.#contents.doubt = doubt;
   }
 
   get size(): number {
@@ -59,25 +84,23 @@ export class ProjectState implements State {
   }
 
   get<Value>(key: Key<Value>): Value | undefined {
+    // The caller may change the value in place.
+    if (this.#savesEntries) this.#save(key);
     return this.#find(key)?.entry[1] as Value | undefined;
   }
 
   set<Value>(key: Key<Value>, value: Value, lifetimeMs?: number): void {
-    const { page, entry } = this.#find(key) ?? this.#add(key);
-    entry[1] = value;
-    this.#changed.add(page);
+    if (this.#savesEntries) this.#save(key);
     if (lifetimeMs === undefined) {
-      if (entry.length > 2) entry.pop();
+      this.#put(key, value);
       return;
     }
     const step = Math.ceil(lifetimeMs / SWEEPS_PER_LIFETIME);
-    const expires = Math.ceil((this.clock + lifetimeMs) / step) * step;
-    entry[2] = expires;
-    page.earliest = Math.min(page.earliest, expires);
-    this.#earliest = Math.min(this.#earliest, expires);
+    this.#put(key, value, Math.ceil((this.#lifetimesStart + lifetimeMs) / step) * step);
   }
 
   delete(key: Key<unknown>): void {
+    if (this.#savesEntries) this.#save(key);
     const found = this.#find(key);
     if (!found) return;
     const { page, entry } = found;
@@ -98,15 +121,40 @@ export class ProjectState implements State {
   }
 
   /** Call it before each event. */
-  advanceTo(time: number): void {
+  advanceTo(written: Written): void {
     this.#hasMoved = true;
-    this.#contents.clock = Math.max(time, this.clock);
+    this.#savesEntries = this.doubt !== undefined;
+    advance(this.time, written);
+    // What is set during a jump must not leave at the moment when the jump is believed.
+    this.#lifetimesStart = Math.max(this.clock, Math.min(written.event.time, written.writtenAt));
+  }
+
+  /** With `undo`, the clock and every entry go back to what they were before the doubt. Gives the keys of those entries. */
+  endDoubt({ undo }: { undo: boolean }): string[] {
+    const undone: string[] = [];
+    if (undo && this.doubt) this.#contents.time = this.doubt.before;
+    this.doubt = undefined;
+    for (const own of this.keys().filter((key) => key.startsWith(OWN))) {
+      if (undo && own.startsWith(BEFORE)) {
+        const [key, saved] = [own.slice(BEFORE.length), this.get<Entry | null>(own)];
+        if (saved) this.#put(...saved);
+        else this.delete(key);
+        undone.push(key);
+      }
+      this.delete(own);
+    }
+    return undone;
   }
 
   /** Call it after each event, which may have renewed an entry. Gives the keys of those that have left, if any. */
   sweep(): string[] | undefined {
+    const expired = this.clock > this.#earliest ? this.#deleteExpired() : undefined;
+    this.#savesEntries = false;
+    return expired;
+  }
+
+  #deleteExpired(): string[] {
     const time = this.clock;
-    if (time <= this.#earliest) return undefined;
     const expired: string[] = [];
     this.#earliest = Number.POSITIVE_INFINITY;
     for (const page of this.#pages) {
@@ -132,6 +180,23 @@ export class ProjectState implements State {
     this.#changed.clear();
     this.#hasMoved = false;
     return changes;
+  }
+
+  #put(key: string, value: unknown, expires?: number): void {
+    const { page, entry } = this.#find(key) ?? this.#add(key);
+    entry[1] = value;
+    this.#changed.add(page);
+    if (expires === undefined) {
+      if (entry.length > 2) entry.pop();
+      return;
+    }
+    entry[2] = expires;
+    page.earliest = Math.min(page.earliest, expires);
+    this.#earliest = Math.min(this.#earliest, expires);
+  }
+
+  #save(key: string): void {
+    if (!this.#find(BEFORE + key)) this.#put(BEFORE + key, structuredClone(this.#find(key)?.entry ?? null));
   }
 
   #find(key: string): { page: Page; entry: Entry } | undefined {

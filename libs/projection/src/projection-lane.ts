@@ -4,6 +4,7 @@ import type { DeadLetter, Decoded } from "./decode.js";
 import { type Cache, Lane } from "./lane.js";
 import type { Ports } from "./ports.js";
 import { CONTENTS_PAGE, ProjectState } from "./project-state.js";
+import { doubtLongJump, keepWhileInDoubt, type Logged, undoWrongJump } from "./redating.js";
 import { type Rendered, Rendering, render } from "./rendering.js";
 import type { Checkpoint, StoredLane, ViewId } from "./store.js";
 import { allOrNothing } from "./trial.js";
@@ -165,11 +166,18 @@ export class ProjectionLane extends Lane<ProjectState> {
     });
   }
 
-  #apply(state: ProjectState, { event, offset }: Entry, settings: unknown): boolean {
+  #apply(state: ProjectState, logged: Logged, settings: unknown): boolean {
     const { projection } = this;
     const { name, topic } = projection;
+    const { event, offset } = logged;
     if (projection.until !== undefined && event.time > projection.until) return true;
-    state.advanceTo(event.time);
+    const undone = undoWrongJump(state, logged);
+    if (undone) {
+      this.#touchViews(state, undone.keys);
+      if (!undone.events.every((one) => this.#apply(state, one, settings))) return false;
+    }
+    doubtLongJump(state, logged);
+    state.advanceTo(logged);
     try {
       if (this.#triesOnCopies) allOrNothing(state, (trial) => projection.apply(trial, event, settings));
       else projection.apply(state, event, settings);
@@ -180,11 +188,16 @@ export class ProjectionLane extends Lane<ProjectState> {
       this.#refuse({ ...place, project: event.project, reason: "fold_failed", detail });
     }
     const expired = state.sweep();
-    if (expired?.length) {
-      const ofEntries = expired.filter((key) => isEntryView(projection, key));
-      for (const view of [...projection.views, ...ofEntries]) state.touch(view);
-    }
+    if (expired?.length) this.#touchViews(state, expired);
+    keepWhileInDoubt(state, logged);
     return true;
+  }
+
+  /** After the engine itself has changed these entries. */
+  #touchViews(state: ProjectState, keys: string[]): void {
+    const { projection } = this;
+    const ofEntries = keys.filter((key) => isEntryView(projection, key));
+    for (const view of [...projection.views, ...ofEntries]) state.touch(view);
   }
 
   #renderAll(project: string, state: ProjectState): Rendered[] {

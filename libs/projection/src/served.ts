@@ -64,8 +64,9 @@ export async function latestEventTimes(
       const wanted = projects.map((project): [string, string[]] => [project, [CONTENTS_PAGE]]);
       const pages = projects.length > 0 ? await store.load(lane, identityOf(lane), wanted) : [];
       projects.forEach((project, row) => {
-        const { clock } = new ProjectState(pages?.[row]?.[0] ?? null, []);
-        times.set(project, Math.max(clock, times.get(project) ?? 0));
+        const { time, jump } = new ProjectState(pages?.[row]?.[0] ?? null, []).time;
+        const latest = Math.max(time, Math.min(jump?.time ?? 0, Date.now()));
+        times.set(project, Math.max(latest, times.get(project) ?? 0));
       });
     }),
   );

@@ -94,9 +94,11 @@ function hasCode(error: unknown, code: AfterloopError["code"]): boolean {
 
 function read(path: string, app: App): Spooled[] {
   try {
-    const inputs: unknown[] = JSON.parse(readFileSync(path, "utf8"));
+    const inputs: Event[] = JSON.parse(readFileSync(path, "utf8"));
     const context = { project: app.settings.project, now: Date.now() };
-    return [{ path, events: inputs.map((input) => parseImported(input, context)) }];
+    // The hook's clock may have been ahead, and the log refuses an event from the future.
+    const dated = inputs.map((input) => (input.time > context.now ? { ...input, time: context.now } : input));
+    return [{ path, events: dated.map((input) => parseImported(input, context)) }];
   } catch (error) {
     reject(path, error, app);
     return [];

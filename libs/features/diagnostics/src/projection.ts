@@ -71,7 +71,7 @@ function place(state: State, run: Run, isListed: boolean, settings: Thresholds):
   const before = slots.findLastIndex(([time, id]) => (time - run.time || compareText(id, run.id)) < 0);
   slots.splice(before + 1, 0, [run.time, run.id]);
 
-  const oldest = (slots.at(-1) as Slot)[0] - settings.window_days * DAY_MS;
+  const oldest = Math.min((slots.at(-1) as Slot)[0], state.clock) - settings.window_days * DAY_MS;
   while (slots.length > settings.window_runs || (slots[0] as Slot)[0] < oldest) {
     state.delete(runKey((slots.shift() as Slot)[1]));
   }

@@ -30,6 +30,7 @@ export interface ReviewsView {
 }
 
 const COMMENTS = key<Comment[]>("comments");
+const TREND_END = key<number>("end");
 
 export function reviewsProjection(): Projection {
   return defineProjection({
@@ -57,6 +58,7 @@ export function reviewsProjection(): Projection {
         comment.reading ??= { theme: event.theme, advice: event.advice };
       }
       state.set(COMMENTS, comments.sort(byEventTime).slice(-MAX_COMMENTS));
+      state.set(TREND_END, Math.min(comments.at(-1)?.time ?? 0, state.clock));
       state.touch(REVIEWS_VIEW);
     },
     render(state): ReviewsView | undefined {
@@ -66,7 +68,7 @@ export function reviewsProjection(): Projection {
       const groups = [...groupBy(themed, ({ reading }) => reading?.theme ?? "")]
         .sort(([, a], [, b]) => b.length - a.length)
         .slice(0, MAX_THEMES);
-      const newest = comments.at(-1)?.time ?? 0;
+      const newest = state.get(TREND_END) ?? 0;
       return {
         schema_version: 1,
         mistakes: groups.flatMap(([theme, group]) => summaryOf(theme, group, newest) ?? []).sort(byWorth),

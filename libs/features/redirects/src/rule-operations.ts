@@ -71,11 +71,16 @@ async function find(
 }
 
 async function decide(
-  { publish, caller }: Pick<Context, "publish" | "caller">,
+  context: Pick<Context, "publish" | "caller" | "view">,
   type: DecisionType,
   chosen: Rule,
 ): Promise<Decided> {
-  await publish(decisionEvent(type, chosen, caller));
+  const { rules, candidates } = await rulesOf(context);
+  const isChosen = ({ id }: Rule): boolean => id === chosen.id;
+  const earlier = rules.find(isChosen)?.decided_at ?? candidates.find(isChosen)?.decided?.at ?? 0;
+  // Later than the decision before it, whatever the clocks say.
+  const time = Math.max(Date.now(), earlier + 1);
+  await context.publish({ ...decisionEvent(type, chosen, context.caller), time });
   return { id: chosen.id, status: type.replace("rule.", ""), rule: rule.parse(chosen) };
 }
 

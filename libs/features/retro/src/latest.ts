@@ -7,6 +7,7 @@ const RESERVE = 500;
 
 /** The items that closed last, oldest first. */
 const LATEST = key<[closed: number, item: string][]>("latest");
+const WINDOW_END = key<number>("end");
 
 /** `from` and `to` are the item's time of closing, before and after. Undefined is no place in the list. */
 export function relist(
@@ -25,12 +26,13 @@ export function relist(
   }
   if (latest.length > settings.max_items + RESERVE) latest.shift();
   state.set(LATEST, latest);
+  state.set(WINDOW_END, Math.min(latest.at(-1)?.[0] ?? 0, state.clock));
 }
 
 /** The view's items, the latest to close first. */
 export function latestItems(state: ReadableState, settings: RetroRules): string[] {
   const latest = state.get(LATEST) ?? [];
-  const oldest = (latest.at(-1)?.[0] ?? 0) - settings.late_days * DAY_MS;
+  const oldest = (state.get(WINDOW_END) ?? 0) - settings.late_days * DAY_MS;
   const items = latest
     .slice(-settings.max_items)
     .filter((entry) => entry[0] >= oldest)

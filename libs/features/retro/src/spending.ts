@@ -15,7 +15,8 @@ const SPENDING = key<SpendingView>("spending");
 
 export function noteSpending(state: State, { time, tokens }: Event<"analyst.spent">): void {
   const [day, known] = [dayOf(time), state.get(SPENDING)];
-  if (known && known.day > day) return;
+  // A later day that the clock has not reached may be a wrong one, and must not stop today's count.
+  if (known && known.day > day && known.day <= dayOf(state.clock)) return;
   state.set(SPENDING, { schema_version: 1, day, tokens: tokens + (known?.day === day ? known.tokens : 0) });
   state.touch(SPENDING_VIEW);
 }

@@ -38,7 +38,7 @@ export function countTurn(state: State, event: Event<"turn.routed" | "turn.escal
       escalations: 0,
       raised: { low: 0, balanced: 0, high: 0 },
     };
-    const oldest = dayOf(Math.max(0, event.time - HORIZON_DAYS * DAY_MS));
+    const oldest = dayOf(Math.max(0, Math.min(event.time, state.clock) - HORIZON_DAYS * DAY_MS));
     view.days = [...view.days.filter((one) => one.day >= oldest), counts].sort((a, b) =>
       compareText(a.day, b.day),
     );

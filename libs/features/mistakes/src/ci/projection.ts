@@ -12,6 +12,7 @@ const MAX_JOBS = 300;
 const EXAMPLE_LENGTH = 300;
 
 const RUNS = key<{ id: string; time: number }[]>("runs");
+const WINDOW_END = key<number>("end");
 const runKey = (id: string): Key<Run> => key("run", id);
 
 export function ciProjection({ window_days, min_sessions }: Window): Projection {
@@ -66,7 +67,7 @@ export function ciProjection({ window_days, min_sessions }: Window): Projection 
     },
     render(state, _, window) {
       const runs = state.get(RUNS)?.map(({ id }) => state.get(runKey(id)) as Run);
-      return runs && renderCi(runs, window);
+      return runs && renderCi(runs, state.get(WINDOW_END) ?? 0, window);
     },
   });
 }
@@ -77,6 +78,7 @@ function keep(state: State, run: Run): void {
   state.set(runKey(id), run);
   for (const old of runs.splice(0, runs.length - MAX_RUNS)) state.delete(runKey(old.id));
   state.set(RUNS, runs);
+  state.set(WINDOW_END, Math.min(runs.at(-1)?.time ?? 0, state.clock));
   state.touch(CI_VIEW);
 }
 

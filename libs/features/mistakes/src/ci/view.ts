@@ -20,8 +20,7 @@ export interface CiView {
   unread: (Pick<Job, "id" | "time" | "stage" | "failed_at"> & { run: string })[];
 }
 
-export function renderCi(all: Run[], { window_days, min_sessions }: Window): CiView {
-  const newest = all.at(-1)?.time ?? 0;
+export function renderCi(all: Run[], newest: number, { window_days, min_sessions }: Window): CiView {
   const failures = failuresIn(all.filter(({ time }) => time >= newest - window_days * DAY_MS));
   const groups = groupBy(failures, (one) => `ci-${digest(causeOf(one), 8)}`);
   const mistakes = [...groups].map(([id, group]) => summaryOf(id, group, newest, min_sessions));
