@@ -352,12 +352,12 @@ describe("tokens", () => {
 it.for(["/v1/events", "/v1/check"])(
   "agents' reads have room while 300 POSTs to %s are half sent",
   async (path, context) => {
-    const { url } = await serve(deployment(context, "embedded"));
+    const { url, token } = await serve(deployment(context, "embedded"));
     const sockets = Array.from({ length: 300 }, () =>
       connect(Number(new URL(url).port), "127.0.0.1").on("error", () => {}),
     );
     onTestFinished(() => void sockets.map((socket) => socket.destroy()));
-    const head = `POST ${path} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\ncontent-length: 99\r\nexpect: 100-continue\r\n\r\n{`;
+    const head = `POST ${path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer ${token}\r\ncontent-type: application/json\r\ncontent-length: 99\r\nexpect: 100-continue\r\n\r\n{`;
     await Promise.all(sockets.map((socket) => socket.write(head) && once(socket, "data")));
 
     expect((await request(url, "/v1/lessons?stage=autofix")).status).toBe(200);

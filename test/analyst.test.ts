@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, it } from "vitest";
-import { openTab } from "./support/browser.js";
+import { openTab, signInByLink } from "./support/browser.js";
 import {
   afterloop,
   BACKENDS,
@@ -226,9 +226,10 @@ describe("the analyst", () => {
       generalizable_lesson: markup,
     };
     const { env } = await setUp(context, [fails(500), says(answer)]);
-    const { url } = await serve(env);
+    const { url, link } = await serve(env);
     await expect.poll(async () => (await json(env, ["knowledge"])).facts).toHaveLength(1);
     const { page } = await openTab(context);
+    await signInByLink(page, link);
     for (const file of ["retro", "knowledge"]) {
       await page.goto(`${url}/${file}.html`);
       expect(await page.textContent("main")).toContain(markup);

@@ -1,6 +1,6 @@
 import { projectFolder } from "@afterloop/site";
 import { expect, it } from "vitest";
-import { openTab, seriousViolations } from "./support/browser.js";
+import { openTab, seriousViolations, signInByLink } from "./support/browser.js";
 import { afterloop, BACKENDS, deployment, listen, PROJECT, portsOf, serve } from "./support/harness.js";
 import { MASTER, request, team, tokenFor } from "./support/team.js";
 
@@ -172,11 +172,11 @@ it.for(BACKENDS)(
 );
 
 it("updates move nothing, an empty project stays itself, and a silent server is plain", async (context) => {
-  const { url, child } = await serve(deployment(context, "embedded"));
+  const { url, child, link } = await serve(deployment(context, "embedded"));
   const post = (events) => request(url, "/v1/events", undefined, events);
   const { page } = await openTab(context);
   await page.setViewportSize({ width: 1100, height: 500 });
-  await page.goto(url);
+  await signInByLink(page, link);
   await post(failedRun("r1", { project: "other" }));
   await page.waitForResponse((response) => response.url().includes("index.html"));
   expect([await page.textContent("#project"), await page.textContent("main h2")]).toEqual([

@@ -12,6 +12,7 @@ import {
   BACKENDS,
   deployment,
   emit,
+  fetchAsOwner,
   json,
   lessonCounts,
   PROJECT,
@@ -140,7 +141,7 @@ describe.each(BACKENDS)("erase (%s)", (backend) => {
   it("is heeded by a running serve and by the gate, and leaves no trace in files or keys", async (context) => {
     const env = deployment(context, backend);
     const { url } = await serve(env);
-    const get = async (path) => (await fetch(`${url}${path}`)).text();
+    const get = async (path) => (await fetchAsOwner(`${url}${path}`)).text();
     const lessons = async () => JSON.parse(await get(`/v1/lessons?stage=autofix&project=${DOOMED}`)).lessons;
     await loadAll(env);
     await json(doomed(env), ["rules", "add", `${MARK}-old x`, `${MARK}-new x`]);

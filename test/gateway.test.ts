@@ -8,10 +8,12 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import {
   afterloop,
   BACKENDS,
+  bearer,
   deployment,
   json,
   lessonCounts,
   need,
+  ownTokenAt,
   rejection,
   serve,
   temporaryFolder,
@@ -21,7 +23,7 @@ import {
 async function call(url, path, body, headers = {}) {
   const sent = request(url + path, {
     method: body === undefined ? "GET" : "POST",
-    headers: { "content-type": "application/json", ...headers },
+    headers: { "content-type": "application/json", ...bearer(ownTokenAt(url)), ...headers },
   });
   sent
     .on("error", () => {})
@@ -132,12 +134,8 @@ describe("the gateway", () => {
     );
   });
 
-  it("needs a token beyond loopback, which then guards the dashboard too", async (context) => {
+  it("takes a configured token, which guards the dashboard too and is never printed", async (context) => {
     const env = deployment(context, "embedded");
-    expect(await afterloop(env, ["serve", "--host", "0.0.0.0"])).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining("AFTERLOOP_TOKEN"),
-    });
     const { url, output } = await serve({
       ...env,
       AFTERLOOP_TOKEN: "open-sesame",
@@ -156,6 +154,7 @@ describe("the gateway", () => {
       200, 200,
     ]);
     expect(output.stderr).not.toContain("sesame");
+    expect(output.stdout).toBe("");
   });
 
   it("answers 503 and 429 while the broker is away, and is not ready", async (context) => {

@@ -124,10 +124,10 @@ describe.for([claude, codex, gemini, opencode])("$name", (program) => {
 describe.for([claude, codex])("the telemetry of $name", (program) => {
   it("reaches `serve`, and a call that a hook sees too counts once", async (context) => {
     const user = await newUser(context, program);
-    const telemetryUrl = await user.serve();
+    const telemetry = await user.serve();
     const main = shortScript(program).main.filter(({ logs }) => logs.length > 0);
     user.model.play(main);
-    await user.session({ telemetryUrl });
+    await user.session({ telemetry });
 
     // Claude Code's telemetry has no exit code, and it may reach the log before a hook's record does.
     const told = (line) => (program === claude ? line.replace(/^failed \d+/, "failed") : line);
@@ -140,7 +140,7 @@ describe.for([claude, codex])("the telemetry of $name", (program) => {
 
     await adoptAfterloop(user, program);
     user.model.play(main);
-    await user.session({ telemetryUrl });
+    await user.session({ telemetry });
     const calls = (await callsOf(user)).slice(main.length);
     expect(calls.map(lineOf).map(told)).toEqual(expected);
     const log = await logOf(user);

@@ -9,6 +9,7 @@ import {
   BACKENDS,
   BINARY,
   deployment,
+  fetchAsOwner,
   json,
   lessonCounts,
   need,
@@ -192,7 +193,7 @@ describe("the outcome hooks", () => {
     const { url } = await serve(env);
     await hook(env, preUse("python b.py"));
     await expect
-      .poll(async () => (await (await fetch(`${url}/v1/rules`)).json()).rules)
+      .poll(async () => (await (await fetchAsOwner(`${url}/v1/rules`)).json()).rules)
       .toMatchObject([{ stopped: 1 }]);
   });
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
-import { BACKENDS, deployment, rejection, start, temporaryFolder } from "./support/harness.js";
+import { BACKENDS, deployment, rejection, start, temporaryFolder, whenServing } from "./support/harness.js";
 import { request } from "./support/team.js";
 
 /** Declarations take half a minute to build, so the installs of one tree share them. */
@@ -66,8 +66,7 @@ async function runExamplePlugin(app, binary, context) {
     });
     await run("trust");
     const server = start(binary, ["serve", "--port", "0"], { cwd, env });
-    await expect.poll(() => server.output.stderr).toContain('"serving"');
-    const url = /"url":"(.*?)"/.exec(server.output.stderr)[1];
+    const { url } = await whenServing(server, env);
     const failed = {
       type: "custom",
       name: "deploy.finished",

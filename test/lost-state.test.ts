@@ -15,6 +15,7 @@ import {
   deployment,
   emit,
   emptyRedis,
+  fetchAsOwner,
   json,
   lessonCounts,
   need,
@@ -60,12 +61,13 @@ describe("a commit that cannot finish", () => {
       const env = deployment(context);
       const redis = redisOf(env);
       const { url } = await serve(env, ["--only", "lessons"]);
-      const lessons = async () => (await (await fetch(`${url}/v1/lessons?stage=autofix`)).json()).lessons;
+      const lessons = async () =>
+        (await (await fetchAsOwner(`${url}/v1/lessons?stage=autofix`)).json()).lessons;
       // As a producer should, it retries with the same ids: a new server may still be setting its schemas up.
       const post = (events) => {
         const body = JSON.stringify(events.map((event) => ({ ...event, id: event.run })));
         const request = { method: "POST", headers: { "content-type": "application/json" }, body };
-        return expect.poll(async () => (await fetch(`${url}/v1/events`, request)).status).toBe(200);
+        return expect.poll(async () => (await fetchAsOwner(`${url}/v1/events`, request)).status).toBe(200);
       };
       await post(rejections(2));
       await expect.poll(lessons).toMatchObject([{ count: 2 }]);
@@ -141,7 +143,8 @@ describe("lost views", () => {
     await publishAndFold(env, runs("r1", "failed"));
     const { url } = await serve(env);
     await expect.poll(() => readiness(url)).toBe(200);
-    const findingsOf = async (project) => (await fetch(`${url}/v1/findings?project=${project}`)).json();
+    const findingsOf = async (project) =>
+      (await fetchAsOwner(`${url}/v1/findings?project=${project}`)).json();
     const seen = new Set();
     let isReading = true;
     onTestFinished(() => {

@@ -12,7 +12,17 @@ import { resourceFromAttributes } from "@opentelemetry/resources";
 import { LoggerProvider } from "@opentelemetry/sdk-logs";
 import { BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
 import { expect, it, onTestFinished } from "vitest";
-import { afterloop, deployment, json, PROJECT, realData, serve } from "./support/harness.js";
+import {
+  afterloop,
+  bearer,
+  deployment,
+  fetchAsOwner,
+  json,
+  ownTokenAt,
+  PROJECT,
+  realData,
+  serve,
+} from "./support/harness.js";
 import { MASTER, request, team, tokenFor } from "./support/team.js";
 
 const [PROTOBUF, JSON_TYPE] = ["application/x-protobuf", "application/json"];
@@ -44,14 +54,18 @@ function spansOf(resource, ...descriptions) {
 }
 
 async function deliver(Exporter, options, records) {
-  const exporter = new Exporter(options);
+  const exporter = new Exporter({ headers: bearer(ownTokenAt(options.url)), ...options });
   const { code, error } = await new Promise((resolve) => exporter.export(records, resolve));
   await exporter.shutdown();
   expect([code, error]).toEqual([0, undefined]);
 }
 
 async function post(url, body, type = JSON_TYPE, headers = {}) {
-  const response = await fetch(url, { method: "POST", body, headers: { "content-type": type, ...headers } });
+  const response = await fetchAsOwner(url, {
+    method: "POST",
+    body,
+    headers: { "content-type": type, ...headers },
+  });
   const bytes = Buffer.from(await response.arrayBuffer());
   return { status: response.status, type: response.headers.get("content-type"), bytes, text: String(bytes) };
 }
@@ -355,13 +369,13 @@ it("answers in the request's encoding: success, partial success and failure", as
 });
 
 it("has an exporter retry while its room is full, which leaves other writes theirs", async (context) => {
-  const { url } = await serve(deployment(context, "embedded"));
+  const { url, token } = await serve(deployment(context, "embedded"));
   const sockets = Array.from({ length: 32 }, () =>
     connect(Number(new URL(url).port), "127.0.0.1").on("error", () => {}),
   );
   const release = () => void sockets.map((socket) => socket.destroy());
   onTestFinished(release);
-  const head = `POST /v1/logs HTTP/1.1\r\nhost: localhost\r\ncontent-type: ${PROTOBUF}\r\ncontent-length: 9\r\nexpect: 100-continue\r\n\r\n`;
+  const head = `POST /v1/logs HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer ${token}\r\ncontent-type: ${PROTOBUF}\r\ncontent-length: 9\r\nexpect: 100-continue\r\n\r\n`;
   await Promise.all(sockets.map((socket) => socket.write(head) && once(socket, "data")));
   expect((await request(url, "/v1/events", undefined, { type: "session.ended", session: "s" })).status).toBe(
     200,

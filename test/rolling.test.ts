@@ -5,7 +5,7 @@ import { allProjections, verifyAll } from "@afterloop/app";
 import { parseLive } from "@afterloop/events";
 import { publish, recipeOf, statusOf } from "@afterloop/projection";
 import { expect, it, onTestFinished } from "vitest";
-import { backendOf, deployment, redisOf, serve } from "./support/harness.js";
+import { backendOf, deployment, fetchAsOwner, redisOf, serve } from "./support/harness.js";
 
 const PROJECTS = ["a", "b", "c", "d", "e", "f"];
 const HISTORY_ROUNDS = 10_000;
@@ -67,7 +67,7 @@ class Reader {
   async #readAll() {
     const replicas = [...this.replicas];
     const get = async (url) => {
-      const response = await fetch(url);
+      const response = await fetchAsOwner(url);
       if (response.status !== 200) throw new Error(`${url}: ${response.status} ${await response.text()}`);
       return response.json();
     };

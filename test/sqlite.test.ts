@@ -13,6 +13,7 @@ import {
   BINARY,
   deployment,
   emit,
+  fetchAsOwner,
   json,
   lessonCounts,
   loopOf,
@@ -21,6 +22,7 @@ import {
   serve,
   start,
   temporaryFolder,
+  whenServing,
 } from "./support/harness.js";
 
 const MB = 1024 * 1024;
@@ -56,7 +58,8 @@ const statusOf = async (url) => (await fetch(url)).status;
 
 async function post(url, events) {
   const headers = { "content-type": "application/json" };
-  return (await fetch(`${url}/v1/events`, { method: "POST", headers, body: JSON.stringify(events) })).status;
+  return (await fetchAsOwner(`${url}/v1/events`, { method: "POST", headers, body: JSON.stringify(events) }))
+    .status;
 }
 
 describe("the log", () => {
@@ -167,7 +170,8 @@ describe("a data folder that is deleted or replaced", () => {
   it("is created again by a server, which stores and serves what it then accepts", async (context) => {
     const env = deployment(context, "embedded");
     const { url, child, ended } = await serve(env);
-    const lessons = async () => (await (await fetch(`${url}/v1/lessons?stage=autofix`)).json()).lessons;
+    const lessons = async () =>
+      (await (await fetchAsOwner(`${url}/v1/lessons?stage=autofix`)).json()).lessons;
     expect(await post(url, [kick("old"), ...rejections("r1", "r2", "r3")])).toBe(200);
     await expect.poll(lessons).toMatchObject([{ count: 3 }]);
 
@@ -238,9 +242,10 @@ describe("a data folder that is deleted or replaced", () => {
 describe("a full disk", () => {
   async function serveAfter(env, script, wrapper = []) {
     const [program, ...args] = [...wrapper, "sh", "-c", `${script} && exec "$@"`, "sh", process.execPath];
-    const { child, output } = start(program, [...args, BINARY, "serve", "--port", "0"], { env });
-    await expect.poll(() => output.stderr).toContain('"serving"');
-    return { pid: child.pid, url: /"url":"(.*?)"/.exec(output.stderr)[1] };
+    const { child, url } = await whenServing(
+      start(program, [...args, BINARY, "serve", "--port", "0"], { env }),
+    );
+    return { pid: child.pid, url };
   }
 
   it("makes a server unready from the first failed write until writes work", async (context) => {
@@ -339,10 +344,9 @@ describe("a read-only data folder", () => {
     const owner = logOf(env);
     await publish(owner, parsed(...rejections("r0", "r1")));
     const { begin, leftovers } = protect(env);
-    const { child, output, ended } = begin("serve", "--port", "0");
-    await expect.poll(() => output.stderr).toContain('"serving"');
-    const url = /"url":"(.*?)"/.exec(output.stderr)[1];
-    const lessons = async () => (await (await fetch(`${url}/v1/lessons?stage=autofix`)).json()).lessons;
+    const { child, url, ended } = await whenServing(begin("serve", "--port", "0"));
+    const lessons = async () =>
+      (await (await fetchAsOwner(`${url}/v1/lessons?stage=autofix`)).json()).lessons;
     await expect.poll(lessons).toMatchObject([{ count: 2 }]);
     await publish(owner, parsed(rejection("r2")));
     await expect.poll(lessons).toMatchObject([{ count: 3 }]);

@@ -41,13 +41,20 @@ export async function dashboard({ repeats }) {
     const { seconds } = await afterloop(env, "export", site);
     exports[count] = { seconds, megabytes: Number.parseInt(execFileSync("du", ["-sb", site]), 10) / 1e6 };
     if (count === 100) continue;
-    const { child, output } = launch(process.execPath, [BINARY, "serve", "--port", "0"], env);
+    const { child, output } = launch(process.execPath, [BINARY, "serve", "--port", "0"], {
+      ...env,
+      AFTERLOOP_TOKEN: "bench",
+    });
     servers.push(child);
     while (!output.stderr.includes('"serving"')) await sleep(50);
     const url = `${/"url":"(.*?)"/.exec(output.stderr)[1]}/${projectFolder("p7")}index.html`;
     pages[count] = async () => {
       const began = performance.now();
-      if (!(await (await fetch(url)).text()).includes("Runs are failing"))
+      if (
+        !(await (await fetch(url, { headers: { authorization: "Bearer bench" } })).text()).includes(
+          "Runs are failing",
+        )
+      )
         throw new Error(`${url} is not the page`);
       return { ms: performance.now() - began };
     };

@@ -32,7 +32,8 @@ export function row(measure, target, ratio, detail) {
 
 /** With none of this shell's variables: extra certificates alone can double Node's start-up. */
 export function launch(program, args, env, input = "") {
-  const child = spawn(program, args, { env: { PATH: process.env.PATH, ...env }, cwd: env.AFTERLOOP_DATA });
+  const own = { PATH: process.env.PATH, XDG_CONFIG_HOME: env.AFTERLOOP_DATA };
+  const child = spawn(program, args, { env: { ...own, ...env }, cwd: env.AFTERLOOP_DATA });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name].on("data", (text) => (output[name] += text));
   child.stdin.on("error", () => {}).end(input);

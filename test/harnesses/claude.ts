@@ -21,7 +21,8 @@ function events(call) {
   ];
 }
 
-const telemetry = (url) => ({
+const telemetryVariables = ({ url, token }) => ({
+  OTEL_EXPORTER_OTLP_HEADERS: `Authorization=Bearer ${token}`,
   CLAUDE_CODE_ENABLE_TELEMETRY: "1",
   OTEL_LOGS_EXPORTER: "otlp",
   OTEL_LOG_TOOL_DETAILS: "1",
@@ -36,13 +37,13 @@ export const claude = {
   harness: "claude-code",
   binary: `@anthropic-ai/claude-code-linux-${process.arch}/claude`,
   protocol: { path: /^\/v1\/messages(\?|$)/, events },
-  launch: ({ model }, { prompt, telemetryUrl }) => ({
+  launch: ({ model }, { prompt, telemetry }) => ({
     args: ["-p", prompt, "--allowedTools", "Bash,Read,Edit,Agent"],
     env: {
       ANTHROPIC_BASE_URL: model.url,
       ANTHROPIC_API_KEY: "dummy",
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      ...(telemetryUrl && telemetry(telemetryUrl)),
+      ...(telemetry && telemetryVariables(telemetry)),
     },
   }),
   shell: (command) => ({ name: "Bash", input: { command } }),

@@ -22,15 +22,18 @@ function events(call) {
   ];
 }
 
-function settings({ model }, telemetryUrl) {
-  const endpoint = `${telemetryUrl}/v1/logs?project=${PROJECT}`;
+function settings({ model }, telemetry) {
+  const endpoint = `${telemetry?.url}/v1/logs?project=${PROJECT}`;
+  const headers = `{Authorization="Bearer ${telemetry?.token}"}`;
   return [
     'model_provider="mock"',
     `model_providers.mock={name="mock",base_url="${model.url}/v1",wire_api="responses",env_key="MOCK_KEY"}`,
     // It would wait for its makers' servers before it exits.
     "analytics.enabled=false",
     "features.plugins=false",
-    ...(telemetryUrl ? [`otel.exporter={otlp-http={endpoint="${endpoint}",protocol="json"}}`] : []),
+    ...(telemetry
+      ? [`otel.exporter={otlp-http={endpoint="${endpoint}",protocol="json",headers=${headers}}}`]
+      : []),
   ].flatMap((setting) => ["-c", setting]);
 }
 
@@ -77,8 +80,8 @@ export const codex = {
   harness: "codex",
   binary: ".bin/codex",
   protocol: { path: /^\/v1\/responses$/, events },
-  launch: (user, { prompt, telemetryUrl }) => ({
-    args: ["exec", "-s", "danger-full-access", ...settings(user, telemetryUrl), prompt],
+  launch: (user, { prompt, telemetry }) => ({
+    args: ["exec", "-s", "danger-full-access", ...settings(user, telemetry), prompt],
     env: { MOCK_KEY: "dummy" },
   }),
   trust,

@@ -40,15 +40,16 @@ export async function workstation(program, modules) {
       JSON.parse(await run([process.execPath, BINARY, ...args, "--json"], options)),
 
     /** One whole session, which must end well. */
-    async session({ cwd = repository, telemetryUrl } = {}) {
-      const { args, env } = program.launch(user, { prompt: MAIN_PROMPT, telemetryUrl });
+    async session({ cwd = repository, telemetry } = {}) {
+      const { args, env } = program.launch(user, { prompt: MAIN_PROMPT, telemetry });
       await run([user.binary, ...args], { cwd, env });
     },
 
     async serve() {
       const { output } = start([process.execPath, BINARY, "serve", "--port", "0"]);
       await expect.poll(() => output.stderr).toContain('"serving"');
-      return /"url":"(.*?)"/.exec(output.stderr)[1];
+      const { token } = await user.afterloop(["token", "show"]);
+      return { url: /"url":"(.*?)"/.exec(output.stderr)[1], token };
     },
   };
 

@@ -27,3 +27,9 @@ export async function seriousViolations(page) {
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }
+
+/** Follows the link that `serve` printed. */
+export async function signInByLink(page, link) {
+  await page.goto(link);
+  await page.getByRole("button", { name: "Sign out" }).waitFor();
+}

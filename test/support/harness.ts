@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -125,10 +125,36 @@ export function emit(env, events) {
   return json(env, ["emit"], { input: JSON.stringify(events) });
 }
 
-export async function serve(env, args = []) {
-  const server = start(process.execPath, [BINARY, "serve", "--port", "0", ...args], { env });
+const ownTokens = new Map<string, string>();
+
+/** The own token of the server at this URL, if the test started it with none configured. */
+export const ownTokenAt = (url) => ownTokens.get(new URL(url).origin);
+
+export const bearer = (token) => (token ? { authorization: `Bearer ${token}` } : {});
+
+/** `fetch`, as the user who started that server. */
+export function fetchAsOwner(url, { headers, ...request } = {}) {
+  return fetch(url, { ...request, headers: { ...bearer(ownTokenAt(url)), ...headers } });
+}
+
+/** Waits for a `serve` that was started with these variables. `token` has every right, and `link` signs in. */
+export async function whenServing(server, env = {}) {
   await expect.poll(() => server.output.stderr).toContain('"serving"');
-  return { ...server, url: /"url":"(.*?)"/.exec(server.output.stderr)[1] };
+  const url = /"url":"(.*?)"/.exec(server.output.stderr)[1];
+  const file = join(env.XDG_CONFIG_HOME || join(env.HOME ?? testHome(), ".config"), "afterloop/token");
+  const own = !env.AFTERLOOP_TOKEN && existsSync(file) ? readFileSync(file, "utf8").trim() : undefined;
+  ownTokens.set(url, own);
+  onTestFinished(() => void ownTokens.delete(url));
+  return {
+    ...server,
+    url,
+    token: env.AFTERLOOP_TOKEN || own,
+    link: /http\S+/.exec(server.output.stdout)?.[0],
+  };
+}
+
+export function serve(env, args = []) {
+  return whenServing(start(process.execPath, [BINARY, "serve", "--port", "0", ...args], { env }), env);
 }
 
 export async function backendOf(env, overrides) {

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { createToken } from "@afterloop/app";
 import { onTestFinished } from "vitest";
-import { deployment, PROJECT, serve, temporaryFolder } from "./harness.js";
+import { bearer, deployment, ownTokenAt, PROJECT, serve, temporaryFolder } from "./harness.js";
 
 export const MASTER = "the-servers-own-token";
 
@@ -37,10 +37,11 @@ export async function team(context, backend = "embedded", settings = {}) {
   return { ...server, env, file, laptop, change: (more) => save(file, withToken(more)) };
 }
 
-export async function request(url, path, token, body) {
+/** With no token, it is sent as the user who started the server, if that has none configured. `null` sends none. */
+export async function request(url, path, token = ownTokenAt(url), body = undefined) {
   const response = await fetch(url + path, {
     method: body === undefined ? "GET" : "POST",
-    headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
+    headers: { "content-type": "application/json", ...bearer(token) },
     body: body === undefined ? undefined : JSON.stringify(body),
   });
   const text = await response.text();

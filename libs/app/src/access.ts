@@ -1,21 +1,34 @@
 import { randomBytes } from "node:crypto";
 import { userInfo } from "node:os";
-import { type CoreSettings, combine, SCOPES, type TokenEntry, tokenEntry } from "@afterloop/config";
-import { AfterloopError, digest, matchesProject } from "@afterloop/events";
+import { join } from "node:path";
+import {
+  type CoreSettings,
+  combine,
+  SCOPES,
+  type TokenEntry,
+  tokenEntry,
+  userFolder,
+} from "@afterloop/config";
+import { AfterloopError, digest, matchesProject, messageOf } from "@afterloop/events";
+import { readOrCreatePrivate } from "./private-file.js";
 
 export type Scope = (typeof SCOPES)[number];
 
 /** Who asks, and what they may do. */
 export interface Caller {
+  /** The same for every use of one token, and for no other token. Names may repeat. */
+  id: string;
   name: string;
   scopes: readonly Scope[];
   /** Patterns. */
   projects: readonly string[];
+  /** In epoch milliseconds. */
+  expires?: number;
 }
 
 /** Whoever has the log itself, or the gateway's own token, has every right. */
-export function owner(name: string): Caller {
-  return { name, scopes: SCOPES, projects: ["*"] };
+export function owner(name: string, id = name): Caller {
+  return { id, name, scopes: SCOPES, projects: ["*"] };
 }
 
 /** A container's user may have no name. */
@@ -32,8 +45,8 @@ export function covers({ projects }: Caller, project: string): boolean {
 }
 
 /** Only such a caller may learn of the deployment as a whole, or of records that belong to no known project. */
-export function coversAll({ projects }: Caller): boolean {
-  return projects.includes("*");
+export function coversAll({ projects, scopes }: Caller): boolean {
+  return projects.includes("*") && scopes.includes("read");
 }
 
 /** Throws FORBIDDEN. The answer is the same whether or not the project exists. */
@@ -46,29 +59,60 @@ export function demand(caller: Caller, scope: Scope, project?: string): void {
 
 const digestOf = (token: string): string => `sha256:${digest(token, 64)}`;
 
-/** The token is 256 random bits, so a plain digest of it is safe to commit. Throws INVALID_SETTINGS. */
-export function createToken(wanted: { name?: string; scopes: string[]; projects?: string[] }): {
-  token: string;
-  settings: TokenEntry;
-} {
-  const token = `afterloop_tk_${randomBytes(32).toString("base64url")}`;
+/** It has 256 random bits, so a plain digest of it is safe to commit. */
+export function randomToken(): string {
+  return `afterloop_tk_${randomBytes(32).toString("base64url")}`;
+}
+
+/** Throws INVALID_SETTINGS. */
+export function createToken(wanted: {
+  name?: string;
+  scopes: string[];
+  projects?: string[];
+  expires?: number;
+}): { token: string; settings: TokenEntry } {
+  const token = randomToken();
   return {
     token,
     settings: combine([{ source: "the token", values: { ...wanted, digest: digestOf(token) } }], tokenEntry),
   };
 }
 
-/** Tells who holds a token. It compares digests, so its timing says nothing of a token. */
-export function tokenHolders({
-  token,
-  tokens,
-}: Pick<CoreSettings, "token" | "tokens">): (presented: string) => Caller | undefined {
-  const holders = new Map<string, Caller>(
-    tokens.map(({ name, digest, scopes, projects }) => [
-      digest,
-      { name: name ?? `token-${digest.slice("sha256:".length).slice(0, 8)}`, scopes, projects },
-    ]),
-  );
-  if (token) holders.set(digestOf(token), owner("server-token"));
+/** This installation's own token, which is made on first use. Throws CANNOT_WRITE. */
+export function ownToken(): string {
+  const file = join(userFolder(process.env), "token");
+  try {
+    const token = readOrCreatePrivate(file, () => `${randomToken()}\n`).trim();
+    if (/^afterloop_tk_[\w-]{43}$/.test(token)) return token;
+    throw new Error("it holds no token; delete it, and a new one is made");
+  } catch (error) {
+    throw new AfterloopError("CANNOT_WRITE", `cannot use the token file ${file}: ${messageOf(error)}`);
+  }
+}
+
+/**
+ * Tells who holds a token, expired or not. `usersTokens` stand for the user of this process. It compares digests,
+ * so its timing says nothing of a token.
+ */
+export function tokenHolders(
+  { token, tokens }: Pick<CoreSettings, "token" | "tokens">,
+  usersTokens: string[] = [],
+): (presented: string) => Caller | undefined {
+  const callers = [
+    ...tokens.map(callerFor),
+    ...(token ? [owner("server-token", digestOf(token))] : []),
+    ...usersTokens.map((one) => owner(userName(), digestOf(one))),
+  ];
+  const holders = new Map(callers.map((caller) => [caller.id, caller]));
   return (presented) => holders.get(digestOf(presented));
+}
+
+function callerFor({ name, digest, scopes, projects, expires }: TokenEntry): Caller {
+  return {
+    id: digest,
+    name: name ?? `token-${digest.slice("sha256:".length).slice(0, 8)}`,
+    scopes: scopes.includes("agent") ? [...scopes, "publish"] : scopes,
+    projects,
+    expires: expires === undefined ? undefined : Date.parse(expires),
+  };
 }

@@ -1,4 +1,14 @@
-export { type Caller, coversAll, createToken, demand, owner, tokenHolders } from "./access.js";
+export {
+  type Caller,
+  coversAll,
+  createToken,
+  demand,
+  owner,
+  ownToken,
+  randomToken,
+  tokenHolders,
+} from "./access.js";
+export { isOpenToAgents, scopeNeeded, trimAnswer } from "./agent-scope.js";
 export { Alerter } from "./alerts/alerter.js";
 export { Analyst } from "./analyst/analyst.js";
 export { endpointOf } from "./analyst/endpoint.js";
@@ -39,6 +49,7 @@ export { findProject, listProjects } from "./operations/projects.js";
 export { route } from "./operations/route.js";
 export { getDeadLetters, getStatus, MAX_DEAD_LETTERS } from "./operations/status.js";
 export { allProjections, chooseProjections, projectionsOf } from "./projections.js";
+export { leaveLocalToken } from "./remote/local-token.js";
 export { loadSettings } from "./settings/load.js";
 export type { Settings } from "./settings/settings.js";
 export { distrustFile, trustFile } from "./settings/trust.js";

@@ -1,8 +1,8 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, sign } from "node:crypto";
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { readFileSync } from "node:fs";
 import type { Signer } from "@afterloop/descriptors";
 import { AfterloopError, memoized, messageOf } from "@afterloop/events";
+import { readOrCreatePrivate } from "./private-file.js";
 
 const keysIn = memoized((pem): { secret: KeyObject; key: string } => {
   const secret = createPrivateKey(pem);
@@ -24,8 +24,7 @@ export function signerOf(file: string, { maySign = false } = {}): Signer {
     sign(payload) {
       if (!maySign) throw new AfterloopError("FORBIDDEN", "only an operation that decides can sign");
       try {
-        if (!existsSync(file)) makeKey(file);
-        const { secret, key } = keysIn(readFileSync(file, "utf8"));
+        const { secret, key } = keysIn(readOrCreatePrivate(file, makeKey));
         return { key, signature: sign(null, Buffer.from(payload), secret).toString("hex") };
       } catch (error) {
         throw new AfterloopError("CANNOT_WRITE", `cannot use the signing key ${file}: ${messageOf(error)}`);
@@ -34,17 +33,6 @@ export function signerOf(file: string, { maySign = false } = {}): Signer {
   };
 }
 
-/** Of two processes that make one at once, both go on with the first's. */
-function makeKey(file: string): void {
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  const draft = `${file}.${process.pid}`;
-  const pem = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
-  writeFileSync(draft, pem, { mode: 0o600, flush: true });
-  try {
-    linkSync(draft, file);
-  } catch (error) {
-    if (!existsSync(file)) throw error;
-  } finally {
-    rmSync(draft);
-  }
+function makeKey(): string | Buffer {
+  return generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
 }

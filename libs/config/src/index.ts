@@ -7,5 +7,5 @@ export { CORE_KEYS, SCOPES, type TokenEntry, tokenEntry } from "./schema.js";
 export { ProjectSections, type SectionSchemas, writtenFor } from "./sections.js";
 export { type CoreSettings, readSettings } from "./settings.js";
 export { type Sources, settingsFileOf } from "./sources.js";
-export { distrust, trust, USER_HOOKS_NEED_TRUST } from "./trust.js";
+export { distrust, trust, USER_HOOKS_NEED_TRUST, userFolder } from "./trust.js";
 export { type GateSettings, gateSettings, projectAt, repositoryOf } from "./unchecked.js";

@@ -1,4 +1,4 @@
-import { projectName } from "@afterloop/events";
+import { projectName, readTimeOrDate } from "@afterloop/events";
 import { z } from "zod";
 import { DEFAULTS } from "./sources.js";
 
@@ -79,7 +79,17 @@ const projectPattern = z
   .string()
   .regex(/^(?!\s)[^{}]{1,200}(?<!\s)$/, "expected a project, or a pattern such as acme/*");
 
-export const SCOPES = ["publish", "read", "decide", "metrics"] as const;
+export const SCOPES = ["agent", "publish", "read", "decide", "metrics"] as const;
+
+/** Kept as ISO 8601, so that a printed entry can be read. */
+const dateOrTime = z
+  .union([z.string(), z.number()], "expected a date or time")
+  .transform((value, context) => {
+    const time = readTimeOrDate(value);
+    if (typeof time === "number") return new Date(time).toISOString();
+    context.addIssue(`it ${time.problem}`);
+    return z.NEVER;
+  });
 
 export const tokenEntry = z.strictObject({
   name: z
@@ -95,6 +105,7 @@ export const tokenEntry = z.strictObject({
     ),
   scopes: listOf(lowerCase(...SCOPES)),
   projects: listOf(projectPattern).default(["*"]),
+  expires: dateOrTime.optional(),
 });
 
 const github = z.strictObject({

@@ -20,6 +20,8 @@ export interface CoreSettings
   file: string;
   /** The file of the private key that signs decisions. It need not exist yet. */
   signingKey: string;
+  /** The user's own settings folder, outside any repository. */
+  userFolder: string;
   logLevel: string;
   readDeadlineMs: number;
   publishTimeoutMs: number;
@@ -61,6 +63,7 @@ export function readSettings(sources: Sources = {}): CoreSettings {
     signingKey: values.signing_key
       ? pathOf("signing_key", values.signing_key)
       : join(userFolder(sources.env ?? process.env), "signing-key.pem"),
+    userFolder: userFolder(sources.env ?? process.env),
     logLevel: values.log_level,
     readDeadlineMs: values.read_deadline_ms,
     publishTimeoutMs: values.publish_timeout_ms,

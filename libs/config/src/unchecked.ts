@@ -6,6 +6,7 @@ import { locate, projectOfRemote } from "./locate.js";
 import { layersFor } from "./project-layers.js";
 import { DEFAULTS, gather, type Sources, untrustedWarnings } from "./sources.js";
 import { type RedisSection, redisSettings, type StreamingSettings } from "./streaming.js";
+import { userFolder } from "./trust.js";
 
 export interface GateSettings {
   project: string;
@@ -15,6 +16,7 @@ export interface GateSettings {
   url?: string;
   isUrlWithheld: boolean;
   token?: string;
+  userFolder: string;
   redis?: StreamingSettings["redis"];
   /** These are as they were written: `kafka.brokers`, `redirects.rewrite`, `lessons` and `mistakes`. */
   brokers: unknown;
@@ -52,6 +54,7 @@ export function gateSettings(sources: Sources): GateSettings {
     url: values.url,
     isUrlWithheld: gathered.isUrlWithheld,
     token: values.token,
+    userFolder: userFolder(sources.env ?? process.env),
     redis: values.redis?.url ? redisSettings(values.redis, gathered.pathOf) : undefined,
     brokers: values.kafka?.brokers,
     rewrite: redirects?.rewrite,

@@ -1,4 +1,5 @@
 import { update } from "./live.js";
+import { reopen, routeAddress, tellOtherTabsOfSignOut } from "./session.js";
 
 const TIMEOUT_MS = 30_000;
 
@@ -12,7 +13,7 @@ export async function onSubmit(event: SubmitEvent): Promise<void> {
   const card = form.closest<HTMLElement>("article");
   [form.ariaBusy, output.value] = ["true", ""];
   try {
-    const response = await fetch(document.body.dataset.root + button.value, {
+    const response = await fetch(routeAddress(button.value), {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify(fieldsOf(form)),
@@ -20,8 +21,10 @@ export async function onSubmit(event: SubmitEvent): Promise<void> {
     });
     const { message } = await response.json();
     if (!response.ok) output.value = message;
-    else if (!button.value.startsWith("v1/")) location.reload();
-    else {
+    else if (!button.value.startsWith("v1/")) {
+      if (button.value === "sign-out") tellOtherTabsOfSignOut();
+      reopen();
+    } else {
       // Its button may go, or become the one that undoes it.
       card?.setAttribute("tabindex", "-1");
       card?.focus({ preventScroll: true });

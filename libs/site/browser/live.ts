@@ -1,6 +1,7 @@
 // Updates change what a page says, and not where anything is.
 import morphdom from "morphdom";
 import { showEntries } from "./choices.js";
+import { reopen } from "./session.js";
 
 const PAUSE_MS = 2000;
 const HEARTBEAT_TIMEOUT_MS = 5000;
@@ -70,16 +71,15 @@ function anchor(): Element | undefined {
 export async function update({ resorts = false } = {}): Promise<void> {
   const { root, source } = document.body.dataset;
   const response = await fetch(`${root}${source}`, {
-    cache: "no-cache",
+    headers: etag && !resorts ? { "if-none-match": etag } : {},
     signal: AbortSignal.timeout(PAGE_TIMEOUT_MS),
   });
   const text = await response.text();
-  const advice =
-    response.status === 401
-      ? "You are signed out. Reload to sign in."
-      : "The server cannot update this page.";
-  note("page", response.ok ? "" : `${advice} What it shows may be out of date.`);
-  if (!response.ok || (response.headers.get("etag") === etag && !resorts)) return;
+  // The sign-in page says why.
+  if (response.status === 401) return reopen();
+  const hasFailed = !response.ok && response.status !== 304;
+  note("page", hasFailed ? "The server cannot update this page. What it shows may be out of date." : "");
+  if (!response.ok) return;
   etag = response.headers.get("etag");
   const fresh = new DOMParser().parseFromString(text, "text/html");
   // A page that was empty lacks the script that its first entries need.

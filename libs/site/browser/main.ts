@@ -1,6 +1,7 @@
 import { followAddress, onInput, onToggle, turnPage } from "./choices.js";
 import { onSubmit } from "./forms.js";
 import { keepLive, update } from "./live.js";
+import { keepSession } from "./session.js";
 
 const root = document.documentElement;
 
@@ -34,6 +35,7 @@ addEventListener("click", (event) => {
   if (button?.dataset.step) turnPage(Number(button.dataset.step));
 });
 addEventListener("DOMContentLoaded", () => {
+  keepSession();
   followAddress();
   if (document.getElementById("updates")) keepLive();
 });

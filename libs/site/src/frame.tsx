@@ -62,15 +62,17 @@ export function renderRefusal({
           : "This page cannot be shown";
   return documentOf(
     title,
-    <body class="alone" data-root={root}>
+    <body class="alone" data-root={root} data-status={status}>
       <main class="card">
         <Brand />
         <h1>{title}</h1>
-        <p class="muted">
-          {status === 401
-            ? "Use a token with the scope read; with decide too, you can act on what you see."
-            : message}
-        </p>
+        {message && <p class={status === 401 ? "critical" : "muted"}>{message}</p>}
+        {status === 401 && (
+          <p class="muted">
+            On your own server, use the token that <code>afterloop token show</code> prints. On a team's, use
+            one with the scope read; with decide too, you can act on what you see.
+          </p>
+        )}
         {asksToken && (
           <form class="decide" method="post">
             <label>

@@ -9,6 +9,7 @@ import httpx
 
 from ._errors import AfterloopError, Outage, foreign_answer
 from ._failures import failure_of
+from ._local_token import LOCAL_ADDRESS, find_local_token
 from ._settings import Settings
 
 MAX_ANSWER_BYTES = 4 * 1024 * 1024
@@ -55,9 +56,13 @@ class Gateway:
         A fallback is an answer that the server gave without its store.
         """
         headers = {} if body is None else {"content-type": "application/json"}
+        url = httpx.URL(path)
+        if not self._token and (local_token := find_local_token(self._http.base_url)):
+            headers["authorization"] = f"Bearer {local_token}"
+            url = self._http.base_url.copy_with(host=LOCAL_ADDRESS).join(path.lstrip("/"))
         try:
             async with self._http.stream(
-                method, path, params={**self._project, **query}, content=body, headers=headers
+                method, url, params={**self._project, **query}, content=body, headers=headers
             ) as response:
                 answer = await _json_of(response)
         except (httpx.HTTPError, OSError) as error:

@@ -8,7 +8,7 @@ import { type Globals, settingsFor } from "./context.js";
 import { groupByJob } from "./help.js";
 import { addOperation } from "./operation.js";
 import { tell } from "./output.js";
-import { parseCount, parseNames, parseShare, parseTime } from "./usage.js";
+import { parseCount, parseFutureTime, parseNames, parseShare, parseTime } from "./usage.js";
 
 /** Resolves to the exit code. */
 type Handler = (options: never, ...args: never[]) => Promise<number>;
@@ -67,10 +67,7 @@ function addWaysIn(program: Command): void {
     .command("serve")
     .description("run the consumers, the HTTP gateway and the dashboard")
     .option("--only <projection>", "run only these projections, or analyst", parseNames)
-    .option(
-      "--host <host>",
-      "the address to listen on; any but loopback needs AFTERLOOP_TOKEN (default: 127.0.0.1)",
-    )
+    .option("--host <host>", "the address to listen on (default: 127.0.0.1)")
     .option("--port <port>", "the HTTP port; 0 takes a free one (default: 4680)", parseCount)
     .action(lazily(() => import("./commands/serve.js")));
 
@@ -204,15 +201,19 @@ function refineOperations(program: Command): void {
 
 function addAccess(program: Command): void {
   const load = () => import("./commands/access.js");
-  program
-    .command("token")
-    .description("make tokens for the gateway")
+  const token = program.command("token").description("make and show tokens for the gateway");
+  token
+    .command("show")
+    .description("print this installation's own token, which opens a server that has no other")
+    .action(lazily(load, "showToken"));
+  token
     .command("create")
     .description(
       "print a new token and its entry for the server's settings; --project takes a pattern such as 'acme/*'",
     )
     .addOption(new Option("--scope <scope...>", "what it may do").choices(SCOPES).makeOptionMandatory())
     .option("--name <name>", "who holds it; decisions carry this name")
+    .option("--expires <time>", "a duration such as 30d, or a date (default: never)", parseFutureTime)
     .action(lazily(load, "token"));
 
   program

@@ -1,4 +1,11 @@
-import { type AppOperation, FALLBACK_HEADER, type LocalApp, parseInput, routeOf } from "@afterloop/app";
+import {
+  type AppOperation,
+  FALLBACK_HEADER,
+  type LocalApp,
+  parseInput,
+  routeOf,
+  trimAnswer,
+} from "@afterloop/app";
 import type { FastifyInstance } from "fastify";
 
 /** One route for each operation. A field may be in the query or the body, which wins. */
@@ -12,15 +19,16 @@ export function serveApi(server: FastifyInstance, app: LocalApp): void {
       method,
       url,
       config: { operation, scope },
-      handler({ query, body, caller }, reply) {
+      async handler({ query, body, caller }, reply) {
         const fields = bodyField
           ? { [bodyField]: [body].flat() }
           : typeof body === "object" && !Array.isArray(body) && body;
         const input = parseInput(operation, { ...(query as object), ...fields });
-        return app.call(operation, input, {
+        const answer = await app.call(operation, input, {
           caller,
           onFallback: () => void reply.header(FALLBACK_HEADER, "1"),
         });
+        return trimAnswer(caller, operation, answer);
       },
     });
   }

@@ -17,11 +17,18 @@ const fileOf = ({ params }: Request): string => params.file || "index.html";
 
 function asFile(reply: FastifyReply, file: string): FastifyReply {
   return reply.headers({
-    "cache-control": "private, no-cache",
+    // A stored page would be shown by Back, even after signing out.
+    "cache-control": "no-store",
+    "referrer-policy": "same-origin",
     "content-type": `${file.endsWith(".html") ? "text/html" : "application/json"}; charset=utf-8`,
     "x-content-type-options": "nosniff",
     "x-frame-options": "DENY",
   });
+}
+
+/** A browser that has not signed in yet has done nothing wrong, and is not told of headers. */
+function explain(message: string, request: Request, reply: FastifyReply): string {
+  return reply.statusCode === 401 && !sessionTokenOf(request) ? "" : message;
 }
 
 /** The same paths as in an export. */
@@ -34,7 +41,7 @@ export function serveDashboard(server: FastifyInstance, app: LocalApp, options: 
       const failure = prepareFailure(error, reply, app.logger);
       const file = fileOf(request);
       const body = file.endsWith(".html")
-        ? await refusalPage(reply.statusCode, failure.message, folderOf(request))
+        ? await refusalPage(reply.statusCode, explain(failure.message, request, reply), folderOf(request))
         : failure;
       return asFile(reply, file).send(body);
     },
@@ -46,7 +53,7 @@ export function serveDashboard(server: FastifyInstance, app: LocalApp, options: 
       const query = Object.fromEntries(
         Object.entries(request.query as object).map(([name, value]) => [name, String(value)]),
       );
-      const isSignedIn = caller.name !== "anonymous" && sessionTokenOf(request) !== undefined;
+      const isSignedIn = sessionTokenOf(request) !== undefined;
       const page = await dashboard.page({ folder: folderOf(request), file, query, caller, isSignedIn });
       if ("redirect" in page) return reply.redirect(page.redirect);
       const etag = `"${digest(page.text, 24)}"`;

@@ -1,25 +1,18 @@
 import { isIP } from "node:net";
-import {
-  type AppOperation,
-  type Caller,
-  demand,
-  type LocalApp,
-  owner,
-  type Settings,
-  tokenHolders,
-} from "@afterloop/app";
+import { type AppOperation, type Caller, demand, type LocalApp, scopeNeeded } from "@afterloop/app";
 import type { Signal } from "@afterloop/app/telemetry";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { HttpError } from "./http-error.js";
 import { sessionTokenOf } from "./session.js";
+import type { Tokens } from "./tokens.js";
 
 declare module "fastify" {
   interface FastifyRequest {
     caller: Caller;
   }
   interface FastifyContextConfig {
-    /** Without one, any token will do. */
-    scope?: Caller["scopes"][number];
+    /** By default `read`, so that a new route is not open to every token. */
+    scope?: Caller["scopes"][number] | "any";
     /** A supervisor's probes carry no token and any Host, and learn nothing of a project. */
     isProbe?: boolean;
     /** Its body is signed, which takes the place of a token and of the Host check. */
@@ -32,39 +25,17 @@ declare module "fastify" {
   }
 }
 
-export function isLoopback(host: string): boolean {
-  return host === "localhost" || host === "::1" || (isIP(host) === 4 && host.startsWith("127."));
-}
-
-export function hasTokens({ token, tokens }: Settings): boolean {
-  return token !== undefined || tokens.length > 0;
-}
-
 /** Runs before a body is read. Each operation then checks the project too. */
-export function guard(server: FastifyInstance, app: LocalApp): void {
-  const anyone = owner("anonymous");
-  let known = { settings: app.settings, holderOf: tokenHolders(app.settings) };
-  // Removing the last token from the file must not open the gateway.
-  let needsToken = hasTokens(app.settings);
-
+export function guard(server: FastifyInstance, app: LocalApp, tokens: Tokens): void {
   server.decorateRequest("caller");
-  server.addHook("onRequest", (request, reply, next) => {
-    const { isProbe, isSigned, needsNoToken, scope } = request.routeOptions.config;
+  server.addHook("onRequest", (request, _, next) => {
+    const { isProbe, isSigned, needsNoToken, operation, scope = "read" } = request.routeOptions.config;
     if (isProbe || isSigned) return next();
-    const { settings } = app;
-    if (known.settings !== settings) {
-      known = { settings, holderOf: tokenHolders(settings) };
-      needsToken ||= hasTokens(settings);
-    }
-    checkHost(request, settings.allowed_hosts);
+    checkHost(request, app.settings.allowed_hosts);
     checkOrigin(request);
     if (needsNoToken) return next();
-    const caller = needsToken ? known.holderOf(tokenOf(request)) : anyone;
-    if (!caller) {
-      reply.header("www-authenticate", "Bearer");
-      throw new HttpError(401, "send a token as Authorization: Bearer <token>");
-    }
-    if (scope) demand(caller, scope);
+    const caller = tokens.callerOf(tokenOf(request));
+    if (scope !== "any" && !request.is404) demand(caller, operation ? scopeNeeded(caller, operation) : scope);
     request.caller = caller;
     next();
   });

@@ -51,6 +51,7 @@ export function prepareFailure(
   const isOwn = error instanceof AfterloopError;
   const status = isOwn ? (STATUSES[error.code] ?? 503) : (error.statusCode ?? 500);
   if (status === 500) logger.error({ err: error }, "a request failed");
+  if (status === 401) reply.header("www-authenticate", "Bearer");
   if (status === 429 || status === 503) reply.header("retry-after", "1");
   reply.code(status);
   // An outage's own words name the servers behind the gateway.

@@ -27,7 +27,7 @@ export function serveMonitoring(
     return reply.code(ready ? 200 : 503).send({ ready, problems });
   });
 
-  const schema: FastifySchema = { summary: "Prometheus text", security: [{ token: ["metrics"] }, {}] };
+  const schema: FastifySchema = { summary: "Prometheus text", security: [{ token: ["metrics"] }] };
   server.get("/metrics", { config: { scope: "metrics" }, schema }, async (_, reply) =>
     reply.type("text/plain; version=0.0.4").send(await metrics.render(await probe())),
   );

@@ -1,4 +1,11 @@
-import { type AppOperation, inputSchemaOf, jsonSchemaOf, LIMITS, routeOf } from "@afterloop/app";
+import {
+  type AppOperation,
+  inputSchemaOf,
+  isOpenToAgents,
+  jsonSchemaOf,
+  LIMITS,
+  routeOf,
+} from "@afterloop/app";
 import { OTLP_LIMITS, SIGNALS, type Signal } from "@afterloop/app/telemetry";
 import { EVENT_TYPES, jsonSchemaOf as eventSchemaOf, isInternal } from "@afterloop/events";
 import swagger from "@fastify/swagger";
@@ -8,7 +15,7 @@ import { MAX_IN_FLIGHT, MAX_UPLOADS_IN_FLIGHT } from "./admission.js";
 
 const FAILURES = {
   400: "Invalid input. Nothing was published.",
-  401: "The token is missing or wrong.",
+  401: "The token is missing, wrong or expired.",
   403: "The token lacks the scope or the project; a foreign Host or Origin; or an event type that only Afterloop writes.",
   404: "What the input names does not exist.",
   413: `Over ${LIMITS.bodyBytes} bytes or ${LIMITS.events} events.`,
@@ -39,7 +46,7 @@ export async function describeRoutes(server: FastifyInstance): Promise<void> {
     openapi: {
       openapi: "3.1.0",
       info: { title: "Afterloop", version: manifest.version, description: manifest.description },
-      security: [{ token: [] }, {}],
+      security: [{ token: [] }],
       components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
     },
     convertConstToEnum: false,
@@ -48,13 +55,14 @@ export async function describeRoutes(server: FastifyInstance): Promise<void> {
       schema: config?.operation ? schemaOf(config.operation, config.signal) : schema,
     }),
   });
-  server.get("/openapi.json", { schema: { hide: true } }, () => server.swagger());
+  server.get("/openapi.json", { config: { scope: "any" }, schema: { hide: true } }, () => server.swagger());
 }
 
 function schemaOf(operation: AppOperation, signal?: Signal): FastifySchema {
+  const admitsAgents = operation.scope === "publish" || isOpenToAgents(operation);
   return {
     summary: operation.summary,
-    security: [{ token: [operation.scope] }, {}],
+    security: [{ token: [operation.scope] }, ...(admitsAgents ? [{ token: ["agent"] }] : [])],
     ...(signal
       ? telemetrySchemaOf(operation, signal)
       : { ...requestOf(operation), response: responsesOf(operation) }),

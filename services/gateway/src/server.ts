@@ -7,13 +7,14 @@ import { serveApi } from "./api.js";
 import { readBodies } from "./body.js";
 import { type DashboardOptions, serveDashboard } from "./dashboard.js";
 import { serveGitHub } from "./github.js";
-import { guard, hasTokens, isLoopback } from "./guard.js";
+import { guard } from "./guard.js";
 import { answerErrors } from "./http-error.js";
 import { Metrics } from "./metrics.js";
 import { serveMonitoring } from "./monitoring.js";
 import { describeRoutes } from "./openapi.js";
-import { serveSessions } from "./session.js";
+import { serveSessions, withoutPrivateFolder } from "./session.js";
 import { serveTelemetry } from "./telemetry.js";
+import { Tokens } from "./tokens.js";
 
 const DEFAULT_PORT = 4680;
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -21,6 +22,8 @@ const MAX_CONNECTIONS = 2048;
 
 export interface Gateway {
   url: string;
+  /** Signs a browser in. There is none if the settings have tokens. */
+  link?: string;
   metrics: Metrics;
   /** Answers the requests that are under way, and takes no more. */
   close(): Promise<void>;
@@ -30,23 +33,22 @@ export interface Gateway {
 export async function startGateway(
   app: LocalApp,
   projections: () => Projection[],
-  options: DashboardOptions & { host?: string; port?: number } = {},
+  options: DashboardOptions & { host?: string; port?: number; isDemo?: boolean } = {},
 ): Promise<Gateway> {
   const { settings, logger, backend } = app;
   const { host = settings.host, port = settings.port } = options;
-  if (!hasTokens(settings) && !isLoopback(host)) {
-    throw new AfterloopError(
-      "INVALID_SETTINGS",
-      `${host} is not loopback, so the gateway needs a token; set AFTERLOOP_TOKEN, or see \`afterloop token create\``,
-    );
-  }
-  const server = Fastify({ forceCloseConnections: "idle", requestTimeout: REQUEST_TIMEOUT_MS });
+  const tokens = new Tokens(app);
+  const server = Fastify({
+    forceCloseConnections: "idle",
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    rewriteUrl: withoutPrivateFolder,
+  });
   server.server.maxConnections = MAX_CONNECTIONS;
   const metrics = new Metrics();
   backend.onCommit = metrics.onCommit;
 
   answerErrors(server, logger);
-  guard(server, app);
+  guard(server, app, tokens);
   admit(server);
   readBodies(server);
   server.addHook("onResponse", ({ routeOptions }, reply, next) => {
@@ -58,13 +60,18 @@ export async function startGateway(
   serveApi(server, app);
   serveTelemetry(server, app, metrics);
   serveGitHub(server, app, metrics);
-  serveSessions(server, app);
+  serveSessions(server, tokens);
   serveDashboard(server, app, options);
 
+  const url = await listen(server, host, port);
+  // Real events must not end up in the demo's log.
+  const stopSharing = tokens.areConfigured || options.isDemo ? undefined : tokens.shareLocally(url);
   return {
-    url: await listen(server, host, port),
+    url,
+    link: tokens.areConfigured ? undefined : tokens.signInLink(url),
     metrics,
     async close() {
+      stopSharing?.();
       // A connection that has just been answered is idle too.
       const sweep = setInterval(() => server.server.closeIdleConnections(), 100);
       await withDeadline(

@@ -1,32 +1,39 @@
 // A browser keeps its token in a cookie that no script can read. So there is no session to store, and a token
-// that is withdrawn stops working at once, on every replica.
-import { demand, type LocalApp, tokenHolders } from "@afterloop/app";
+// that is withdrawn or has expired stops working at once, on every replica.
+//
+// A browser sends a cookie to every port of a host, but only under the cookie's path. So each browser makes up a
+// private folder, `/~<random>/`, signs in there and sees the dashboard there. See the site's browser/session.ts.
+import type { IncomingMessage } from "node:http";
+import { demand } from "@afterloop/app";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { HttpError } from "./http-error.js";
+import type { Tokens } from "./tokens.js";
 
 const LIFETIME_S = 30 * 86_400;
 
-/** A cookie is shared by all ports of a host, so its name has the port. */
-const nameFor = ({ port }: FastifyRequest): string => `afterloop${port ?? ""}`;
+/** Every route is in every private folder. */
+export function withoutPrivateFolder({ url = "/" }: IncomingMessage): string {
+  return url.replace(/^\/~[\da-f]{16}\//, "/");
+}
 
 export function sessionTokenOf(request: FastifyRequest): string | undefined {
-  const value = new RegExp(`(?:^|; )${nameFor(request)}=([\\w-]+)`).exec(request.headers.cookie ?? "")?.[1];
+  const value = /(?:^|; )afterloop-session=([\w-]+)/.exec(request.headers.cookie ?? "")?.[1];
   return value && Buffer.from(value, "base64url").toString();
 }
 
+/** With no Path, it is for the folder of the request, under whatever prefix a proxy adds. */
 function cookieOf(request: FastifyRequest, token: string): string {
   const secure = request.headers.origin?.startsWith("https:") ? "; Secure" : "";
   const value = Buffer.from(token).toString("base64url");
-  return `${nameFor(request)}=${value}; Path=/; Max-Age=${token ? LIFETIME_S : 0}; HttpOnly; SameSite=Lax${secure}`;
+  return `afterloop-session=${value}; Max-Age=${token ? LIFETIME_S : 0}; HttpOnly; SameSite=Lax${secure}`;
 }
 
-export function serveSessions(server: FastifyInstance, app: LocalApp): void {
+export function serveSessions(server: FastifyInstance, tokens: Tokens): void {
   const route = { config: { needsNoToken: true }, schema: { hide: true } };
-  server.post<{ Body?: { token?: unknown } }>("/sign-in", route, (request, reply) => {
-    const token = String(request.body?.token ?? "").trim();
-    const holder = tokenHolders(app.settings)(token);
-    if (!holder) throw new HttpError(401, "This server knows no such token.");
-    demand(holder, "read");
+  server.post<{ Body?: { token?: unknown; code?: unknown } }>("/sign-in", route, (request, reply) => {
+    const { token: typed, code } = request.body ?? {};
+    const token =
+      typeof code === "string" ? tokens.redeem(code) : typeof typed === "string" ? typed.trim() : "";
+    demand(tokens.callerOf(token), "read");
     return reply.header("set-cookie", cookieOf(request, token)).send({});
   });
   server.post("/sign-out", route, (request, reply) =>

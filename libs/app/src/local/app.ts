@@ -4,6 +4,7 @@ import { acceptedAdvice } from "@afterloop/mistakes";
 import { type Logger, publish, withDeadline } from "@afterloop/projection";
 import { LRUCache } from "lru-cache";
 import { type Caller, demand, owner, userName } from "../access.js";
+import { scopeNeeded } from "../agent-scope.js";
 import type { App, AppOptions, CatchUp, Target } from "../app.js";
 import type { AppContext, AppOperation } from "../context.js";
 import { allProjections } from "../projections.js";
@@ -86,7 +87,8 @@ export class LocalApp implements App {
     const { settings, store } = this.backend;
     const { project = settings.project, now } = target;
     const isProjectNamed = target.project !== undefined;
-    demand(caller, scope, spansProjects && !isProjectNamed ? undefined : project);
+    const needed = scopeNeeded(caller, { name, scope, forAgents });
+    demand(caller, needed, spansProjects && !isProjectNamed ? undefined : project);
     const reader = readerOf({ settings, store }, project, now);
     // Spreading `reader` would add a tenth to an agent's read.
     const context: AppContext = {

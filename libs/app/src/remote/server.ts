@@ -2,6 +2,7 @@
 import http from "node:http";
 import { AfterloopError, type ErrorCode, messageOf } from "@afterloop/events";
 import { FALLBACK_HEADER } from "../limits.js";
+import { findLocalToken, LOCAL_ADDRESS } from "./local-token.js";
 
 const MAX_SOCKETS = 64;
 const MAX_ANSWER_BYTES = 256 * 1024 * 1024;
@@ -42,11 +43,15 @@ export class Server {
   readonly #transport: Pick<typeof http, "request" | "Agent">;
   readonly #options: http.RequestOptions & { agent: http.Agent };
   readonly #prefix: string;
-  readonly #authorization: Record<string, string>;
+  readonly #token: string | undefined;
+  readonly #userFolder: string;
   /** Once set, nothing is sent. */
   #refusal: AfterloopError | undefined;
 
-  constructor(url: string, { token, isUrlWithheld }: { token?: string; isUrlWithheld: boolean }) {
+  constructor(
+    url: string,
+    { token, userFolder, isUrlWithheld }: { token?: string; userFolder: string; isUrlWithheld: boolean },
+  ) {
     if (isUrlWithheld) {
       const message =
         "the settings file has changed, so its server is not used until you run `afterloop trust`";
@@ -60,7 +65,8 @@ export class Server {
       agent: new this.#transport.Agent({ keepAlive: true, maxSockets: MAX_SOCKETS, timeout: IDLE_SOCKET_MS }),
     };
     this.#prefix = this.#url.pathname.replace(/\/+$/, "");
-    this.#authorization = token ? { authorization: `Bearer ${token}` } : {};
+    this.#token = token;
+    this.#userFolder = userFolder;
   }
 
   /** Rejects with the server's refusal, or with SERVER_UNAVAILABLE. */
@@ -68,10 +74,18 @@ export class Server {
     const { method, path, body, timeoutMs } = request;
     if (this.#refusal) return Promise.reject(this.#refusal);
     return new Promise((resolve, reject) => {
-      const headers = body
-        ? { ...this.#authorization, "content-type": "application/json" }
-        : this.#authorization;
-      const sent = this.#transport.request({ ...this.#options, method, path: this.#prefix + path, headers });
+      const localToken = this.#token ? undefined : findLocalToken(this.#userFolder, this.#url);
+      const token = this.#token || localToken;
+      const sent = this.#transport.request({
+        ...this.#options,
+        ...(localToken && { host: LOCAL_ADDRESS }),
+        method,
+        path: this.#prefix + path,
+        headers: {
+          ...(token && { authorization: `Bearer ${token}` }),
+          ...(body && { "content-type": "application/json" }),
+        },
+      });
       let hasFailed = false;
       const fail = (cause: unknown): void => {
         hasFailed = true;
@@ -120,7 +134,7 @@ export class Server {
     if (statusCode === 401)
       return new AfterloopError(
         refusal,
-        `${this.#url.origin} does not accept the token; check AFTERLOOP_TOKEN`,
+        `${this.#url.origin} does not accept the token; check AFTERLOOP_TOKEN (${body.message})`,
       );
     return new AfterloopError(body.code === "INVALID_EVENT" ? body.code : refusal, body.message);
   }

@@ -1,17 +1,30 @@
-import { createToken, distrustFile, trustFile } from "@afterloop/app";
+import { createToken, distrustFile, ownToken, trustFile } from "@afterloop/app";
 import { stringify } from "yaml";
 import type { Globals } from "../context.js";
 import { report, tell } from "../output.js";
 
-export async function token(options: Globals & { scope: string[]; name?: string }): Promise<number> {
-  const { scope: scopes, name, project } = options;
-  const made = createToken({ name, scopes, projects: project === undefined ? undefined : [project] });
+export async function token(
+  options: Globals & { scope: string[]; name?: string; expires?: number },
+): Promise<number> {
+  const { scope: scopes, name, project, expires } = options;
+  const made = createToken({
+    name,
+    scopes,
+    expires,
+    projects: project === undefined ? undefined : [project],
+  });
   const entry = stringify({ tokens: [made.settings] }, { version: "1.1" }).trimEnd();
   report(options, made, `${made.token}\n\n${entry}`);
   if (!options.json)
     tell(
       "\nThe token is shown only now; its holder sets it as AFTERLOOP_TOKEN. Add the entry to the server's afterloop.yaml.",
     );
+  return 0;
+}
+
+export async function showToken(options: Globals): Promise<number> {
+  const token = ownToken();
+  report(options, { token }, token);
   return 0;
 }
 

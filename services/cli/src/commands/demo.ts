@@ -78,8 +78,8 @@ async function narrate(app: App): Promise<void> {
 async function serve(app: LocalApp, notice: string): Promise<void> {
   const signal = untilInterrupted();
   const projections = allProjections(app.settings);
-  const gateway = await startGateway(app, () => projections, { notice });
-  print(`\nThe dashboard, until you press Ctrl-C: ${gateway.url}`);
+  const gateway = await startGateway(app, () => projections, { notice, isDemo: true });
+  print(`\nThe dashboard, until you press Ctrl-C: ${gateway.link ?? gateway.url}`);
   await runProjections(app.backend, () => projections, signal);
   await gateway.close();
 }

@@ -13,6 +13,7 @@ import { startGateway } from "@afterloop/gateway";
 import type { Projection } from "@afterloop/projection";
 import { persist, runProjections } from "@afterloop/projector";
 import { type Globals, settingsFor, using } from "../context.js";
+import { print } from "../output.js";
 import { untilInterrupted } from "../signals.js";
 
 const ANALYST = "analyst";
@@ -37,6 +38,8 @@ export async function run(
     const chosen = (): Projection[] =>
       allProjections(app.settings).filter(({ name }) => only?.includes(name) ?? true);
     const gateway = await startGateway(app, chosen, options);
+    // On stdout, and so not in the log.
+    if (gateway.link) print(`Sign in to the dashboard: ${gateway.link}`);
     logger.info(
       { url: gateway.url, backend: app.kind, projections: chosen().map(({ name }) => name) },
       "serving",

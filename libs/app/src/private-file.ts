@@ -1,0 +1,20 @@
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+
+/** The text of a file that only its user can read. Of two processes that make it at once, both get the first's. */
+export function readOrCreatePrivate(file: string, makeText: () => string | Buffer): string {
+  if (!existsSync(file)) {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    // Containers that share a volume may have the same process id.
+    const draft = `${file}.${crypto.randomUUID()}`;
+    try {
+      writeFileSync(draft, makeText(), { mode: 0o600, flush: true });
+      linkSync(draft, file);
+    } catch (error) {
+      if (!existsSync(file)) throw error;
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+  return readFileSync(file, "utf8");
+}

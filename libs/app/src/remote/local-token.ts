@@ -1,0 +1,30 @@
+// A server with no token configured leaves a temporary one for its user's other programs, in a private file named
+// for its port. It is worthless once that process ends, so whoever takes the port next gains nothing by it.
+// The gate loads this file too, so it imports no schema. The Python client reads the same file.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+/** The only address that the token is sent to. At `localhost`, another user may hold the same port on ::1. */
+export const LOCAL_ADDRESS = "127.0.0.1";
+
+const fileFor = (userFolder: string, port: string): string => join(userFolder, "serving", port || "80");
+
+/** For a server that listens at this URL. Gives the function that takes the token back. */
+export function leaveLocalToken(userFolder: string, url: string, token: string): () => void {
+  const { hostname, port } = new URL(url);
+  if (hostname !== LOCAL_ADDRESS) return () => {};
+  const file = fileFor(userFolder, port);
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(file, token, { mode: 0o600 });
+  return () => rmSync(file, { force: true });
+}
+
+/** Read for each request, since the server may have restarted. */
+export function findLocalToken(userFolder: string, { protocol, hostname, port }: URL): string | undefined {
+  if (protocol !== "http:" || ![LOCAL_ADDRESS, "localhost"].includes(hostname)) return undefined;
+  try {
+    return /^[\w-]+$/.exec(readFileSync(fileFor(userFolder, port), "utf8"))?.[0];
+  } catch {
+    return undefined;
+  }
+}

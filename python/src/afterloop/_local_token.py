@@ -1,0 +1,23 @@
+"""Finds the temporary token that the user's own `afterloop serve` leaves, in a file named for its port."""
+
+import os
+import re
+from pathlib import Path
+
+import httpx
+
+# The only address that the token is sent to. At `localhost`, another user may hold the same port on ::1.
+LOCAL_ADDRESS = "127.0.0.1"
+
+
+def find_local_token(url: httpx.URL) -> str | None:
+    """Read for each request, since the server may have restarted."""
+    if url.scheme != "http" or url.host not in (LOCAL_ADDRESS, "localhost"):
+        return None
+    try:
+        home = os.environ.get("HOME") or "~"
+        folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path(home).expanduser() / ".config")
+        text = (folder / "afterloop" / "serving" / str(url.port or 80)).read_text("ascii")
+    except (OSError, RuntimeError, ValueError):
+        return None
+    return text if re.fullmatch(r"[\w-]+", text) else None
