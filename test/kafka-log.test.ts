@@ -204,6 +204,17 @@ describe.for(Object.keys(PATHS))("through %s", (path) => {
     },
   );
 
+  it("a batch that unpacks to too much is refused by name, and the partition goes on", async (context) => {
+    const { log, producer, send, append } = world(context);
+    await send(await producer(), Array(65).fill("x".repeat(2 ** 20)), CompressionTypes.GZIP);
+    await append(["after"]);
+    expect(await log.read("pipeline", 0, 0)).toMatchObject({
+      to: 65,
+      records: [{ offset: 64, refusal: expect.stringContaining("65 records from offset 0") }],
+    });
+    expect(await take(log, 65, 66)).toEqual(["after"]);
+  });
+
   it("a record batch of several megabytes comes whole", async (context) => {
     const { log, create, append } = world(context);
     await create("pipeline", { "max.message.bytes": "5000000" });

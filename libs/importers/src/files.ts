@@ -10,8 +10,8 @@ type Found =
 
 const DATA_FILE = /\.(jsonl|ndjson|json)(\.zst)?$/i;
 const CHUNK_BYTES = 512 * 1024;
-/** Small, since each piece is unpacked in one go. */
-const PACKED_CHUNK_BYTES = 4096;
+/** Of one .zst file. A few kilobytes can unpack to this much. */
+const MAX_UNPACKED_BYTES = 2 ** 30;
 /** These sit beside run records and transcripts, and only index or repeat them. */
 const SKIPPED_FOLDER = /^(node_modules|traces|tool-results)$/;
 const SKIPPED_FILE = /^(sessions-index|.*\.meta)\.json$/;
@@ -35,19 +35,17 @@ export async function* bytesOf(
   source: string | Bytes,
   onRead: (bytes: number) => void,
 ): AsyncIterable<Uint8Array> {
-  const isPacked = typeof source === "string" && /\.zst$/i.test(source);
-  const unpacked: Uint8Array[] = [];
-  const unpacker = isPacked && new (await import("fzstd")).Decompress((piece) => void unpacked.push(piece));
-  const highWaterMark = isPacked ? PACKED_CHUNK_BYTES : CHUNK_BYTES;
-  for await (const chunk of typeof source === "string"
-    ? createReadStream(source, { highWaterMark })
-    : source) {
-    onRead(chunk.length);
-    if (unpacker) unpacker.push(chunk);
-    yield* unpacker ? unpacked.splice(0) : [chunk];
+  async function* stored(): AsyncIterable<Uint8Array> {
+    const chunks =
+      typeof source === "string" ? createReadStream(source, { highWaterMark: CHUNK_BYTES }) : source;
+    for await (const chunk of chunks) {
+      onRead(chunk.length);
+      yield chunk;
+    }
   }
-  if (unpacker) unpacker.push(new Uint8Array(), true);
-  yield* unpacked;
+  if (typeof source === "string" && /\.zst$/i.test(source))
+    yield* (await import("@afterloop/events/zstd")).unpackZstd(stored(), { maxBytes: MAX_UNPACKED_BYTES });
+  else yield* stored();
 }
 
 export function causeOf(error: unknown): string {

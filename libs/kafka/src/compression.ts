@@ -1,50 +1,106 @@
 import { gunzipSync } from "node:zlib";
 import { messageOf } from "@afterloop/events";
+import { TooLarge, unpackZstd } from "@afterloop/events/zstd";
 
-type Decompress = (input: Buffer) => Buffer;
+/** The most that one record batch may unpack to. By default, a broker takes none over 1 MiB as it is packed. */
+export const MAX_UNPACKED_BYTES = 64 * 2 ** 20;
+/** Enough for the largest batch with a window of 8 MiB, which is that of zstd's level 19. */
+const MAX_ZSTD_MOVED_BYTES = 4 * 2 ** 30;
 
 /** Java clients wrap snappy blocks in this framing; librdkafka sends one bare block. */
 const XERIAL_MAGIC = Buffer.from("\x82SNAPPY\0", "latin1");
 const XERIAL_HEADER_BYTES = 16;
 
-async function loadSnappy(): Promise<Decompress> {
-  const { uncompressSync } = await import("snappy");
-  return (input) => {
-    if (!input.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return uncompressSync(input) as Buffer;
-    const blocks: Buffer[] = [];
-    for (let start = XERIAL_HEADER_BYTES; start < input.length; ) {
-      const end = start + 4 + input.readUInt32BE(start);
-      blocks.push(uncompressSync(input.subarray(start + 4, end)) as Buffer);
-      start = end;
-    }
-    return Buffer.concat(blocks);
-  };
+const LZ4_MAGIC = 0x184d2204;
+const LZ4_FLAGS = { dictionary: 0x01, checksum: 0x04, size: 0x08, blockChecksums: 0x10 };
+/** No byte of an LZ4 block stands for more than this many. */
+const LZ4_MAX_RATIO = 255;
+
+function checkSize(bytes: number): void {
+  if (bytes > MAX_UNPACKED_BYTES) throw new TooLarge(MAX_UNPACKED_BYTES);
 }
 
-async function loadZstd(): Promise<Decompress> {
-  const zstd = await import("fzstd");
-  return (input) => {
-    const output = zstd.decompress(input);
-    return Buffer.from(output.buffer, output.byteOffset, output.byteLength);
-  };
+function gunzip(input: Buffer): Buffer {
+  try {
+    return gunzipSync(input, { maxOutputLength: MAX_UNPACKED_BYTES });
+  } catch (error) {
+    throw (error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE"
+      ? new TooLarge(MAX_UNPACKED_BYTES)
+      : error;
+  }
+}
+
+async function unsnappy(input: Buffer): Promise<Buffer> {
+  const isFramed = input.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC);
+  const blocks = isFramed ? [] : [input];
+  for (let start = XERIAL_HEADER_BYTES; isFramed && start < input.length; ) {
+    const end = start + 4 + input.readUInt32BE(start);
+    blocks.push(input.subarray(start + 4, end));
+    start = end;
+  }
+  checkSize(blocks.reduce((sum, block) => sum + snappySize(block), 0));
+  const { uncompressSync } = await import("snappy");
+  const unpacked = blocks.map((block) => uncompressSync(block) as Buffer);
+  return isFramed ? Buffer.concat(unpacked) : (unpacked[0] as Buffer);
+}
+
+/** A block begins with its unpacked size, seven bits to a byte. */
+function snappySize(block: Buffer): number {
+  let size = 0;
+  for (const [index, byte] of block.subarray(0, 5).entries()) {
+    size += (byte & 0x7f) * 128 ** index;
+    if (byte < 0x80) break;
+  }
+  return size;
+}
+
+async function unlz4(input: Buffer): Promise<Buffer> {
+  checkSize(largestLz4Size(input));
+  return (await import("lz4-napi")).decompressFrameSync(input);
+}
+
+/** The library takes no limit, so this adds up what each block can hold at most, by the LZ4 frame format. */
+function largestLz4Size(input: Buffer): number {
+  let size = 0;
+  for (let at = 0; at < input.length; ) {
+    if (input.readUInt32LE(at) !== LZ4_MAGIC) throw new Error("it is not an LZ4 frame");
+    const flags = input.readUInt8(at + 4);
+    const bytesIf = (flag: number, bytes: number): number => (flags & flag ? bytes : 0);
+    const maxBlockBytes = 2 ** (8 + 2 * ((input.readUInt8(at + 5) >> 4) & 7));
+    at += 7 + bytesIf(LZ4_FLAGS.size, 8) + bytesIf(LZ4_FLAGS.dictionary, 4);
+    for (let head = input.readUInt32LE(at); head !== 0; head = input.readUInt32LE(at)) {
+      const [isStored, length] = [head >= 2 ** 31, head % 2 ** 31];
+      size += isStored ? length : Math.min(maxBlockBytes, LZ4_MAX_RATIO * length);
+      at += 4 + length + bytesIf(LZ4_FLAGS.blockChecksums, 4);
+    }
+    at += 4 + bytesIf(LZ4_FLAGS.checksum, 4);
+  }
+  return size;
+}
+
+async function unzstd(input: Buffer): Promise<Buffer> {
+  const limits = { maxBytes: MAX_UNPACKED_BYTES, maxMovedBytes: MAX_ZSTD_MOVED_BYTES };
+  const blocks: Uint8Array[] = [];
+  for await (const block of unpackZstd([input], limits)) blocks.push(block);
+  return Buffer.concat(blocks);
 }
 
 /** By the number that a record batch names its compression with. */
-const LOADERS: Record<number, () => Promise<Decompress>> = {
-  1: async () => gunzipSync,
-  2: loadSnappy,
-  3: async () => (await import("lz4-napi")).decompressFrameSync,
-  4: loadZstd,
+const CODECS: Record<number, (input: Buffer) => Buffer | Promise<Buffer>> = {
+  1: gunzip,
+  2: unsnappy,
+  3: unlz4,
+  4: unzstd,
 };
-const loaded: Record<number, Decompress | undefined> = {};
 
-export async function decompress(type: number, input: Buffer): Promise<Buffer> {
-  loaded[type] ??= await LOADERS[type]?.();
-  const codec = loaded[type];
+/** A batch that is too large is a result, since no retry would read it. A damaged one may come whole next time. */
+export async function decompress(type: number, input: Buffer): Promise<Buffer | { refusal: string }> {
+  const codec = CODECS[type];
   if (!codec) throw new Error(`a record batch has the unknown compression type ${type}`);
   try {
-    return codec(input);
+    return await codec(input);
   } catch (cause) {
+    if (cause instanceof TooLarge) return { refusal: cause.message };
     throw new Error(`the broker sent a record batch that cannot be decompressed: ${messageOf(cause)}`);
   }
 }

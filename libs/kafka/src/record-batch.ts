@@ -1,6 +1,6 @@
-import { AfterloopError } from "@afterloop/events";
+import { AfterloopError, counted } from "@afterloop/events";
 import type { Batch, LogRecord } from "@afterloop/projection";
-import { decompress } from "./compression.js";
+import { decompress, MAX_UNPACKED_BYTES } from "./compression.js";
 import type { FetchedPartition } from "./fetch-response.js";
 
 /** Byte positions in a record batch, by https://kafka.apache.org/documentation/#recordbatch. */
@@ -57,7 +57,8 @@ export async function batchOf(
     if (end > bytes.length) break;
     const attributes = bytes.readInt16BE(start + AT.attributes);
     const firstOffset = longAt(bytes, start);
-    batch.to = Math.max(batch.to, firstOffset + bytes.readInt32BE(start + AT.lastOffsetDelta) + 1);
+    const lastOffset = firstOffset + bytes.readInt32BE(start + AT.lastOffsetDelta);
+    batch.to = Math.max(batch.to, lastOffset + 1);
 
     if (attributes & FLAGS.transactional) {
       for (let next = abortsAhead.at(-1); next && next.firstOffset < batch.to; next = abortsAhead.at(-1)) {
@@ -76,13 +77,17 @@ export async function batchOf(
     const stored = bytes.subarray(start + AT.records, end);
     const compression = attributes & FLAGS.compression;
     const body = compression ? await decompress(compression, stored) : stored;
-    addRecords(
-      batch,
-      { bytes: body, firstOffset, baseTime, usesAppendTime },
-      count,
-      unwanted?.size ? unwanted : undefined,
-    );
-    unpacked += body.length;
+    if ("refusal" in body) {
+      // One record stands for them all. It has their last offset, so that a read from any of them finds it.
+      const refusal = `a batch of ${counted(count, "record")} from offset ${firstOffset} was not read: ${body.refusal}`;
+      if (lastOffset >= from)
+        batch.records.push({ offset: lastOffset, key: null, value: null, timestamp: baseTime, refusal });
+      unpacked += MAX_UNPACKED_BYTES;
+    } else {
+      const source = { bytes: body, firstOffset, baseTime, usesAppendTime };
+      addRecords(batch, source, count, unwanted?.size ? unwanted : undefined);
+      unpacked += body.length;
+    }
     if (unpacked > MAX_EXPANSION * maxBytes) break;
   }
   return batch;

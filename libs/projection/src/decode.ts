@@ -17,7 +17,7 @@ export interface Place {
 
 /** Points at the record instead of copying it: its bytes were never scrubbed. */
 export interface DeadLetter extends Place {
-  reason: Unreadable["problem"] | "wrong_topic" | "wrong_partition" | "fold_failed";
+  reason: Unreadable["problem"] | "batch_too_large" | "wrong_topic" | "wrong_partition" | "fold_failed";
   detail: string;
   /** Known when the record could be decoded. */
   project?: string;
@@ -89,7 +89,8 @@ export async function decodeRecords(
     }
     if ("problem" in result) {
       const closes = closedBy(record);
-      if (closes === undefined)
+      if (record.refusal) refuse(offset, { reason: "batch_too_large", detail: record.refusal });
+      else if (closes === undefined)
         refuse(offset, { reason: result.problem, detail: result.detail }, result.type);
       else sorted.closed.push(closes);
       return;

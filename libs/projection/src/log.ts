@@ -16,6 +16,8 @@ export interface LogRecord {
   key: string | null;
   value: Buffer | null;
   timestamp: number;
+  /** Set if this stands for records that were too large to read. It says which, and why. */
+  refusal?: string;
 }
 
 /** Every record of one partition with `from <= offset < to`. Offsets can have gaps. */

@@ -5,6 +5,8 @@ import { compressSync, uncompressSync } from "lz4-napi";
 const AT = { earliest: 0, count: 8, checksums: 9 };
 /** Parsed JSON takes about this many times its length. */
 const PARSED_GROWTH = 3;
+/** No byte of an LZ4 block stands for more than this many. */
+const LZ4_MAX_RATIO = 255;
 
 export type Entry = [key: string, value: unknown, expires?: number];
 
@@ -41,7 +43,11 @@ export class Page {
 
   get entries(): Entry[] {
     if (this.#packed) {
-      const json = uncompressSync(this.#packed.subarray(AT.checksums + 4 * this.#packed.readUInt8(AT.count)));
+      const body = this.#packed.subarray(AT.checksums + 4 * this.#packed.readUInt8(AT.count));
+      // It begins with its unpacked size, which the library reserves unchecked.
+      if (body.readUInt32LE() > LZ4_MAX_RATIO * body.length)
+        throw new Error("a stored page is damaged; run `afterloop replay`");
+      const json = uncompressSync(body);
       this.#entries = JSON.parse(json.toString());
       this.#packed = undefined;
       this.size = PARSED_GROWTH * json.length;
