@@ -1,4 +1,5 @@
-# One broker, for a trial or a small team. Every port is on loopback; the *_PORT variables move them.
+# One broker, for a trial or a small team. Only the gateway, which wants a token, is published: on loopback, at
+# AFTERLOOP_PORT. infra/compose-ports.yml publishes the other servers too.
 name: afterloop
 
 x-healthcheck: &healthcheck
@@ -10,7 +11,7 @@ x-afterloop: &afterloop
   build: { context: ., dockerfile: infra/Dockerfile }
   init: true
   volumes:
-    # It holds the key that signs accepted advice.
+    # It holds the generated token, and the key that signs accepted advice.
     - afterloop:/home/node
     # A folder, since a file that is mounted alone does not follow an editor's rename.
     - ${AFTERLOOP_SETTINGS:-./infra/settings}:/etc/afterloop:ro
@@ -20,9 +21,8 @@ x-afterloop: &afterloop
     AFTERLOOP_REDIS_URL: redis://redis:6379
     AFTERLOOP_CONFIG: /etc/afterloop/afterloop.yaml
     AFTERLOOP_HOST: 0.0.0.0
-    # Set your own before you publish the port beyond loopback.
-    AFTERLOOP_TOKEN: ${AFTERLOOP_TOKEN:-afterloop-local}
     # These come from your shell, or from .env.
+    AFTERLOOP_TOKEN:
     AFTERLOOP_PROJECT:
     AFTERLOOP_LOG_LEVEL:
     AFTERLOOP_ALLOWED_HOSTS:
@@ -37,7 +37,6 @@ services:
   kafka:
     image: apache/kafka:4.1.2
     restart: unless-stopped
-    ports: ["127.0.0.1:${KAFKA_PORT:-9092}:9092"]
     volumes: ["log:/var/lib/kafka/data"]
     environment:
       KAFKA_NODE_ID: 1
@@ -62,7 +61,6 @@ services:
   registry:
     image: apicurio/apicurio-registry:3.3.3
     restart: unless-stopped
-    ports: ["127.0.0.1:${REGISTRY_PORT:-8081}:8080"]
     environment:
       APICURIO_STORAGE_KIND: kafkasql
       APICURIO_KAFKASQL_BOOTSTRAP_SERVERS: kafka:19092
@@ -78,7 +76,6 @@ services:
     image: redis:8-alpine
     restart: unless-stopped
     command: redis-server --appendonly yes --maxmemory-policy noeviction
-    ports: ["127.0.0.1:${REDIS_PORT:-6379}:6379"]
     volumes: ["views:/data"]
     healthcheck:
       <<: *healthcheck

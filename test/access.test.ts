@@ -96,6 +96,12 @@ const SPANNING = [
   "get /v1/dead-letters",
   "get /metrics",
 ];
+/** The scope `agent` opens these, and no others. */
+const OPEN_TO_AGENTS = [
+  ...["post /v1/events", "post /v1/logs", "post /v1/traces", "post /v1/calls/known"],
+  ...["get /v1/lessons", "post /v1/advise", "post /v1/check", "get /v1/gate", "get /v1/briefing"],
+  ...["post /v1/route", "get /v1/knowledge", "get /v1/settings", "get /v1/status"],
+];
 /** A webhook has a signature in place of one. */
 const WITHOUT_TOKEN = ["get /healthz", "get /readyz", "post /v1/github"];
 
@@ -130,8 +136,10 @@ it.for(BACKENDS)(
   async (backend, context) => {
     const own = Object.fromEntries(SCOPES.map((scope) => [scope, tokenFor([scope], "acme/*")]));
     const rival = tokenFor(SCOPES, "rival/*");
+    const [agent, agentOfAll] = [tokenFor(["agent"], "acme/*"), tokenFor(["agent"], "*")];
     const { url, env } = await team(context, backend, {
-      tokens: [...Object.values(own), rival].map(({ settings }) => settings),
+      tokens: [...Object.values(own), rival, agent, agentOfAll].map(({ settings }) => settings),
+      mistakes: { trusted_keys: [`ed25519:${"ab".repeat(32)}`] },
       projects: { [PROJECT]: { lessons: { catalogue: { [`rule:${MARK}_rule`]: `A ${MARK} lesson.` } } } },
       retro: { analyst: { api_key: "analysts-key" } },
     });
@@ -266,8 +274,8 @@ it.for(BACKENDS)(
         marked += Number(allowed.text.includes(MARK));
         expect([allowed.status, allowed.text.includes(OTHER)], path).toEqual([200, false]);
         expect([foreign.status, leaks(foreign)], path).toEqual([403, false]);
-        for (const scope of ["publish", "decide", "metrics"])
-          expect((await request(url, path, own[scope].token)).status, path).toBe(403);
+        for (const { token } of [own.publish, own.decide, own.metrics, agent])
+          expect((await request(url, path, token)).status, path).toBe(403);
       }
     }
     expect(marked).toBeGreaterThan(5);
@@ -280,11 +288,33 @@ it.for(BACKENDS)(
     // Not even the reads that name a run or a session have written anything.
     expect(await logged()).toBe(before);
 
+    // An agent is told sentences and rules, and nothing of the runs, items, sessions and commands behind them.
+    const toldOnPurpose = new RegExp(
+      `A ${MARK} lesson|rule:${MARK}_rule|${MARK} run build|"${MARK}","(build|run)"`,
+      "g",
+    );
+    for (const [route, [needed]] of Object.entries(ROUTES)) {
+      const isOpen = OPEN_TO_AGENTS.includes(route);
+      const [method, path] = route.split(" ");
+      expect(JSON.stringify(paths[path][method].security).includes("agent"), route).toBe(isOpen);
+      if (needed !== "metrics")
+        expect((await send(route, agent.token, { query: { project: OTHER } })).status, route).toBe(403);
+      const { status, text } = await send(route, agentOfAll.token, {
+        query: needed === "publish" ? { project: OTHER } : {},
+      });
+      expect(status, route).toBe(isOpen ? 200 : 403);
+      for (const secret of [MARK, OTHER, "ed25519", "analysts-key", env.AFTERLOOP_DATA])
+        expect(text.replace(toldOnPurpose, ""), route).not.toContain(secret);
+    }
+    const journaled = async () => (await logged()).match(/lessons\.loaded|gate\.fired|turn\.routed/g);
+    await expect.poll(journaled).toHaveLength(3);
+    const beforeWrites = await logged();
+
     for (const [route, [needed]] of Object.entries(ROUTES))
       if (needed !== "read") expect((await send(route, own[needed].token)).status, route).toBe(200);
     const added = (await logged())
       .split("\n")
-      .filter((line) => !before.includes(line))
+      .filter((line) => !beforeWrites.includes(line))
       .map((line) => JSON.parse(line));
     expect(added.map(({ type }) => type)).toEqual([
       "guardrail.skipped",

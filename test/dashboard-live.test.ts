@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { request as httpRequest } from "node:http";
+import { createToken } from "@afterloop/app";
 import { projectFolder } from "@afterloop/site";
 import { expect, it } from "vitest";
 import { openTab, seriousViolations, signInByLink } from "./support/browser.js";
@@ -170,6 +173,84 @@ it.for(BACKENDS)(
     expect(problems.filter((problem) => !problem.startsWith("Failed to load resource"))).toEqual([]);
   },
 );
+
+it("the link signs one browser in, and leaves no secret in its address or with another port", async (context) => {
+  const { url, link, token } = await serve(deployment(context, "embedded"));
+  await request(url, "/v1/events", token, sessions("python", "python3", 2));
+  const { page } = await openTab(context);
+  await signInByLink(page, link);
+  expect(page.url()).not.toContain("code");
+  const [{ value }] = await page.context().cookies();
+  expect(Buffer.from(value, "base64url").toString()).not.toBe(token);
+
+  await page.goto(`${url}/mistakes.html`);
+  await page.getByRole("button", { name: "Accept", exact: true }).click();
+  await page.getByText("Accepted by").waitFor();
+  const shared = page.url();
+
+  const received = [];
+  const neighbour = await listen(({ headers }, response) => {
+    received.push(headers.cookie, headers.referer);
+    response.end("another program");
+  });
+  await page.evaluate((to) => location.assign(to), neighbour);
+  await page.getByText("another program").waitFor();
+  expect(received.slice(0, 2)).toEqual([undefined, undefined]);
+  // A spent link still leads this browser to the dashboard.
+  await signInByLink(page, link);
+
+  const another = await (await page.context().browser().newContext()).newPage();
+  await another.goto(link);
+  await another.getByText("afterloop token show").waitFor();
+  await another.goto(shared);
+  await signIn(another, token);
+  await another.getByText("Accepted by").waitFor();
+  expect(another.url()).not.toBe(shared);
+});
+
+it.for([false, true])(
+  "after signing out, neither Back nor another tab shows the events (back/forward cache: %s)",
+  async (keepsPagesForBack, context) => {
+    const { url } = await team(context);
+    await request(url, "/v1/events", MASTER, sessions("python", "python3", 1));
+    const { page } = await openTab(context, { keepsPagesForBack });
+    // Some browsers keep a page for Back whatever its headers say. Chromium does once this one is gone.
+    const keeping = await listen(async (asked, reply) => {
+      const forwarded = httpRequest(url + asked.url, { method: asked.method, headers: asked.headers });
+      const [answer] = await once(asked.pipe(forwarded), "response");
+      answer.pipe(reply.writeHead(answer.statusCode, { ...answer.headers, "cache-control": "no-cache" }));
+    });
+    const events = `${keepsPagesForBack ? keeping : url}/events.html`;
+    await page.goto(events);
+    await signIn(page, MASTER);
+    await page.getByText("2 events").waitFor();
+    const other = await page.context().newPage();
+    await other.goto(events);
+    await other.getByText("2 events").waitFor();
+
+    await page.getByRole("link", { name: "Mistakes", exact: true }).click();
+    await page.waitForURL(/mistakes/);
+    await page.getByRole("button", { name: "Sign out" }).click();
+    await page.getByLabel("Token").waitFor();
+    await page.evaluate("history.back()");
+    const shown = (tab) => tab.evaluate(`[location.pathname.split("/").pop(), document.title]`);
+    for (const tab of [page, other])
+      await expect.poll(() => shown(tab)).toEqual(["events.html", "Sign in · Afterloop"]);
+  },
+);
+
+it("an open page gives way to the sign-in page when its token expires", async (context) => {
+  const { token, settings } = createToken({ scopes: ["read"], expires: Date.now() + 3_600_000 });
+  const { url, change } = await team(context, "embedded", { tokens: [settings] });
+  const { page } = await openTab(context);
+  await page.goto(url);
+  await signIn(page, token);
+  await page.getByRole("button", { name: "Sign out" }).waitFor();
+  change({ tokens: [{ ...settings, expires: "2001-01-01" }] });
+  await page.getByText("this token expired at 2001-01-01").waitFor();
+  await signIn(page, token);
+  await page.locator("output").getByText("expired").waitFor();
+});
 
 it("updates move nothing, an empty project stays itself, and a silent server is plain", async (context) => {
   const { url, child, link } = await serve(deployment(context, "embedded"));

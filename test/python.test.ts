@@ -44,11 +44,11 @@ async function python(env, ...args) {
 async function served(context) {
   const env = {
     ...deployment(context, "embedded"),
-    AFTERLOOP_TOKEN: "wheel-token",
     // Generous, so that a busy machine is not taken for an outage.
     AFTERLOOP_READ_DEADLINE_MS: "5000",
   };
-  return { ...env, AFTERLOOP_URL: (await serve(env)).url };
+  // No token is set, so the client must find the one that the server leaves.
+  return { ...env, AFTERLOOP_URL: (await serve(env)).url.replace("127.0.0.1", "localhost") };
 }
 
 describe("the Python wheel, in a clean environment", () => {

@@ -4,6 +4,7 @@ import { freePort } from "./server.js";
 import { run } from "./tools.js";
 
 const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
+const COMPOSE_FILES = ["docker-compose.yml", "infra/compose-ports.yml"];
 
 export function dockerRuns(): Promise<boolean> {
   return run("docker", ["info"], { timeout: 10_000 }).then(
@@ -16,7 +17,7 @@ export function dockerRuns(): Promise<boolean> {
 export async function startContainers(): Promise<Servers> {
   const { DockerComposeEnvironment, Wait } = await import("testcontainers");
   const [kafka, registry, redis] = [await freePort(), await freePort(), await freePort()];
-  const environment = await new DockerComposeEnvironment(REPOSITORY, "docker-compose.yml")
+  const environment = await new DockerComposeEnvironment(REPOSITORY, COMPOSE_FILES)
     .withEnvironment({
       KAFKA_PORT: String(kafka),
       REGISTRY_PORT: String(registry),

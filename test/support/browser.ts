@@ -4,16 +4,22 @@ import { chromium } from "playwright-core";
 import { onTestFinished } from "vitest";
 import { need } from "./harness.js";
 
-/** A tab in real Chromium. `problems` collects its script errors and blocked content. */
-export async function openTab(context) {
+/**
+ * A tab in real Chromium. `problems` collects its script errors and blocked content. `keepsPagesForBack` turns on
+ * the back/forward cache, which people have and Playwright does not.
+ */
+export async function openTab(context, { keepsPagesForBack = false } = {}) {
   const executablePath = await need(context, () => {
     const path = findProgram("chromium") ?? findProgram("google-chrome");
     if (!path) throw new ServerUnavailable("needs chromium on the PATH: apt-get install chromium");
     return path;
   });
-  const browser = await chromium.launch({ executablePath });
+  const browser = await chromium.launch({
+    executablePath,
+    ignoreDefaultArgs: keepsPagesForBack ? ["--disable-back-forward-cache"] : [],
+  });
   onTestFinished(() => browser.close());
-  const page = await browser.newPage();
+  const page = await (await browser.newContext()).newPage();
   const problems = [];
   page.on("pageerror", (error) => problems.push(error.message));
   page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
