@@ -228,6 +228,7 @@ it.for([false, true])(
     await other.goto(events);
     await other.getByText("2 events").waitFor();
 
+    await page.evaluate(`addEventListener("pageshow", () => sessionStorage.setItem("restored", "yes"))`);
     await page.getByRole("link", { name: "Mistakes", exact: true }).click();
     await page.waitForURL(/mistakes/);
     await page.getByRole("button", { name: "Sign out" }).click();
@@ -236,6 +237,7 @@ it.for([false, true])(
     const shown = (tab) => tab.evaluate(`[location.pathname.split("/").pop(), document.title]`);
     for (const tab of [page, other])
       await expect.poll(() => shown(tab)).toEqual(["events.html", "Sign in · Afterloop"]);
+    expect(await page.evaluate(`"restored" in sessionStorage`)).toBe(keepsPagesForBack);
   },
 );
 

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import {
   type Caller,
   type LocalApp,
@@ -53,7 +54,7 @@ export class Tokens {
    * That is in the fragment, which a browser puts in no request line or Referer.
    */
   signInLink(url: string): string {
-    const code = randomToken();
+    const code = randomBytes(16).toString("hex");
     this.#link = { codeDigest: digest(code, 64), expires: Date.now() + LINK_LIFETIME_MS };
     return `${url}/#code=${code}`;
   }

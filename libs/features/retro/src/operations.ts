@@ -68,7 +68,7 @@ export const searchKnowledge = defineOperation({
   describe({ facts }, { input }) {
     const entries = facts.map(
       ({ slug, text, sources }) =>
-        `${slug}  model-generated, from ${sources.map(({ item }) => item).join(", ")}\n  ${JSON.stringify(text)}${[...new Set(sources.flatMap(({ evidence = [] }) => evidence))].map((one) => `\n  Evidence: ${one}`).join("")}`,
+        `${slug}  model-generated${sources[0] ? `, from ${sources.map(({ item }) => item).join(", ")}` : ""}\n  ${JSON.stringify(text)}${[...new Set(sources.flatMap(({ evidence = [] }) => evidence))].map((one) => `\n  Evidence: ${one}`).join("")}`,
     );
     const none = input.query
       ? "No fact matches."
