@@ -1,5 +1,18 @@
+import { redactKnown } from "@afterloop/events";
 import type { Logger } from "@afterloop/projection";
-import { pino } from "pino";
+import { pino, stdSerializers } from "pino";
+
+const MAX_DEPTH = 4;
+
+/** Home folders stay, so that a logged path can be opened. */
+function withoutSecrets(value: unknown, depth = 0): unknown {
+  if (typeof value === "string") return redactKnown(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (depth === MAX_DEPTH) return "…";
+  if (Array.isArray(value)) return value.map((item) => withoutSecrets(item, depth + 1));
+  const fields = Object.entries(value instanceof Error ? stdSerializers.err(value) : value);
+  return Object.fromEntries(fields.map(([name, field]) => [name, withoutSecrets(field, depth + 1)]));
+}
 
 /** JSON lines on stderr, written at once so that none is lost at exit. */
 export function createLogger(level: string): Logger {
@@ -8,6 +21,12 @@ export function createLogger(level: string): Logger {
       level,
       base: { name: "afterloop" },
       timestamp: pino.stdTimeFunctions.isoTime,
+      serializers: { err: (serialized) => serialized },
+      hooks: {
+        logMethod(args, write) {
+          write.apply(this, args.map((arg) => withoutSecrets(arg)) as typeof args);
+        },
+      },
       formatters: { level: (label) => ({ level: label }) },
     },
     process.stderr,

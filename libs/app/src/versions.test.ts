@@ -11,22 +11,22 @@ import { loadSettings } from "./settings/load.js";
 
 /** Stored views are built again only when `logic` or `settings` changes, so `views` may not change without one. */
 const RECORDED = {
-  "own-rules-tools": { logic: "26a2c26ce4ea027e", settings: "63e1bd41", views: "f608fa7929cbeb5f" },
-  "own-rules-pipeline": { logic: "125342f4ea0edcf0", settings: "14df52d7", views: "29ed397900f8cf72" },
-  alerts: { logic: "c46c7684023b99c6", settings: "74234e98", views: "7e4c159517bd5b9f" },
-  ci: { logic: "3e97965fa580fcb8", settings: "490a3a7d", views: "ee3150fed9dc3833" },
-  reviews: { logic: "61bcb1f464616bba", settings: "74234e98", views: "fa538f22c7690f18" },
-  "own-rules-turns": { logic: "e2ba19fdfe6cedc7", settings: "bef893f2", views: "23e839e464d22c6e" },
-  advice: { logic: "8787285f96cd0245", settings: "74234e98", views: "d388e92645fad275" },
-  mistakes: { logic: "d22f64ca3fbb04ce", settings: "490a3a7d", views: "3b4cfe194b763f9e" },
-  diagnostics: { logic: "507a750493ba40d8", settings: "a2ee26b2", views: "583b1a09bee201ed" },
-  lessons: { logic: "f3aab3683fffdcec", settings: "f16a2e2a", views: "4306e295da821918" },
-  "session-lessons": { logic: "7a3147eab2087cc0", settings: "f16a2e2a", views: "177a3c1323112282" },
-  effects: { logic: "0f9ae12c315fbe2e", settings: "74234e98", views: "6e3e4d056035ab0d" },
-  "session-effects": { logic: "794bdc23aa2b01cc", settings: "74234e98", views: "e3d985c21487e296" },
-  redirects: { logic: "0e1b08949bcfa3ac", settings: "2249ef44", views: "fe11d91a5dc579bc" },
-  tiers: { logic: "67748c966c726f6e", settings: "debe9093", views: "781ac3cdddc96dc8" },
-  retro: { logic: "999b748f423abb51", settings: "8289fced", views: "1f5793da41461633" },
+  "own-rules-tools": { logic: "bba944aabdb928f7", settings: "63e1bd41", views: "f608fa7929cbeb5f" },
+  "own-rules-pipeline": { logic: "6571b27adf25091e", settings: "14df52d7", views: "29ed397900f8cf72" },
+  alerts: { logic: "9583480b309864c1", settings: "74234e98", views: "7e4c159517bd5b9f" },
+  ci: { logic: "a1141d21753d948f", settings: "490a3a7d", views: "ee3150fed9dc3833" },
+  reviews: { logic: "369e892a18e4610a", settings: "74234e98", views: "fa538f22c7690f18" },
+  "own-rules-turns": { logic: "b5aa08710b57489e", settings: "bef893f2", views: "23e839e464d22c6e" },
+  advice: { logic: "3a9ea802cd2c9762", settings: "74234e98", views: "d388e92645fad275" },
+  mistakes: { logic: "ac4dfc8b53e5590e", settings: "490a3a7d", views: "3b4cfe194b763f9e" },
+  diagnostics: { logic: "20be509b57932ecd", settings: "a2ee26b2", views: "583b1a09bee201ed" },
+  lessons: { logic: "8f02c05f22a044ce", settings: "f16a2e2a", views: "4306e295da821918" },
+  "session-lessons": { logic: "2cc12676780e02eb", settings: "f16a2e2a", views: "177a3c1323112282" },
+  effects: { logic: "cb3d5f418a02e2dd", settings: "74234e98", views: "6e3e4d056035ab0d" },
+  "session-effects": { logic: "df7b0ca73ec436f6", settings: "74234e98", views: "e3d985c21487e296" },
+  redirects: { logic: "b75b21d4e647dc8a", settings: "2249ef44", views: "fe11d91a5dc579bc" },
+  tiers: { logic: "11e1002d08eb305c", settings: "debe9093", views: "781ac3cdddc96dc8" },
+  retro: { logic: "89072431175baa20", settings: "8289fced", views: "1f5793da41461633" },
 };
 
 const START = Date.parse("2025-01-06T09:00:00Z");

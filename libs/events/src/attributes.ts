@@ -1,19 +1,25 @@
 import { z } from "zod";
-import { text } from "./fields.js";
-import { scrub } from "./scrub.js";
+import { type Scrubber, toText } from "./fields.js";
+import { holdsSecret, REDACTED, redactKnown, scrub } from "./scrub.js";
 import { compareText } from "./time.js";
 
 const MAX_ATTRIBUTES = 50;
 const MAX_TEXT_LENGTH = 1000;
 const NAME = /^[a-z][\w.:/-]{0,63}$/i;
 
-const boundedText = text(MAX_TEXT_LENGTH);
-
 /** An attribute's name can mark its value as a secret, as in an assignment. */
-function cleaned(name: string, value: unknown): unknown {
+function cleaned(name: string, value: unknown, scrubber: Scrubber = scrub): unknown {
   if (typeof value !== "string") return value;
-  const assignment = scrub(`${name}=${boundedText.parse(value)}`);
-  return boundedText.parse(assignment.slice(assignment.indexOf("=") + 1));
+  const text = toText(value, MAX_TEXT_LENGTH, scrubber) as string;
+  // In quotes, so that a value of several words goes whole.
+  const assignment = `${name}=${JSON.stringify(text)}`;
+  return redactKnown(assignment).endsWith(`="${REDACTED}"`) ? REDACTED : text;
+}
+
+/** The attributes as a derived id covers them. See `textForId`. */
+export function attributesForId(given: object): object {
+  const entries = Object.entries(given).filter(([, value]) => value !== null);
+  return Object.fromEntries(entries.map(([name, value]) => [name, cleaned(name, value, redactKnown)]));
 }
 
 /** In the order of their names, so that the same attributes give the same bytes. Null means absent. */
@@ -22,7 +28,7 @@ function normalised(value: unknown, context: z.RefinementCtx): unknown {
   const entries = Object.entries(value).filter(([, inner]) => inner !== null && inner !== undefined);
   const problem =
     (entries.length > MAX_ATTRIBUTES && `has more than ${MAX_ATTRIBUTES} entries`) ||
-    (entries.some(([name]) => !NAME.test(name) || scrub(name) !== name) &&
+    (entries.some(([name]) => !NAME.test(name) || holdsSecret(name)) &&
       "has a name that is not a letter and then up to 63 letters, digits or _.:/-");
   if (problem) {
     context.issues.push({ code: "custom", message: problem, input: value });

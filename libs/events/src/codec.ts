@@ -5,6 +5,7 @@ import { catalogue, type Event, type EventType, type Topic } from "./catalogue.j
 import { messageOf } from "./errors.js";
 import { type LoggedParser, loggedParser } from "./logged.js";
 import type { Fields } from "./parse.js";
+import { scrub } from "./scrub.js";
 
 /** A registry's number for a schema, or its GUID. */
 export type SchemaId = number | string;
@@ -43,7 +44,7 @@ interface Reader {
 }
 
 /** Raise it when the same bytes would give another event, as after a change to a field's checks or the scrubber. */
-export const DECODING_VERSION = 2;
+export const DECODING_VERSION = 3;
 
 const HEADER_BYTES = 5;
 const GUID_HEADER_BYTES = 17;
@@ -186,7 +187,7 @@ function readerFor(id: SchemaId, schema: unknown): Reader {
       return {
         type,
         problem: "not_avro",
-        detail: `the bytes do not fit the schema of ${type}: ${messageOf(error)}`,
+        detail: `the bytes do not fit the schema of ${type}: ${scrub(messageOf(error))}`,
       };
     }
     parse ??= loggedParser(type);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { digest } from "./digest.js";
 import { memoized } from "./memo.js";
-import { scrub } from "./scrub.js";
+import { holdsSecret, redactKnown, redactTokens, scrub } from "./scrub.js";
 import { readTime } from "./time.js";
 
 const MAX_NAME_LENGTH = 200;
@@ -19,12 +19,14 @@ function toName(value: unknown): unknown {
   if (Number.isSafeInteger(value)) return String(value);
   if (typeof value !== "string" || value.length > MAX_NAME_LENGTH) return value;
   const trimmed = value.trim();
-  return scrub(trimmed) === trimmed ? trimmed : `redacted-${digest(trimmed, 16)}`;
+  return holdsSecret(trimmed) ? `redacted-${digest(trimmed, 16)}` : trimmed;
 }
 
-function toText(value: unknown, limit: number): unknown {
+export type Scrubber = (text: string) => string;
+
+export function toText(value: unknown, limit: number, scrubber: Scrubber = scrub): unknown {
   if (typeof value !== "string") return Number.isSafeInteger(value) ? String(value) : value;
-  const clean = scrub(value.slice(0, limit + SCRUB_MARGIN));
+  const clean = scrubber(value.slice(0, limit + SCRUB_MARGIN));
   if (clean.length <= limit && value.length <= limit + SCRUB_MARGIN) return clean;
   return clean.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "") + CUT_MARK;
 }
@@ -52,20 +54,36 @@ export const code = z.preprocess((value) => foldCase(toName(value)), boundedName
 /** Braces would end the hash tag in a Redis key, and let one project's key pass for another's. */
 export const projectName = z.preprocess(toName, boundedName.regex(/^[^{}]*$/, "holds a brace"));
 
-const textLimits = new Map<z.ZodType, number>();
+const texts = new Map<z.ZodType, { limit: number; scrubber: Scrubber }>();
 
 /** Free text: scrubbed, then cut to `limit` characters. */
-export function text(limit: number): z.ZodType<string> {
-  const field = z.preprocess((value) => toText(value, limit), z.string().max(limit));
-  textLimits.set(field, limit);
+export function text(limit: number, scrubber: Scrubber = scrub): z.ZodType<string> {
+  const field = z.preprocess((value) => toText(value, limit, scrubber), z.string().max(limit));
+  texts.set(field, { limit, scrubber });
   return field;
 }
 
+/**
+ * Text that a person decided on, which its operation scrubbed first. A later scrubber must leave it as it is,
+ * or a signature would stop verifying and a rule would stop matching.
+ */
+export function decidedText(limit: number): z.ZodType<string> {
+  return text(limit, redactTokens);
+}
+
+function toReason(value: unknown, scrubber?: Scrubber): unknown {
+  return foldCase(toText(typeof value === "string" ? value.trim() : value, 500, scrubber));
+}
+
 /** A code where the producer has one, else a sentence. */
-export const reason = z.preprocess(
-  (value) => foldCase(toText(typeof value === "string" ? value.trim() : value, 500)),
-  z.string().max(500),
-);
+export const reason = z.preprocess((value) => toReason(value), z.string().max(500));
+
+/** A text field as a derived id covers it: without its known secrets, but with its home folders. Undefined for other fields. */
+export function textForId(field: z.ZodType, value: unknown): unknown {
+  const limit = texts.get(field)?.limit;
+  if (limit !== undefined) return toText(value, limit, redactKnown);
+  return field === reason ? toReason(value, redactKnown) : undefined;
+}
 
 export function oneOf<const Words extends readonly [string, ...string[]]>(
   ...words: Words
@@ -76,7 +94,7 @@ export function oneOf<const Words extends readonly [string, ...string[]]>(
 export const codes = z.array(code).max(MAX_LIST_LENGTH, `has more than ${MAX_LIST_LENGTH} entries`);
 
 /** The words of a command, kept as written. */
-export const words = z.array(text(MAX_NAME_LENGTH)).max(20);
+export const words = z.array(decidedText(MAX_NAME_LENGTH)).max(20);
 
 // Avro's longs lose precision in avsc well before 2^53.
 export const integer = z.preprocess(toNumber, z.int().min(-1e15).max(1e15));
@@ -109,9 +127,9 @@ const HEX_ID = /^[\da-f][\da-f-]*$/;
 
 const isShort = (value: unknown): value is string =>
   typeof value === "string" && value.length <= MAX_NAME_LENGTH;
-const isCleanCode = memoized((word) => PLAIN_CODE.test(word) && scrub(word) === word);
-
-const isCleanName = memoized((word) => PLAIN_NAME.test(word) && scrub(word) === word);
+const isCleanCode = memoized((word) => PLAIN_CODE.test(word) && !holdsSecret(word));
+const isCleanReason = memoized((word) => PLAIN_CODE.test(word) && scrub(word) === word);
+const isCleanName = memoized((word) => PLAIN_NAME.test(word) && !holdsSecret(word));
 
 const isName = (value: unknown): boolean => isShort(value) && (HEX_ID.test(value) || isCleanName(value));
 const isCode = (value: unknown): boolean => isShort(value) && isCleanCode(value);
@@ -122,7 +140,7 @@ const QUICK_CHECKS = new Map<z.ZodType, (value: unknown) => boolean>([
   [name, isName],
   [projectName, isName],
   [code, isCode],
-  [reason, isCode],
+  [reason, (value) => isShort(value) && isCleanReason(value)],
   [codes, (value) => Array.isArray(value) && value.length <= MAX_LIST_LENGTH && [...value].every(isCode)],
   ...[integer, count, amount, fileCount].map((field): [z.ZodType, typeof isCount] => [field, isCount]),
   [flag, (value) => typeof value === "boolean"],
@@ -132,10 +150,10 @@ const QUICK_CHECKS = new Map<z.ZodType, (value: unknown) => boolean>([
 /** A test that passes only values which the field would leave as they are, at a fraction of its cost. */
 export function quickCheckOf(field: z.ZodType): (value: unknown) => boolean {
   const inner = field instanceof z.ZodOptional ? (field.unwrap() as z.ZodType) : field;
-  const limit = textLimits.get(inner);
-  if (limit !== undefined) {
+  const { limit = 0, scrubber } = texts.get(inner) ?? {};
+  if (scrubber) {
     return (value) =>
-      typeof value === "string" && value.length <= limit && value.trim() !== "" && scrub(value) === value;
+      typeof value === "string" && value.length <= limit && value.trim() !== "" && scrubber(value) === value;
   }
   const choices = inner instanceof z.ZodPipe && inner.out instanceof z.ZodEnum ? inner.out.options : [];
   return QUICK_CHECKS.get(inner) ?? ((value) => choices.includes(value as string));

@@ -19,6 +19,6 @@ export { giveWay, mapPaced, shouldGiveWay } from "./pace.js";
 export { type JsonLimits, parseJsonPaced } from "./paced-json.js";
 export { parseImported, parseLive, typeNamed } from "./parse.js";
 export { matchesProject, valueFor } from "./project-pattern.js";
-export { REDACTED, scrub } from "./scrub.js";
+export { REDACTED, redactKnown, scrub, withoutHomes } from "./scrub.js";
 export { byEventTime, compareText, DAY_MS, dayOf, readTime, readTimeOrDate, shortId } from "./time.js";
 export { counted, percent, table } from "./wording.js";

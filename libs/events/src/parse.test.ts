@@ -81,6 +81,60 @@ describe("reading an event", () => {
     expect(() => parseLive({ ...skip, time: token }, context)).toThrow(/\[redacted\]/);
   });
 
+  it("logs a home folder as ~ in every kind of text", () => {
+    const home = "/Users/jo/shop";
+    const failed = { type: "tool.failed", session: "s", tool: "Bash", command: home, error: home, cwd: home };
+    const custom = { type: "custom", name: "n", attributes: { folder: home } };
+    for (const input of [failed, custom, { ...skip, reason: home }]) {
+      const logged = JSON.stringify(parseLive(input, context));
+      expect(logged).toContain("~/shop");
+      expect(logged).not.toMatch(/users/i);
+    }
+  });
+
+  it("keeps names that only look like secrets", () => {
+    const names = {
+      id: "ses_aB3dE5fG7haB3dE5fG7haB3d",
+      run: "aB3dE5fG7haB3dE5fG7haB3d",
+      item: "auth:step12",
+    };
+    expect(parseLive({ ...skip, ...names }, context)).toMatchObject(names);
+  });
+
+  it.each([
+    [
+      { type: "tool.failed", session: "s", tool: "Bash", command: "TOKEN=abcd1 ls /home/jo", error: "x" },
+      "585f9275f43fc7db18ed20666ce3d1c3",
+    ],
+    [
+      { type: "custom", name: "n", attributes: { folder: "/home/jo", token: "abcd1", n: 1 } },
+      "12bc9d6eca00fe8f5ceb4817c65ac9e5",
+    ],
+    [
+      { type: "item.closed", item: "1", reason: "saw aB3dE5fG7haB3dE5fG7haB3d in /root/a" },
+      "9771b95e7bbf9de8da1f53ea60e348c9",
+    ],
+  ])("derives for %j the id that logs already hold", (fields, id) => {
+    expect(parseImported({ ...fields, project: "p", time: "2026-10-01T00:00:00Z" }, context).id).toBe(id);
+  });
+
+  it("leaves what a person decided as it was signed or approved", () => {
+    const text = "Run /home/jo/bin/setup with DBPASS=local1 first.";
+    const signed = {
+      mistake: "m",
+      by: "jo",
+      title: text,
+      text,
+      count: 1,
+      worth: 1,
+      key: "k",
+      signature: "s",
+    };
+    expect(parseLive({ type: "mistake.accepted", ...signed }, context)).toMatchObject(signed);
+    const rule = { rule: "r", by: "jo", shape: "s", match: ["/home/jo/a"], to: ["/home/jo/b"] };
+    expect(parseLive({ type: "rule.added", before: "a", after: "b", ...rule }, context)).toMatchObject(rule);
+  });
+
   it("cuts long text after scrubbing, so that no half of a secret is left", () => {
     const failed = {
       type: "tool.failed",

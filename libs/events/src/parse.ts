@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
+import { attributesForId } from "./attributes.js";
 import { catalogue, EVENT_TYPES, type Event, type EventType } from "./catalogue.js";
 import { digest } from "./digest.js";
 import { AfterloopError } from "./errors.js";
-import { name, projectName, quickCheckOf, time } from "./fields.js";
+import { name, projectName, quickCheckOf, textForId, time } from "./fields.js";
 import { scrub } from "./scrub.js";
 import { DAY_MS } from "./time.js";
 
@@ -53,8 +54,22 @@ export function parseImported(input: unknown, context: ParseContext): Event {
   if (hasId) return event;
   // The list of names applies at every depth.
   const names = Object.keys({ ...event, ...(event.type === "custom" && event.attributes) });
-  event.id = digest(JSON.stringify(event, names.sort()), 32);
+  event.id = digest(JSON.stringify(contentForId(event, fields), names.sort()), 32);
   return event;
+}
+
+/** Two people's events stay distinct although both homes are logged as `~`. No password can be guessed from an id. */
+function contentForId(event: Event, given: Fields): Fields {
+  const content: Fields = { ...event };
+  for (const { name, field } of planOf(event.type)) {
+    if (content[name] === undefined || content[name] === given[name]) continue;
+    const inner = field instanceof z.ZodOptional ? (field.unwrap() as z.ZodType) : field;
+    content[name] =
+      name === "attributes"
+        ? attributesForId(given[name] as object)
+        : (textForId(inner, given[name]) ?? content[name]);
+  }
+  return content;
 }
 
 function invalid(message: string): AfterloopError {

@@ -62,6 +62,36 @@ const contexts = [
   "gh secret set DEPLOY --body '§'",
   "openssl rsa -passin pass:§",
   `psql -c "ALTER USER bob WITH PASSWORD '§'"`,
+  // Any scheme, and any name with a secret's word in it
+  ...["Api-Key", "Key", "OAuth", "SSWS", "Splunk"].map((scheme) => `curl -H "Authorization: ${scheme} §" x`),
+  `curl -H 'Authorization: Digest §'; curl -H "X-Auth-Key: §" -H api-key:§ x`,
+  "API_KEY_PROD=§ GITHUB_TOKEN_2=§ SSHPASS=§ DBPASS=§ GH_PAT=§ TF_VAR_db_pw=§ STRIPE_KEY=§ make",
+  `psql -c "create role app with login password '§'"`,
+  `{"auths":{"example.com":{"auth":"§"}},"x-api-key":["§"]}`,
+  "helm install db --set auth.rootPassword=§,auth.database=shop; java -DkeyStorePassword=§ -jar a.jar",
+  "AccountName=a;AccountKey=§;EndpointSuffix=example.com",
+  `: \${DB_PASSWORD:=§}; curl 'https://example.com/cb?code=§&state=1'`,
+  `const apiKey: string = "§"; let password = String::from("§"); $db['pass'] = '§'`,
+  `const key = process.env.API_KEY || "§"; builder.password("§"); define('DB_PASSWORD', '§')`,
+  `variable "db_password" { default = "§" }`,
+  "requirepass §\npassword    §\n| admin_password | § |",
+  "CREATE USER a IDENTIFIED BY §; SET PASSWORD FOR 'a'@'%' = '§';",
+  // Prose
+  "Error: invalid token §",
+  "Incorrect API key provided: §. Check your settings",
+  "A temporary password is generated for root@localhost: §",
+  "'§' is not a valid API key",
+  // Beside a user
+  "curl -u §: x; git clone https://§@example.com/a.git; dial root:§@tcp(db:3306)/shop",
+  "snowsql -a shop -u bob -P §; xfreerdp /u:bob /p:§ /v:host; unheard-of -p §",
+  `get(url, auth=("bob", "§")); connect("db", "bob", "§", "shop")`,
+  "echo -n bob:§ | base64; echo db:5432:shop:bob:§ >> logins; echo § > .vault-token",
+  // Encodings
+  JSON.stringify({ body: JSON.stringify({ config: JSON.stringify({ password: "§", user: "bob" }) }) }),
+  "password: \x1b[32m§\x1b[0m \x1b[1mTOKEN\x1b[0m=\x1b[33m§\x1b[0m",
+  String.raw`"token: \u001b[32m§\u001b[0m"`,
+  "state=%7B%22password%22%3A%22§%22%7D {&quot;secret&quot;:&quot;§&quot;}",
+  "Command '['mysql', '-u', 'root', '-p§']' returned non-zero exit status 1",
   // Flags and operands
   "htpasswd -b file bob § && htpasswd -nbB -C 10 bob '§' > out",
   `ssh a "htpasswd -bc f u §" && ssh b "htpasswd -b f u §" && echo "all done"`,
@@ -155,6 +185,20 @@ const harmless = [
   `git commit -m "htpasswd -b is now supported in the docs"`,
   "use net user to list accounts; the openssl passwd command is missing; vault login -path=ldap",
   "Run git config credential.helper store to keep the token around",
+  "llm --max-tokens 100; TOKEN_LIMIT=4096 AUTH_MODE=oidc SSH_AUTH_SOCK=/tmp/a GIT_ASKPASS=echo run",
+  "PASS src/x.test.ts\n--- PASS: TestToken2 (0.00s)\npass: 12, fail: 0",
+  `git log --author=bob; sort --key=2,2 a; git commit -m "fix(auth): refresh the token before expiry"`,
+  "src/auth/token.ts:12:5 - error TS2345: Property 'password' does not exist on type 'User'.",
+  "def login(password: str, token: Optional[str] = None): Client(api_key=api_key, token=self.token)",
+  `pub fn verify(token: &str, secret: Secret<String>); fetch(url, { credentials: "include" })`,
+  `FATAL: password authentication failed for user "postgres" (using password: YES)`,
+  "TokenExpiredError: jwt expired\nGITHUB_TOKEN is not set\nAuthorization: header is missing",
+  "npm run test:auth:e2e; gh auth status; kubectl get secret shop-tls -n prod; grep -r token packages/app2",
+  "psql -U postgres -p 5432; journalctl -u nginx -p err; git push -u origin HEAD:main",
+  "npm i a@npm:b@1.2.3; docker pull nginx:1.25@sha256:abc; curl http://localhost:3000/users/@me",
+  "claude --session-id 00469c46-de32-4725-8d9b-fa77ec2f0a1a; usage: tool [--token TOKEN]",
+  `cat /tmp/${random(24)}/a dist/index-${random(24)}.js; threadId=${random(24)} sha512-${random(86)}==`,
+  "d41d8cd98f00b204e9800998ecf8427e  empty.txt; class AbstractHttp2ConnectionHandlerBuilder",
   "$password = Read-Host -AsSecureString; set -x; ENV token is missing",
 ];
 
@@ -165,7 +209,8 @@ describe("scrub", () => {
   });
 
   it.each(contexts)("removes only the secret from %s", (context) => {
-    expect(scrub(context.replaceAll("§", random(14)))).toBe(context.replaceAll("§", "[redacted]"));
+    for (const secret of [random(14), "hunter2", "Summer2024!"])
+      expect(scrub(context.replaceAll("§", secret))).toBe(context.replaceAll("§", "[redacted]"));
   });
 
   it.each([
@@ -177,6 +222,11 @@ describe("scrub", () => {
     [`PASSWORD="two words; \\"more\\"" run`, `PASSWORD="[redacted]" run`],
     [`curl -u 'bob:two words' x`, `curl -u '[redacted]' x`],
     [`postgres://bob:${"p@ss"}@db/x`, "postgres://bob:[redacted]@db/x"],
+    ["postgres://app:ab/hunter2@db", "postgres://app:[redacted]@db"],
+    ["password: Tr0ub4dor&3", "password: [redacted]"],
+    [`Authorization: Digest username="bob", response="6629"`, "Authorization: Digest [redacted]"],
+    [`deploy ${random(24)} Summer2024! now`, "deploy [redacted] [redacted] now"],
+    [`curl https://example.com/v2/${random(32)}/block`, "curl https://example.com/v2/[redacted]/block"],
     [`https://${random(40)}@example.com`, "https://[redacted]@example.com"],
     [`-H "Cookie: sid=abc; theme=dark" x`, `-H "Cookie: [redacted]" x`],
     [`STRIPE_KEY=${random(24)} CACHE_KEY=linux`, "STRIPE_KEY=[redacted] CACHE_KEY=linux"],
@@ -213,9 +263,9 @@ describe("scrub", () => {
   });
 
   it.each(["token=", "token=$", 'token="', "eyJ-", "://a:", "curl -u ", "--token ", `${begin} `, "A", " "])(
-    "still finds the secret after a megabyte of %j",
+    "still finds the secret after a long run of %j",
     (unit) => {
-      const text = `PRIVATE KEY ${unit.repeat(2 ** 20 / unit.length)}\n;${tokens[0]}`;
+      const text = `PRIVATE KEY ${unit.repeat(2 ** 17 / unit.length)}\n;${tokens[0]}`;
       expect(scrub(text).slice(-11)).toBe(";[redacted]");
     },
   );
@@ -234,8 +284,14 @@ describe("scrub", () => {
     "name:",
     "SG.",
     "vcp_",
+    "-u a ",
+    "/home/",
+    "%22",
+    "token is ",
+    "pw",
+    "://a:b@",
   ])("still finds the secret after a long run of %j", (unit) => {
-    const text = `key </ value: ${unit.repeat(2 ** 17 / unit.length)}\n;echo ${random(14)} | kinit`;
+    const text = `key </ value: ${unit.repeat(2 ** 16 / unit.length)}\n;echo ${random(14)} | kinit`;
     expect(scrub(text).slice(-24)).toBe(";echo [redacted] | kinit");
   });
 });

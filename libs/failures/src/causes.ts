@@ -13,7 +13,7 @@ export interface Cause {
   evenInVerdicts?: boolean;
 }
 
-const NAME = "[`'\"]?([\\w@.:/+-]{1,80}?)[`'\"]?";
+const NAME = "[`'\"]?([\\w@.:/+~-]{1,80}?)[`'\"]?";
 const END = "(?=[.,:;]?(?:\\s|$))";
 const FLAG = "[`'\"]{0,2}(-{0,2}[\\w][\\w-]{0,40})";
 const VARIABLE = "[`'\"$]?([A-Z][A-Z\\d]*(?:_[A-Z\\d]+)+)\\b[`'\"]?";

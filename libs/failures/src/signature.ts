@@ -128,7 +128,7 @@ function templateOf(line: string): string {
   return line
     .replace(/^((npm )?(error|fatal|ERR!)(\[\w+\])?:? )+/i, "")
     .replace(/(?<!\w)(['"`])(?:(?!\1).){0,200}(\1|$)/g, "…")
-    .replace(/\S*[\d/\\@]\S*|\b[\w-]+\.\w+\b/g, "…")
+    .replace(/\S*[\d/\\@]\S*|(?<!\S)[([]?~[\]),.:]*(?!\S)|\b[\w-]+\.\w+\b/g, "…")
     .replace(/…(\W*…)+/g, "…")
     .replace(/\s+/g, " ")
     .slice(0, TEMPLATE_LENGTH)

@@ -5,7 +5,7 @@ const MAX_HEAD = 4;
 
 /** A word that means the same to a shell wherever it is put. */
 export function isPlain(word: string): boolean {
-  return /^[\w@%+=:,./-]{1,200}$/.test(word);
+  return /^(?:~\/)?[\w@%+=:,./-]{1,200}$/.test(word);
 }
 
 /** The words that say what a command does, without its options and operands: `git log`, `npm run lint`, `cat`. */

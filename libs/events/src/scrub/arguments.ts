@@ -52,7 +52,7 @@ export function operands(
       (word, index) => !word.text.startsWith("-") && !valued?.test(words[index - 1]?.text ?? ""),
     );
     const secrets = pick(found).filter((word) => !matchAt(SENTENCE, text, word.start));
-    return { spans: secrets.map((word) => secretAt(text, word.start, loose)), end };
+    return { spans: secrets.map((word) => secretAt(text, word.start, loose ? "uncommon" : "any")), end };
   };
 }
 

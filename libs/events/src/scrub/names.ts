@@ -1,39 +1,57 @@
-import { pattern, redactSpans } from "./spans.js";
-import { secretsAfter } from "./values.js";
+// What a name says of its value, from the words that it is made of.
+import { memoized } from "../memo.js";
 
-/** How the name of a secret ends. */
-export const NAME = `(?:token|secret|pass(?:word|wd|phrase)|(?<=[_.;-])(?:pass|pwd)|requirepass|masterauth|_auth|credentials?|(?:api|access|secret|private|account|signing|encryption|master|license|subscription)[_-]?key(?:_base)?)`;
-const NAMED = String.raw`(?<!unexpected )${NAME}(?:\\?["']\]?)?`;
-const SCHEME = "(?:bearer|basic|token|bot|apikey|negotiate)";
+/** Every name that `rankName` ranks holds one of these. */
+export const NAME_HINT =
+  /pass|pw|secret|token|key|auth|cred|cookie|bearer|jwt|psk|sess|sig|salt|pepper|licen[cs]e|seed|mnemonic|identified|community|webhook|appid|(?:pat|pin|otp|sid|sas|dsn|code)(?![a-z])/gi;
 
-/** Text that matches this nowhere names no secret. */
-export const NAME_HINT = /token|secret|pass|pwd|key|auth|credential|[?&](?:sig|jwt|x-)|identified/i;
+const PASSWORD =
+  /pass(?:word|wd|phrase|code)(?!less)|(?<!by|com|sur|tres|ask|over|under|multi|sub|render)pass$|(?<!old)pwd$|^(?:root|bind|admin|db|user)?pw$|^psk$|^mnemonic$/;
+const SECRET =
+  /secret(?!ar)|token(?!s|i[sz])|credential|^creds?$|^(?:o|basic|master|proxy)?auth$|^authori[sz]ation$|^(?:pat|jwt|bearer|cookie)$/;
+/** Before `key`, these make it a secret. */
+export const QUALIFIERS =
+  "api|access|app|application|secret|private|priv|account|auth|client|consumer|sign|signing|encryption|master|admin|licen[cs]e|subscription|shared|session|service|deploy|recovery|unseal";
+const QUALIFIER = new RegExp(`(?:${QUALIFIERS})$`);
+/** These also name much that is no secret. */
+const AMBIGUOUS =
+  /key$|^(?:keys|tokens|(?:j|php)?sess(?:ion)?(?:id)?|sid|sig|signature|salt|pepper|seed|licen[cs]e|sas|dsn|webhook|authentication|cookies)$/;
+const OTHER_KEY =
+  /(?:cache|sort|primary|foreign|partition|public|pub|idempotency|host|hot|mon|row|object|s3)key$/;
+/** As a name's last word, these say that the value is about a secret, and not the secret. */
+const ABOUT =
+  /^(?:file|path|dir|url|uri|endpoint|host|port|name|user|username|email|ids?|arn|ref|type|kind|mode|method|provider|helper|store|scopes?|env|var|stdin|fd|length|len|size|count|limit|max|min|budget|usage|ttl|timeout|expiry|expires|at|policy|enabled|required|error|exception|field|label|prompt|prefix|format|version|region|domain|sock|command|cmd|status|service|manager)$/;
+const MEASURE = /^(?:max|min|num|is|has|no)$/;
+/** These also head a group of ordinary settings, as in `auth.database`. */
+const SUBJECT = /^(?:o?auth|jwt|cookie)$/;
+const FILE =
+  /\.(?:[cm]?[jt]sx?|py|rs|go|rb|java|kt|cs|cpp|[ch]|php|sh|md|txt|json|ya?ml|toml|lock|log|html|css|vue|sql)$/;
 
-/** Text after which the next word, quoted or not, is a secret. */
-interface Lead {
-  lead: RegExp;
-  /** The same text also occurs in prose and code. */
-  loose?: boolean;
-}
+/**
+ * - `password` and `secret`: the name ends in such a word, as `DBPASS` and `apiKey` do;
+ * - `within`: it has one further in, as `API_KEY_PROD` has, or is a variable like `STRIPE_KEY`;
+ * - `key`: it ends in a word that often means a secret, as `key` and `pin` do;
+ * - `ambiguous`: it seldom names a secret, as with `session` and `token_url`.
+ */
+export type Rank = "password" | "secret" | "within" | "key" | "ambiguous";
 
-const LEADS: Lead[] = [
-  { lead: pattern("gi")`authorization\\?["']?[:=] ?\\?["']?${SCHEME} +`, loose: true },
-  { lead: pattern("gi")`authorization\\?["']?[:=] ?(?! |\\?["']?${SCHEME}\b)`, loose: true },
-  { lead: pattern("gi")`${NAMED}=(?![=>~])` },
-  { lead: pattern("gi")`${NAMED}(?:(?<=["']):|:(?=[ \t"'])| +(?::|:?=>?)(?![=~]))[ \t]*`, loose: true },
-  { lead: /\b(?:x-[a-z-]{0,20}(?:key|token)|private-token):/gi },
-  { lead: /[?&](?:key|sig|auth|jwt|(?:x-amz-|x-goog-)?signature)=/gi },
-  { lead: pattern("gi")`(?<![\w-])--?(?!-|no-|with-|ask-)[a-z-]{0,30}${NAME} +(?![ -]|id=)`, loose: true },
-  { lead: /\b(?:IDENTIFIED BY|PASSWORD|identified by|with password) (?=')|\blogin \S{1,100} password /g },
-  { lead: /\bIDENTIFIED WITH \w{1,40} BY (?=')|\bidentified (?:with \w{1,40} )?by (?=["'])/gi },
-  { lead: /\blogin \S{1,100}(?:\r?\n|\\n)[ \t]{0,20}password +/g, loose: true },
-  { lead: / -(?:pass(?:in|out|word)?) pass:/g },
-];
-
-/** Redacts the values that a name beside them marks as secret. */
-export function redactNamed(text: string): string {
-  if (!NAME_HINT.test(text)) return text;
-  let result = text;
-  for (const { lead, loose } of LEADS) result = redactSpans(result, secretsAfter(result, lead, loose));
-  return result;
-}
+export const rankName = memoized((name): Rank | undefined => {
+  if (FILE.test(name)) return undefined;
+  const words = (name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g) ?? []).map((word) => word.toLowerCase());
+  const joined = words.join("");
+  const isSecret = (word: string, index: number): boolean =>
+    PASSWORD.test(word) ||
+    SECRET.test(word) ||
+    (word.endsWith("key") && QUALIFIER.test((words[index - 1] ?? "") + word.slice(0, -3)));
+  const last = words.at(-1) ?? "";
+  if (PASSWORD.test(last) || /passphrase$/.test(joined)) return "password";
+  if (isSecret(last, words.length - 1) && !/secrets./.test(last)) return "secret";
+  const found = words.filter(isSecret);
+  if (found[0] && (ABOUT.test(last) || MEASURE.test(words[0] ?? ""))) return "ambiguous";
+  if (found[0]) return found.every((word) => SUBJECT.test(word)) ? "key" : "within";
+  if (OTHER_KEY.test(joined)) return undefined;
+  if (/^[A-Z\d_]+_KEY$/.test(name)) return "within";
+  if (/^(?:key|salt|pepper|pin|t?otp|community)$/.test(last)) return "key";
+  if (/(?:access|recovery|verification|mfa|backup|otp)code$/.test(joined)) return "key";
+  return words.some((word) => AMBIGUOUS.test(word)) ? "ambiguous" : undefined;
+});

@@ -1,7 +1,7 @@
 // No published rule set fits here. secretlint's exports rules for its engine, not their patterns, and
 // takes some 20 ms to load; its exact lengths also miss a token that was cut short. gitleaks' is a file
 // of Go patterns in a Go program. So the list is ours, and shapes.test.ts holds it to secretlint's.
-import { pattern, REDACTED } from "./spans.js";
+import { lastGroupsOf, pattern, type Span } from "./spans.js";
 
 const TOKEN_SHAPES: [prefix: string, rest: RegExp][] = [
   ["gh[pousr]_", /[A-Za-z0-9]{20,}/],
@@ -23,7 +23,7 @@ const TOKEN_SHAPES: [prefix: string, rest: RegExp][] = [
   ["AGE-SECRET-KEY-1", /[A-Z0-9]{50,}/],
   ["eyJ", /(?<![_-]eyJ)[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]+)*/],
 ];
-const TOKEN = pattern("g")`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2})(?:${TOKEN_SHAPES.map(
+const TOKEN = pattern("g")`(?<=^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2})(${TOKEN_SHAPES.map(
   ([prefix, rest]) => `${prefix}(?:${rest.source})`,
 ).join("|")})`;
 
@@ -38,31 +38,22 @@ const KEY_TO_END = pattern(
   "g",
 )`(?:[A-Za-z0-9+/=]{40,}(?:${BREAK})?)+((?:[A-Za-z0-9+/=]{1,39}${BREAK})?-----END ${KEY_LABEL})?`;
 
-/** Secrets that follow group 1 and have a grammar of their own. */
-const EMBEDDED = [
-  /(hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|webhook\.office\.com\/webhookb2\/)[\w/@-]{16,}/g,
-  /(api\.telegram\.org\/bot)\d+:[\w-]+/g,
-  /(:\/\/[^\s/:"'`;|<>()[\]]*:)(?![$%{*[])[^\s/"'`|<>]+(?=@[\w$[{])/g,
-  /(:\/\/)[\w-]{20,}(?=(?::\[redacted\]|:)?@)/g,
-  /(\bcookie\\?["']?: ?\\?["']?)[\w.-]+=(?!\$)[\w.%+/=:~-]+(?:; ?[\w.-]+=[\w.%+/=:~-]*)*/gi,
-  /(\bbearer )(?=[a-z._~+/-]{0,40}\d|[a-z]{24})[\w.~+/=-]{11,}[\w=]/gi,
-  /(\bBasic )(?=[A-Za-z+/]{0,40}[\d=]|[A-Za-z]{0,9}[a-z][A-Z]{2})(?:[A-Za-z0-9+/]{4}){2,}[A-Za-z0-9+/=]{4}(?![\w+/=])/g,
-  /(_KEY ?[=:] ?\\?["']?)(?=[A-Za-z+/_-]{0,40}\d)(?:[a-z]{2,8}[_-])?[A-Za-z0-9+/]{16}[\w+/=-]*/g,
-];
+/** Addresses whose path is the secret. */
+const WEBHOOK =
+  /(?:hooks\.slack\.com\/(?:services|workflows|triggers)\/|discord(?:app)?\.com\/api\/webhooks\/|webhook\.office\.com\/webhookb2\/|api\.telegram\.org\/bot(?=\d+:))((?<=bot)\d+:[\w-]+|[\w/@-]{16,})/g;
 
-/** Text that matches this nowhere, in any case, holds none of these secrets. */
-export const SHAPE_HINT = `key|cookie|bearer|basic |://|hook|telegram|${TOKEN_SHAPES.map(([prefix]) => prefix).join("|")}`;
-const HINT = new RegExp(SHAPE_HINT, "i");
+const HINT = pattern("")`hook|telegram|${TOKEN_SHAPES.map(([prefix]) => prefix).join("|")}`;
 
-export function redactShapes(text: string): string {
-  if (!HINT.test(text)) return text;
-  let result = text;
-  if (result.includes("PRIVATE KEY")) {
-    result = result
-      .replace(KEY_FROM_START, REDACTED)
-      .replace(KEY_TO_END, (lines: string, end?: string) => (end ? REDACTED : lines));
-  }
-  result = result.replace(TOKEN, REDACTED);
-  for (const embedded of EMBEDDED) result = result.replace(embedded, `$1${REDACTED}`);
-  return result;
+function findPrivateKeys(text: string): Span[] {
+  const cutAtStart = Array.from(text.matchAll(KEY_TO_END)).filter(([, end]) => end);
+  return [...text.matchAll(KEY_FROM_START), ...cutAtStart].map(({ index, 0: key }) => [
+    index,
+    index + key.length,
+  ]);
+}
+
+/** Finds the secrets that are known by how they begin. */
+export function findShapes(text: string): Span[] {
+  const keys = text.includes("PRIVATE KEY") ? findPrivateKeys(text) : [];
+  return HINT.test(text) ? keys.concat(lastGroupsOf(text, TOKEN), lastGroupsOf(text, WEBHOOK)) : keys;
 }

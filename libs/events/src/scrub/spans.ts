@@ -11,6 +11,14 @@ export function matchAt(regex: RegExp, text: string, index: number): RegExpExecA
   return regex.exec(text);
 }
 
+/** Where the last group of each match lies. That group must end the match. */
+export function lastGroupsOf(text: string, regex: RegExp): Span[] {
+  return Array.from(text.matchAll(regex), (match) => {
+    const end = match.index + match[0].length;
+    return [end - (match.at(-1)?.length ?? 0), end];
+  });
+}
+
 /** Spans may be empty, overlap and come in any order. */
 export function redactSpans(text: string, spans: Span[]): string {
   if (spans.length === 0) return text;
@@ -18,7 +26,7 @@ export function redactSpans(text: string, spans: Span[]): string {
   let copied = 0;
   for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
     if (start === end) continue;
-    if (start >= copied) result += text.slice(copied, start) + REDACTED;
+    if (start > copied || result === "") result += text.slice(copied, start) + REDACTED;
     copied = Math.max(copied, end);
   }
   return result + text.slice(copied);

@@ -1,9 +1,11 @@
 import type { Advice } from "@afterloop/descriptors";
+import { scrub } from "@afterloop/events";
 import { excerptOf, type Failure, lessonIdOf, signatureOf } from "@afterloop/failures";
 import { isHeldOut } from "./holdout.js";
 
 /** The most that the log keeps of an error. */
 const LOGGED_LENGTH = 2000;
+const LOGGED_COMMAND_LENGTH = 4000;
 
 export interface Advised {
   /** Ready for a prompt; empty when there is no advice. */
@@ -18,11 +20,17 @@ export function adviceFor(
   { project, session, holdout }: { project: string; session?: string; holdout: number },
 ): Advised | undefined {
   if (advice.length === 0) return undefined;
-  const { error = "", command } = failure;
-  // A harness's error was logged as an excerpt, and a producer's as it is.
-  const errors = [excerptOf(error, { isShell: command !== undefined }), error.slice(0, LOGGED_LENGTH)];
-  for (const text of new Set(errors)) {
-    const { id } = signatureOf({ ...failure, error: text });
+  const { error = "" } = failure;
+  const command = failure.command && scrub(failure.command.slice(0, LOGGED_COMMAND_LENGTH));
+  const start = error.slice(0, LOGGED_LENGTH);
+  // A harness's error was logged as an excerpt, and a producer's whole. Advice may also date from a log that kept home folders.
+  const forms = [
+    { command, error: excerptOf(error, { isShell: command !== undefined }) },
+    { command, error: scrub(start) },
+    { error: start },
+  ];
+  for (const form of forms) {
+    const { id } = signatureOf({ ...failure, ...form });
     const found = advice.find((one) => one.id === lessonIdOf(id));
     if (!found) continue;
     if (session !== undefined && isHeldOut(found.id, holdout, project, session.trim())) return undefined;

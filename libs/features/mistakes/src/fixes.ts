@@ -42,7 +42,7 @@ const startsWith = (words: string[], start: string[], at = 0): boolean =>
 
 /** Not a path that varies or that is one machine's, nor anything that lowers safety. */
 function isQuotable(word: string): boolean {
-  return isPlain(word) && !UNSAFE_WORD.test(word) && !/^(\/|\w:)|\.\.\/|=\//.test(word);
+  return isPlain(word) && !UNSAFE_WORD.test(word) && !/^([/~]|\w:)|\.\.\/|=\//.test(word);
 }
 
 /** Whether this is the command that failed, run again. `cargo fmt` is not `cargo fmt --check`. */

@@ -1,5 +1,5 @@
 import { type Context, defineOperation } from "@afterloop/descriptors";
-import { AfterloopError, parseLive, scrub } from "@afterloop/events";
+import { AfterloopError, parseLive, scrub, withoutHomes } from "@afterloop/events";
 import { z } from "zod";
 import { type Decision, decision, payloadOf } from "./decisions.js";
 import { type Mistake, mistakesOf, STATUSES } from "./list.js";
@@ -17,7 +17,7 @@ type Decided = z.output<typeof decided>;
 
 const sentence = z
   .string()
-  .transform((text) => text.trim().replace(/\s+/g, " "))
+  .transform((text) => withoutHomes(text.trim().replace(/\s+/g, " ")))
   .pipe(
     z
       .string()
@@ -46,7 +46,16 @@ async function decide(
   const { id, title, count, worth, decided } = mistake;
   const time = Math.max(Date.now(), (decided?.at ?? 0) + 1);
   const { project, caller: by } = context;
-  const draft = { type, mistake: id, time, by, title: Buffer.from(title).toString(), text, count, worth };
+  const draft = {
+    type,
+    mistake: id,
+    time,
+    by,
+    title: scrub(Buffer.from(title).toString()),
+    text,
+    count,
+    worth,
+  };
   // What is signed must be what the log will hold.
   const logged = parseLive({ ...draft, key: "-", signature: "-" }, { project, now: time });
   const unsigned = decision.parse(logged);

@@ -1,4 +1,4 @@
-import { REDACTED, scrub } from "@afterloop/events";
+import { REDACTED, scrub, withoutHomes } from "@afterloop/events";
 import { CAUSES, type Cause } from "@afterloop/failures";
 import { isPlain, UNSAFE_WORD, USUAL_NAMES } from "@afterloop/shell";
 import type { Fix } from "./fixes.js";
@@ -6,13 +6,8 @@ import type { Group } from "./groups.js";
 
 export const MAX_SENTENCE_LENGTH = 300;
 const NAME = { length: 32, words: 3 };
-const HOME_FOLDER = /(?:\b[a-z]:|\/mnt\/[a-z]|\/[a-z](?=\/Users))?[/\\](?:Users|home)[/\\][^/\\\s'"]+/gi;
 /** A path from the root or from a home folder, or an address. */
 const OF_ONE_MACHINE = /(^|[\s`=])(~|\/\w|[a-z]:[/\\])|\w@\w+\.\w|\w:\/\//i;
-
-export function withoutHomes(text: string): string {
-  return text.replace(HOME_FOLDER, "~");
-}
 
 export function mayPropose(text: string): boolean {
   return (

@@ -3,7 +3,7 @@ import { CAUSES, type Cause } from "@afterloop/failures";
 import { addBacktest, type Backtest, Evidence, noBacktest, type Plan } from "./evidence.js";
 import type { Fix } from "./fixes.js";
 import { add, type Group, type Totals, type Visit } from "./groups.js";
-import { sentenceOf, titleOf, withoutHomes } from "./sentences.js";
+import { sentenceOf, titleOf } from "./sentences.js";
 import { isStale } from "./staleness.js";
 import { byWorth, type Summary, trendOf, worthOf } from "./summary.js";
 
@@ -114,8 +114,8 @@ function summaryOf(
       session,
       tool,
       time,
-      command: command && withoutHomes(command),
-      error: withoutHomes(error),
+      command,
+      error,
     })),
     fix: sentence &&
       plan?.fix && {

@@ -1,4 +1,4 @@
-import { AfterloopError, byEventTime, type Event, type EventInput } from "@afterloop/events";
+import { AfterloopError, byEventTime, type Event, type EventInput, scrub } from "@afterloop/events";
 import { key, type ReadableState, type State } from "@afterloop/projection";
 import { segmentsOf, textsOf } from "@afterloop/shell";
 import type { Rule } from "./candidates.js";
@@ -48,9 +48,9 @@ export function decisionEvent(type: DecisionType, rule: Rule, by: string): Event
 /** The rule that a person means by one example of a bad command and its fix. */
 export function ruleFromExample(before: string, after: string): Rule {
   const examples = [before, after].map((line) => {
-    const [segment, second] = segmentsOf(line)?.segments ?? [];
+    const [segment, second] = segmentsOf(scrub(line))?.segments ?? [];
     if (segment && !second) return textsOf(segment);
-    throw new AfterloopError("INVALID_EVENT", `${JSON.stringify(line)} is not one simple command`);
+    throw new AfterloopError("INVALID_EVENT", `${JSON.stringify(scrub(line))} is not one simple command`);
   }) as [string[], string[]];
   const [bad, good] = respelled(...examples);
   // A shared operand lets a bare program, such as `tree`, give way to an unrelated one.

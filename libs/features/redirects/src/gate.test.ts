@@ -21,6 +21,16 @@ const EXAMPLES = [
 const RULES = EXAMPLES.map(([before, after]) => rule(before, after));
 
 describe("the gate", () => {
+  it("matches a rule that was learned with ~ however the live command spells the home folder", () => {
+    const learned = rule("/home/jo/bin/tool a", "uv run /home/jo/bin/tool a");
+    expect(learned.match[0]).toBe("~/bin/tool");
+    for (const home of ["~", "/home/jo", "/Users/al"])
+      expect(checkCommand(`${home}/bin/tool a`, [learned]).command).toBe(`uv run ${home}/bin/tool a`);
+    expect(checkCommand("/opt/bin/tool a", [learned]).decision).toBe("pass");
+    const venv = rule("python a.py", "/home/jo/venv/bin/python a.py");
+    expect(checkCommand("python b.py", [venv]).command).toBe("~/venv/bin/python b.py");
+  });
+
   it.each([
     ["pytest -q", "uv run pytest -q", "uv run pytest -q"],
     ["npm build", "npm run build", "npm install"],

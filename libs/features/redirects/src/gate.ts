@@ -1,10 +1,11 @@
+import { withoutHomes } from "@afterloop/events";
 import { isPlain, isPowerShell, layersOf, segmentsOf, type Word } from "@afterloop/shell";
 import { matchIn, type Pattern } from "./pattern.js";
 
 /** A corrected line is checked again, since it may hold a second mistake. */
 const MAX_PASSES = 4;
-/** Plain elsewhere, but here a splat, an array, the end of parsing, or a flag that is split in two. */
-const POWERSHELL_SYNTAX = /^@|,|^--%$|^-[^-].*[.:]/;
+/** Plain elsewhere, but here a splat, a home folder that is not expanded, an array, the end of parsing, or a flag that is split in two. */
+const POWERSHELL_SYNTAX = /^[@~]|,|^--%$|^-[^-].*[.:]/;
 
 export interface GateRule extends Pattern {
   id: string;
@@ -28,7 +29,7 @@ export function checkCommand(line: string, rules: readonly GateRule[], tool?: st
   let command = line;
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     const relevant = rules.filter(
-      (rule) => !fired.has(rule) && rule.match.every((word) => command.includes(word)),
+      (rule) => !fired.has(rule) && rule.match.every((word) => command.includes(word.replace(/^~/, ""))),
     );
     const corrected = relevant.length > 0 ? correct(command, relevant, fired, tool) : command;
     if (corrected === command) break;
@@ -70,13 +71,20 @@ function firstMatch(layers: Word[][], rules: GateRule[]): Hit | undefined {
   const texts = layers.map((words) => words.map(({ text }) => text));
   const [first] = rules
     .flatMap((rule) => {
-      const found = matchIn(rule, texts);
+      const found = matchIn(withHomesAsWritten(rule, texts[0] ?? []), texts);
       return found ? { rule, ...found } : [];
     })
     .sort((a, b) => a.layer - b.layer);
   if (!first) return undefined;
   const { from, until, to } = first.splice;
   return { rule: first.rule, words: (layers[first.layer] as Word[]).slice(from, until), to };
+}
+
+/** A rule is learned from the log, where a home folder is `~`. A live command may spell that folder out. */
+function withHomesAsWritten(rule: GateRule, words: string[]): GateRule {
+  const spell = (word: string): string =>
+    (word.startsWith("~/") && words.find((live) => withoutHomes(live) === word)) || word;
+  return { ...rule, match: rule.match.map(spell), to: rule.to.map(spell) };
 }
 
 /** Not if the words are escaped for an outer shell, or if this shell would read the fix as something else. */

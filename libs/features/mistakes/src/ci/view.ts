@@ -1,6 +1,5 @@
 import { byEventTime, DAY_MS, digest, groupBy } from "@afterloop/events";
 import { flakesAmong } from "@afterloop/failures";
-import { withoutHomes } from "../sentences.js";
 import { byWorth, type Summary, trendOf, worthOf } from "../summary.js";
 import type { Window } from "../view.js";
 import type { Failure, Job, Run } from "./run.js";
@@ -93,7 +92,7 @@ function summaryOf(id: string, failures: Failure[], newest: number, minChanges: 
       tool: job.stage,
       time: job.time,
       command: log?.command,
-      error: withoutHomes(log?.error || `${job.reason ?? job.stage} failed`),
+      error: log?.error || `${job.reason ?? job.stage} failed`,
       url: run.end?.url,
       fixed_by: mendedIn?.end?.subject,
     })),

@@ -1,9 +1,9 @@
 // A step's name and its log can be a stranger's, so a sentence takes only a few plain words from either.
-import { groupBy } from "@afterloop/events";
+import { groupBy, withoutHomes } from "@afterloop/events";
 import { CAUSES, type Cause, workOf } from "@afterloop/failures";
 import { BESIDE_A_CHECK, FORMAT_CHECK, headOf, isPlain, STATIC_CHECK, UNSAFE_WORD } from "@afterloop/shell";
 import { remedyOf } from "../fixes.js";
-import { mayPropose, withoutHomes } from "../sentences.js";
+import { mayPropose } from "../sentences.js";
 import type { Summary } from "../summary.js";
 import type { Failure } from "./run.js";
 

@@ -1,0 +1,73 @@
+// The rules know only plain text. They are run again on each decoding of it, and what they find is mapped back.
+import { pattern, type Span } from "./spans.js";
+
+const MAX_DEPTH = 4;
+/** A terminal's colour code, raw or spelled out. */
+export const COLOUR = String.raw`(?:\x1b|\\(?:u001[bB]|x1[bB]|0?33|e)|\^\[)\[[\d;]{0,20}[mK]`;
+const COLOURS = pattern("g")`${COLOUR}`;
+const ESCAPES =
+  /\\(?:["'\\/nrt]|u00[2-7][\da-fA-F])|%(?:[2-7][\dA-Fa-f]|0[AD])|&(?:quot|apos|amp|lt|gt|#3[49]);/g;
+/** A command as a list of strings, as in Python's errors and Docker's files. */
+const HAS_FLAG_ITEM = /["'], ?["']-/;
+const BETWEEN_ITEMS = /["'], ?["']/g;
+const MEANINGS: Record<string, string> = {
+  "\\n": "\n",
+  "\\r": "\r",
+  "\\t": "\t",
+  "&quot;": '"',
+  "&#34;": '"',
+  "&apos;": "'",
+  "&#39;": "'",
+  "&amp;": "&",
+  "&lt;": "<",
+  "&gt;": ">",
+};
+
+function decodeEscape(code: string): string {
+  return (
+    MEANINGS[code] ??
+    (code.length === 2 ? code.slice(1) : String.fromCharCode(Number.parseInt(code.slice(-2), 16)))
+  );
+}
+
+/** Finds spans in `text` with every match of `codes` decoded, and gives them as spans of `text`. */
+function findDecoded(
+  text: string,
+  codes: RegExp,
+  decode: (code: string) => string,
+  find: (text: string) => Span[],
+): Span[] {
+  const spans = find(text.replace(codes, decode));
+  if (spans.length === 0) return spans;
+  // Where each decoded character starts and ends in the text.
+  const [starts, ends]: [number[], number[]] = [[], []];
+  let at = 0;
+  const copyUntil = (index: number): void => {
+    while (at < index) {
+      starts.push(at);
+      ends.push(++at);
+    }
+  };
+  for (const { index, 0: code } of text.matchAll(codes)) {
+    copyUntil(index);
+    at += code.length;
+    if (decode(code) === "") continue;
+    starts.push(index);
+    ends.push(at);
+  }
+  copyUntil(text.length);
+  return spans.flatMap(([start, end]): Span[] =>
+    start < end ? [[starts[start] as number, ends[end - 1] as number]] : [],
+  );
+}
+
+/** What `find` finds without colour codes, and under each layer of backslash escapes, URL-encoding and HTML entities. */
+export function findInEncodings(text: string, find: (text: string) => Span[], depth = 0): Span[] {
+  if (depth === MAX_DEPTH || !/[[\\%&]/.test(text)) return find(text);
+  const deeper = (decoded: string): Span[] => findInEncodings(decoded, find, depth + 1);
+  if (text.search(COLOURS) >= 0) return findDecoded(text, COLOURS, () => "", deeper);
+  return find(text).concat(
+    text.search(ESCAPES) >= 0 ? findDecoded(text, ESCAPES, decodeEscape, deeper) : [],
+    HAS_FLAG_ITEM.test(text) ? findDecoded(text, BETWEEN_ITEMS, () => " ", find) : [],
+  );
+}

@@ -1,0 +1,105 @@
+// Finds the password that stands beside a user's name.
+import { isOdd } from "./looks.js";
+import { lastGroupsOf, pattern, type Span } from "./spans.js";
+import { type Need, secretBetween, secretsAfter } from "./values.js";
+
+const HOST = String.raw`(?=@[\w$[{(/%])`;
+/** A password may hold a slash or an @, so it runs to the last @. Digits and then a slash are a port. */
+const URL_PASSWORD = pattern(
+  "g",
+)`://[^\s/:"'\x60;|<>()[\]]{0,200}:(?!\d{1,5}(?:[/?#,]|$)|\$\{?\w{1,40}\}?[/@]|[\\/])((?:(?!://)[^\s"'\x60<>]){1,2000}?)${HOST}(?!@[^\s/?"'\x60<>,;]{1,200}@)`;
+/** A token in place of the user: on the web, any user without a password, and elsewhere a long one. */
+const URL_USER =
+  /:\/\/((?<=https?:\/\/)[^\s/:"'`<>?]{1,2000}(?=:?@)|[\w.~+=%-]{20,2000}(?=(?::[^\s/@]{0,20})?@))/g;
+/** Without a scheme: `bob:…@tcp(db)`, `scott/…@db`, `thin:scott/…@db`. */
+const BARE_PASSWORD = pattern(
+  "g",
+)`(?<![^\s"'=(]|\b(?:npm|mailto|jsr|workspace|patch|github|sip))(?:jdbc:oracle:\w{1,9}:\w{1,40}/|(?!(?:npm|mailto|jsr|patch|github|sip):)[\w.-]{1,40}:(?!/))([^\s"'\x60<>:]{1,200})(?=@(?!sha\d|v?\d{1,3}(?:\.\d+){0,2}(?![\d.])|latest)[\w/])`;
+
+const USER = String.raw`[\w.@\\/$+{}-]{0,100}`;
+const USER_FLAG = String.raw`(?<!\S)(?:-[a-zA-Z]{0,5}[uU]|--?[a-z-]{0,20}(?:user|User|login)(?:-?[nN]ame)?)`;
+const OTHER_FLAGS = String.raw`(?: +--?[A-Za-z][\w-]{0,30}(?:[ =][^\s-]\S{0,99})?){0,4}?`;
+
+/** These give short flags other meanings, and take no password. */
+const NOT_EVERYDAY = String.raw`(?<!\b(?:mkdir|mktemp|cp|ls|ps|diff|git|grep|rg|sed|cargo|go|tsc|npx|pytest|python3?|claude|docker|kubectl|tmux|journalctl) [^\n;|&]{0,200})`;
+
+/** The secret follows the pattern, on text that has the mark. */
+const LEADS: [mark: RegExp, lead: RegExp, need: Need][] = [
+  // `-u bob:…`, `-U bob%…`, but not a user and a group
+  [
+    /-\w*[uUaAPE]|login|-cert/,
+    pattern(
+      "g",
+    )`(?:${USER_FLAG}[ =]{0,9}|(?<!\S)(?:-[aAPE]|--cert) )["']?(?!\d+:\d|[^\s:%]{0,100}\s|(\w{1,40}):\1\b|\w:[\\/]|[^\s:]{0,40}://)${USER}(?<![ ='"]\+?(?=%))(?::(?!:)|%(?=\S{4}))`,
+    "uncommon",
+  ],
+  [/-\w*[uU]/, pattern("g")`${USER_FLAG}[ =]{0,9}(?=["'][^\s:"']{1,100}:[^$"'\s]{1,100} )`, "any"],
+  // `/u:bob /p:…`, `/user:bob …`, a line of .pgpass
+  [
+    / \/[uU]/,
+    /\s\/u(?:ser(?:name)?)?[: ]\S{1,100} +(?:\/\w{1,9}:\S{1,100} +){0,3}?(?:\/p(?:wd)?[: ]|(?![/*]))/gi,
+    "uncommon",
+  ],
+  [
+    /:[\d*]+:/,
+    /(?<![^\s"'])[\w.*-]{1,100}:(?:\d{4,5}|\*):[a-z_*][\w*-]{0,62}:[a-z_][\w-]{0,62}:(?!:)/g,
+    "uncommon",
+  ],
+  // `-u bob -p …`
+  [
+    /\s-[pPw]/,
+    pattern(
+      "g",
+    )`(?:${USER_FLAG}[ =]|(?<!\S)-[uU])[^\s-]\S{0,99}${OTHER_FLAGS} +-(?:pw |[pP][ =]?|[wa] )(?![\s-]|\d{1,5}(?::\d|\b))(?<!mysql[^\n;|&]{1,200} )${NOT_EVERYDAY}(?<!-p(?=[a-z-]{1,20}(?![\w!@#-])))`,
+    "uncommon",
+  ],
+  // The letter that most programs give to a password or a key
+  [/\s-[pPw] /, pattern("g")`\s-[pPw] ${NOT_EVERYDAY}`, "odd"],
+  [/\s-[aAkKstWx] /, pattern("g")`\s-[aAkKstWx] (?!\w{1,40}:)${NOT_EVERYDAY}`, "opaque"],
+  // `login("bob", "…")`, `auth=("bob", "…")`, `AUTH bob …`
+  [
+    /, ?["']/,
+    /(?:[Aa]uth|[Cc]redential|[Ll]ogin|[Ss]ign[Ii]n)\w{0,20}(?:\]::new|[ =:>]{1,4})?[([][^,()\n]{1,100}, ?(?=["'])/g,
+    "uncommon",
+  ],
+  [
+    /, ?["']/,
+    /, ?(?=["'])(?<=(?:[Cc]onnect|PDO|[Ss]ign|[Vv]erify|[Hh]mac|crypt)[\w>-]{0,20}\([^()\n]{1,300})/g,
+    "odd",
+  ],
+  [
+    /AUTH |login|unlock|unseal/i,
+    /\b(?:AUTH|LOGIN) \S{1,100} |[a-z][ .](?:login|unlock|unseal)[ =](?=\S{1,200}(?:$|\n| [&|;-]))/g,
+    "odd",
+  ],
+  [
+    /base64|btoa|b64/,
+    /(?:\b(?:echo|printf) (?:-n )?(?=[^\n|]{1,200}\| ?base64)|(?:btoa|b64encode)\(b?)["']?[\w.@-]{1,100}:/g,
+    "any",
+  ],
+];
+
+/** `curl -u KEY:` has a key in place of the user. */
+const KEY_AS_USER = pattern(
+  "g",
+)`${USER_FLAG}[ =]{0,9}["']?([^\s"':]{1,500})(?=:(?:[xX]|api_token|x-oauth-basic)?["']?(?:\s|$))`;
+const BASIC =
+  /\bBasic ((?=[A-Za-z+/]{0,40}[\d=]|[A-Za-z]{0,9}[a-z][A-Z]{2})(?:[A-Za-z0-9+/]{4}){2,}[A-Za-z0-9+/=]{4})(?![\w+/=])/g;
+
+export function findLogins(text: string): Span[] {
+  const found: Span[][] = LEADS.map(([mark, lead, need]) =>
+    mark.test(text) ? secretsAfter(text, lead, need) : [],
+  );
+  const add = (regex: RegExp, test?: (value: string) => boolean): void => {
+    const spans = lastGroupsOf(text, regex).filter((span) => test?.(text.slice(...span)) ?? true);
+    found.push(spans.map(([start, end]) => secretBetween(text, start, end)));
+  };
+  if (text.includes("@")) {
+    add(URL_PASSWORD);
+    add(URL_USER);
+    add(BARE_PASSWORD, (value) => isOdd(value) || /^[a-z]+$/i.test(value));
+  }
+  if (text.includes(":") && /-\w*[uU]/.test(text)) add(KEY_AS_USER);
+  if (text.includes("Basic ")) add(BASIC);
+  return found.flat();
+}

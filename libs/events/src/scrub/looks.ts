@@ -1,0 +1,43 @@
+// What a value looks like, whatever its place.
+
+/** A file, a path, a version, a size, an error code or the name of an algorithm or a type. */
+const TECHNICAL =
+  /^(?:[\w@./\\*~-]*[\w*]\.[a-z]{1,5}(?::\d+)*|[@.]{0,2}[a-z_.*-]*(?:\/[a-z_.*-]*\d?)+|#\d+|[v^~]?\d+[.:-][\d.:TZ+-]*[a-z]{0,6}\d?|\d+[a-zA-Z]{1,3}|[\w@/-]+@[v^~]?\d+\.[\d.]+|[A-Z]{1,6}-?\d{2,5}|(?:sha|md|base|utf|oauth|aes|rsa|pkcs|argon|pbkdf|ed|x|u?int|[uif]|float|python|node|ipv|tls|http|k|e)-?\d+[a-z\d-]{0,8})$/;
+export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+/** As licence keys are printed. */
+const GROUPS = /^[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,9}$/;
+const PIECE = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
+/** Names are made of words, and the mean word is longer than this. A random string changes case or kind sooner. */
+const MAX_RANDOM_PIECE = 2.7;
+
+export function isTechnical(value: string): boolean {
+  return value.length <= 200 && TECHNICAL.test(value);
+}
+
+/** Whether letters, digits and cases alternate as they do in no name. */
+export function isRandom(value: string): boolean {
+  if (!/[A-Za-z\d]{10}/.test(value)) return false;
+  const pieces = value.slice(0, 200).match(PIECE) ?? [];
+  return pieces.length >= 6 && pieces.join("").length / pieces.length <= MAX_RANDOM_PIECE;
+}
+
+/** Letters mixed with digits or symbols, or a long number. */
+export function isOdd(value: string): boolean {
+  if (value.length < 6 || /[\s[\]]|^-|^[\w.-]+=[^=]|\\\|/.test(value) || isTechnical(value)) return false;
+  return (
+    /^\d+$/.test(value) || (/[A-Za-z]/.test(value) && /[\d!@#$%^&+]|\*\w/.test(value)) || isRandom(value)
+  );
+}
+
+/** What password policies ask for: both cases, a digit and a symbol. */
+export function isPasswordLike(value: string): boolean {
+  return /^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?=.*[!@#$%^&*])[A-Za-z\d][\w!@#$%^&*+?-]{7,63}$/.test(value);
+}
+
+export function isOpaque(value: string): boolean {
+  if (!isOdd(value)) return false;
+  const hasRun = (value.replace(/-[\da-f]{4}-[\da-f]{12}/g, "").match(/[A-Za-z\d]{12,}/g) ?? []).some((run) =>
+    /\d[A-Za-z]+\d/.test(run),
+  );
+  return hasRun || UUID.test(value) || isPasswordLike(value) || GROUPS.test(value) || isRandom(value);
+}

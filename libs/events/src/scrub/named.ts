@@ -1,0 +1,176 @@
+// Finds each name that has a secret's word in it, then the value that the text after the name leads to.
+import { UUID } from "./looks.js";
+import { NAME_HINT, QUALIFIERS, type Rank, rankName } from "./names.js";
+import { lastGroupsOf, matchAt, pattern, type Span } from "./spans.js";
+import { type Need, secretAt, secretBetween, secretsAfter } from "./values.js";
+
+/** How firmly the text between a name and a value ties them. */
+type Tie = "assigned" | "argument" | "labelled" | "beside" | "near";
+
+const NEEDS: Record<Rank, Partial<Record<Tie, Need>>> = {
+  password: { assigned: "any", argument: "uncommon", labelled: "alone", beside: "odd", near: "opaque" },
+  secret: { assigned: "any", argument: "uncommon", labelled: "alone", beside: "odd", near: "opaque" },
+  within: { assigned: "uncommon", argument: "odd", labelled: "odd", beside: "opaque" },
+  key: { assigned: "odd", argument: "odd", labelled: "odd", beside: "opaque" },
+  ambiguous: { assigned: "opaque", argument: "opaque", labelled: "opaque", beside: "opaque" },
+};
+
+const NAME_START = /(?<=([\w.-]{0,64}))/y;
+/** In prose, the words of a name have a space between them. */
+const SPACED_NAME = pattern("i")`\b(?:${QUALIFIERS}) (?:key|code)$`;
+/** In a URL, these short names are enough. */
+const IN_QUERY = /[?&](?:code|sig|sid|appid|[\w-]{0,20}signature)$/i;
+const NAME_END = /[\w-]{0,64}(?:\.[\w-]{1,64}){0,4}/y;
+const CLOSE = String.raw`["'\x60]?[\])]?`;
+const GAP = String.raw`\s{0,80}`;
+const OPERATOR = String.raw`(?:[:?]?=(?![=~>])|=>|===?|->|<-|<<<|\|\||\?\?|:(?!:))`;
+const TYPE = String.raw`(?:\??: ?(?:&'static )?[&\w.<>[\]]{1,30}(?: \| \w{1,9})?| string|\[\d{0,4}\])`;
+const STRING = String.raw`(?:[bruNL@]|\$)?(?=["'\x60])`;
+const WRAPPER = String.raw`(?:(?:new )?[\w.:]{0,20}(?:Str|String|Secret|from|Some|byte|of)\(|\[${GAP})?`;
+const LINKS =
+  "is|was|be|to|of|as|by|with|now|set|value|provided|given|used|supplied|received|got|found|header|string|here|you|passed|entered|invalid|expired|rejected";
+
+/** The first of these that follows a name decides. The test, if any, is of the text before the name and the name. */
+const TIES: [tie: Tie, between: RegExp, before?: RegExp][] = [
+  // `name: DB_PASSWORD, value: …` in JSON, YAML, HCL, XML attributes and flags
+  [
+    "assigned",
+    pattern(
+      "iy",
+    )`["']?(?:[,;]| \{)?${GAP}(?:["']?(?:--)?type["']?[ :=]{1,4}["']?\w{1,20}["']?,?${GAP})?["']?(?:(?:parameter)?value["']? {0,20}[:=]|default +=|--?(?:value|body)[ =]) {0,20}(?![ |>])`,
+    /(?:name|key|variable|set|env:|id)\W{0,24}[\w.:/-]*$/i,
+  ],
+  // `TOKEN=…`, `${TOKEN:-…}`, `/password:…`
+  ["assigned", pattern("y")`["']?\]?(?:=(?![=>~ ])|:[-=](?=[^\s}]{1,100}\}))(?:${WRAPPER}${STRING})?`],
+  ["assigned", /:(?=\S)/y, /(?:^|\s)[/-]{1,2}[\w-]+$/],
+  // `"token": "…"`, `token: string = "…"`
+  ["assigned", pattern("y")`${CLOSE}(?:${TYPE}(?= ?=))? {0,40}${OPERATOR}${GAP}${WRAPPER}${STRING}`],
+  // `token: …`, `token = …`, a row of a table
+  ["labelled", pattern("y")`${CLOSE}(?:[ \t]{0,40}${OPERATOR}[ \t]{1,40}| {1,40}[|│] {1,40}|(?<=["']):)`],
+  // `the password for bob is: …`, `Unseal Key 1: …`
+  [
+    "labelled",
+    /(?: (?:\w{1,12} ){0,2}(?:for|of)(?: \w{1,9})? \S{1,60}| \d{1,2}| is| provided| used)(?::| =) +/iy,
+  ],
+  // `--token …`, `["--token", "…"]`, `config set token …`, `setenv("TOKEN", "…")`
+  [
+    "argument",
+    /(?:["']?,\s{0,80}(?=["'][^-])|(?: |\\\r?\n){1,40}(?![ \\-]|id=))/y,
+    /(?<![\w-])--?(?!-|no-|with-|ask-|use-|show-)[\w.-]+$/,
+  ],
+  [
+    "argument",
+    /["']? +(?![ -]|[a-z]+ [a-z]+\b(?![=/-]))/y,
+    /(?:\b(?:set|SET|setx|setenv|config|ENV|define)(?: -[\w-]+)*| login \S+|\blogin \S+\n\s*| user(?:name)? \S+|\b(?:with|using)(?= password)) ["']?[\w./:@-]+$/,
+  ],
+  ["argument", /["'], ?(?=["'])/y, /[({] ?["'][\w.:-]+$/],
+  // A line of a settings file or a table
+  ["labelled", /[ \t]{1,40}(?=\S{1,200}(?:\r?\n|$))/y, /(?:^|\n) *(?:\w+(?:pass|pw|_\w+)|password)$/],
+  // `PASSWORD '…'`, `setPassword("…")`, `IDENTIFIED BY '…'`
+  ["argument", /(?: +(?:is |to )?| ?\( ?)[NE]?(?=["'])/y, /pass(?:word|phrase|wd)$|\b(?:set|with)\w+$/i],
+  // `api-key:…`, `invalid token …`, `the password for bob is …`
+  ["labelled", /:(?=[^\s:/])/y, /(?:^|[\s"'{,])(?:\w+[_-][\w-]+|pass|[Pp]assword|[Aa]uthorization)$/],
+  [
+    "beside",
+    pattern(
+      "iy",
+    )`${CLOSE}(?::(?![:\s])|::(?=\S{1,200}$)|(?: (?:for|of)(?: user)? \S{1,60}(?=:| is| to| was))?(?: (?:${LINKS})\b){0,3}(?:[:,]?[ \t]{1,40}[([<]?|:\r?\n[ \t]{0,40}|[([](?=\S)))`,
+  ],
+];
+/** A parser's token, and a test's verdict. */
+const OTHER_SENSE = /(?:[Uu]nexpected token|(?<![\w$-])PASS)$/;
+const IN_PATH = /[\w.][/\\][\w.-]+$/;
+const NEXT_WORD = /[\w'"@%./:=-]{1,40}[,;]? {1,4}[([]?/y;
+const NEAR_WORDS = 5;
+
+/** `<password>…</password>`, `<entry key="password">…</entry>`, `<key>password</key><string>…</string>` */
+const ELEMENT = pattern(
+  "iy",
+)`(?:["']?(?: [\w:]{1,40}="[^"<>\n]{0,200}"){0,3}>|</(?:name|key)>${GAP}<(?:value|string)>)(?:<!\[CDATA\[)?([^<]{1,4096}?)(?=(?:\]\]>)?</)`;
+/** In YAML, the lines that are indented as far as the first. */
+const BLOCK = /(?:["']?\r?\n {0,80}value)?: [|>][+-]?\r?\n( {1,80})(\S.*(?:\r?\n\1.*)*)/y;
+
+/** In a header, a scheme may come first, and the value may be a list of parameters. */
+const HEADER = /auth(?:ori[sz]ation|entication)?$|cookie$/i;
+const SCHEME = /["'`]?([A-Za-z][A-Za-z-]{1,19}|[A-Z][A-Z\d]{1,9}(?:-[A-Z\d]{1,9}){1,3}) +(?=[^\s=:|&;-])/y;
+const USUAL_SCHEME = /^(?:bearer|basic|token)$/i;
+const PARAMETERS =
+  /(["']?)([\w.-]{1,80}=(?![$=])(?:"[^\s",;]{1,999}"|[^\s"'\\,;]+)(?:[,;] ?[\w.-]{1,80}=(?:"[^"\n]{0,999}"|[^\s"'\\,;]*))*)/y;
+
+function secretOfHeader(text: string, index: number, need: Need, isHeader: boolean): Span {
+  const [spaced = "", scheme = ""] = matchAt(SCHEME, text, index) ?? [];
+  const isUsual = USUAL_SCHEME.test(scheme);
+  if (!isHeader && !isUsual) return secretAt(text, index, need);
+  const start = index + spaced.length;
+  const [, quote = "", parameters] = matchAt(PARAMETERS, text, start) ?? [];
+  if (parameters) return [start + quote.length, start + quote.length + parameters.length];
+  return secretAt(text, start, scheme ? (/^[A-Z]/.test(scheme) || isUsual ? "alone" : "odd") : need);
+}
+
+/** `before` ends in the name, and `end` is where that ends in the text. */
+function secretOfName(text: string, before: string, end: number, name: string, rank: Rank): Span | undefined {
+  if (text[end] !== "=" && OTHER_SENSE.test(before)) return undefined;
+  const needs = NEEDS[rank];
+  const content = matchAt(text[end] === ":" || text[end] === "\n" ? BLOCK : ELEMENT, text, end);
+  if (content && !/<\/[\w:.-]*$/.test(before)) {
+    const last = end + content[0].length;
+    return secretBetween(text, last - (content.at(-1)?.length ?? 0), last, needs.assigned);
+  }
+  for (const [tie, between, test] of TIES) {
+    const found = matchAt(between, text, end);
+    if (!found || (test && !test.test(before))) continue;
+    let index = end + found[0].length;
+    if (tie === "beside" && IN_PATH.test(before)) return undefined;
+    if (tie !== "beside")
+      return secretOfHeader(
+        text,
+        index,
+        needs[tie] as Need,
+        HEADER.test(name) && !/^=\w/.test(text.slice(end, end + 2)),
+      );
+    let span = secretAt(text, index, needs.beside);
+    const mayBeNear = needs.near && /\d/.test(text.slice(index, index + 200));
+    for (let word = 0; mayBeNear && span[0] === span[1] && word < NEAR_WORDS; word++) {
+      const skipped = matchAt(NEXT_WORD, text, index);
+      if (!skipped) break;
+      index += skipped[0].length;
+      span = secretAt(
+        text,
+        index,
+        rank === "password" && /["']/.test(text[index] ?? "") ? "odd" : needs.near,
+      );
+    }
+    return span;
+  }
+  return undefined;
+}
+
+/** Where the name comes after the value: `{"value": "…", "name": "TOKEN"}`, `'…' is not a valid token`. */
+const VALUE_FIRST = pattern(
+  "gi",
+)`\bvalue["']? ?[:=] ?(?<=(?:\{${GAP}|- |<\w{1,40} )["']?value["']? ?[:=] ?)(?=(?:["'][^"'\n]{1,500}["']|[^\s"',]{1,500}),?${GAP}["']?(?:name|key)["']? ?[:=] ?["']?[\w.:/-]{0,100}(?:token|secret|password|api_?key)(?![\w.:/-]))`;
+const CALLED_SECRET =
+  /(?<!\S)(?=\S{6,200} (?:is|was|as) (?:[a-z]{1,12} ){0,4}(?:API |api[ _])?(?:password|passphrase|token|key|secret|credential)\b)/g;
+const IDENTIFIED = /\bidentified (?:with \w{1,40} )?by (?:password )?(?![a-z]+ [a-z])/gi;
+
+/** Finds the values that a name beside them marks as secret. */
+export function findNamed(text: string): Span[] {
+  let spans: Span[] = [];
+  let from = 0;
+  for (let hint = matchAt(NAME_HINT, text, 0); hint; hint = matchAt(NAME_HINT, text, from)) {
+    const end = hint.index + (matchAt(NAME_END, text, hint.index)?.[0].length ?? 1);
+    const name = matchAt(NAME_START, text, hint.index)?.[1] + text.slice(hint.index, end);
+    const before = text.slice(Math.max(0, end - name.length - 60), end);
+    const rank = IN_QUERY.test(before) ? "key" : rankName(SPACED_NAME.exec(before)?.[0] ?? name);
+    const span = rank && secretOfName(text, before, end, name, rank);
+    const isId = span && rank === "ambiguous" && !/key|secret/i.test(name) && UUID.test(text.slice(...span));
+    if (span && !isId) spans.push(span);
+    from = span && span[0] < span[1] ? span[1] : end;
+  }
+  if (from === 0) return spans;
+  if (/value/i.test(text)) spans = spans.concat(secretsAfter(text, VALUE_FIRST, "uncommon"));
+  if (/identified/i.test(text)) spans = spans.concat(secretsAfter(text, IDENTIFIED, "uncommon"));
+  if (/ (?:is|was|as) /.test(text))
+    spans = spans.concat(lastGroupsOf(text, CALLED_SECRET).map(([, index]) => secretAt(text, index, "odd")));
+  return spans;
+}

@@ -1,0 +1,53 @@
+// Finds what looks like a secret although nothing beside it says so.
+import { isPasswordLike, isRandom } from "./looks.js";
+import type { Span } from "./spans.js";
+
+const LONG_WORD = /(?<![\w+/-])[\w+/-]{20,}={0,2}/g;
+/** What comes before a hash or an id, or starts one. */
+const ID_LABEL =
+  /(?:(?:\b|_)(?:id|ID|sha\d*|SHA\d*|md5|hash|digest|checksum|etag|commit|integrity|cursor|trace|h1)|[a-z]I[dD])s?["'\\]{0,3}[ :=]{1,3}["'\\]{0,3}$|base64,$/;
+const ID_PREFIX = /^(?:sha\d+-|(?:toolu|call|msg|req|resp|ses|prt|run|chatcmpl)[_-]|[A-Z]{1,5}_[kl][wgA])/;
+/** Git's hashes and SHA-256. */
+const HASH = /^(?:[\da-f]{40}|[\da-f]{64})$/i;
+const PASSWORD_WORD = /(?<![^\s"'`=:,(>])[A-Za-z\d][\w!@#$%^&*+?-]{7,63}(?![^\s"'`,;)<\\])/g;
+/** A hash in the format of crypt(3), which can be cracked. */
+const CRYPT = /\$(?:[156y]|2[abxy]|apr1|argon2id?)\$[\w$./+=,]{20,}/g;
+
+function isRandomRun(run: string): boolean {
+  if (/^[\da-f]+$/i.test(run)) return run.length >= 32 && !HASH.test(run) && /\d/.test(run) && /\D/.test(run);
+  return run.length >= 20 && /\d|[a-z][A-Z]{2}/.test(run) && isRandom(run);
+}
+
+function findRandom(text: string, { index, 0: word }: RegExpExecArray): Span[] {
+  const before = text.slice(Math.max(0, index - 24), index);
+  if (ID_PREFIX.test(word) || ID_LABEL.test(before)) return [];
+  const end = index + word.length;
+  const isFile =
+    (/[\\~]$/.test(before) && !/^[nrt]/.test(word)) ||
+    /^(?:\.[a-z]{1,5}\b| {2}\S)/.test(text.slice(end, end + 7));
+  if (isFile) return [];
+  const isMixed = (part: string): boolean => /[a-z]/.test(part) && /[A-Z]/.test(part) && isRandomRun(part);
+  if (!word.includes("/")) {
+    const isSecret = isMixed(word) || word.split(/[_-]/).some(isRandomRun);
+    return isSecret ? [[index + (/^-+/.exec(word)?.[0].length ?? 0), end]] : [];
+  }
+  // Base64 has slashes too, but no words between them.
+  if (!/(?:^|\/)[a-z_-]{3,}\//.test(word) && isMixed(word)) return [[index, end]];
+  // In a path only an address holds secrets: a local folder with a random name is a temporary one.
+  if (!/\w\.$/.test(before)) return [];
+  return Array.from(word.matchAll(/[^/]{24,}/g))
+    .filter(([part]) => isMixed(part) && !ID_PREFIX.test(part))
+    .map((part) => [index + part.index, index + part.index + part[0].length]);
+}
+
+export function findUnnamed(text: string): Span[] {
+  const random = Array.from(text.matchAll(LONG_WORD)).flatMap((match) => findRandom(text, match));
+  if (!/[!@#$%^&*]/.test(text)) return random;
+  const passwords = Array.from(text.matchAll(PASSWORD_WORD)).filter(
+    ([word]) =>
+      isPasswordLike(word) && !/^[A-Za-z_-]+[@#$]v?[\da-f]+$(?<!\D(?:19|20)\d\d|123)|%[\dA-F]{2}/.test(word),
+  );
+  return random.concat(
+    [...passwords, ...text.matchAll(CRYPT)].map(({ index, 0: word }): Span => [index, index + word.length]),
+  );
+}
