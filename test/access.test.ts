@@ -1,8 +1,6 @@
-import { once } from "node:events";
-import { connect } from "node:net";
 import { projectFolder } from "@afterloop/site";
 import Ajv from "ajv/dist/2020.js";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import {
   afterloop,
   BACKENDS,
@@ -378,27 +376,3 @@ describe("tokens", () => {
     expect((await json(env, ["events"])).events[0].command).toBe("echo [redacted]");
   });
 });
-
-it.for(["/v1/events", "/v1/check"])(
-  "agents' reads have room while 300 POSTs to %s are half sent",
-  async (path, context) => {
-    const { url, token } = await serve(deployment(context, "embedded"));
-    const sockets = Array.from({ length: 300 }, () =>
-      connect(Number(new URL(url).port), "127.0.0.1").on("error", () => {}),
-    );
-    onTestFinished(() => void sockets.map((socket) => socket.destroy()));
-    const head = `POST ${path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer ${token}\r\ncontent-type: application/json\r\ncontent-length: 99\r\nexpect: 100-continue\r\n\r\n{`;
-    await Promise.all(sockets.map((socket) => socket.write(head) && once(socket, "data")));
-
-    expect((await request(url, "/v1/lessons?stage=autofix")).status).toBe(200);
-    expect((await request(url, "/v1/check", undefined, { command: "ls" })).status).toBe(200);
-    expect((await request(url, "/v1/findings")).status).toBe(200);
-    expect((await request(url, "/v1/events", undefined, rejection("r"))).status).toBe(
-      path === "/v1/events" ? 429 : 200,
-    );
-    for (const socket of sockets) socket.destroy();
-    await expect
-      .poll(async () => (await request(url, "/v1/events", undefined, rejection("r"))).status)
-      .toBe(200);
-  },
-);

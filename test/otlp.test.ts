@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { connect } from "node:net";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { OTLPLogExporter as JsonLogs } from "@opentelemetry/exporter-logs-otlp-http";
@@ -11,7 +9,7 @@ import { ProtobufLogsSerializer } from "@opentelemetry/otlp-transformer";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import { LoggerProvider } from "@opentelemetry/sdk-logs";
 import { BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it } from "vitest";
 import {
   afterloop,
   bearer,
@@ -23,6 +21,7 @@ import {
   realData,
   serve,
 } from "./support/harness.js";
+import { unfinishedPosts } from "./support/sockets.js";
 import { MASTER, request, team, tokenFor } from "./support/team.js";
 
 const [PROTOBUF, JSON_TYPE] = ["application/x-protobuf", "application/json"];
@@ -368,28 +367,21 @@ it("answers in the request's encoding: success, partial success and failure", as
   }
 });
 
-it("has an exporter retry while its room is full, which leaves other writes theirs", async (context) => {
+it("has an exporter retry while its token's memory is in use, which leaves small writes their room", async (context) => {
   const { url, token } = await serve(deployment(context, "embedded"));
-  const sockets = Array.from({ length: 32 }, () =>
-    connect(Number(new URL(url).port), "127.0.0.1").on("error", () => {}),
-  );
-  const release = () => void sockets.map((socket) => socket.destroy());
-  onTestFinished(release);
-  const head = `POST /v1/logs HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer ${token}\r\ncontent-type: ${PROTOBUF}\r\ncontent-length: 9\r\nexpect: 100-continue\r\n\r\n`;
-  await Promise.all(sockets.map((socket) => socket.write(head) && once(socket, "data")));
-  expect((await request(url, "/v1/events", undefined, { type: "session.ended", session: "s" })).status).toBe(
-    200,
-  );
+  const refusals = async () =>
+    Number(/route="\/v1\/logs",status="429"} (\d+)/.exec((await request(url, "/metrics")).text)?.[1] ?? 0);
+  const headers = { ...bearer(token), "content-type": PROTOBUF };
+  const stalled = await unfinishedPosts(url, "/v1/logs", 70, headers, Buffer.alloc(2 ** 20));
+  await expect.poll(refusals).toBeGreaterThanOrEqual(5);
+  const ended = { type: "session.ended", session: "s" };
+  expect((await request(url, "/v1/events", undefined, ended)).status).toBe(200);
 
-  const delivery = deliver(
-    ProtobufLogs,
-    { url: `${url}/v1/logs`, timeoutMillis: 60_000 },
-    logsOf({}, claudeResult("t")),
-  );
-  await expect
-    .poll(async () => (await request(url, "/metrics")).text)
-    .toContain('route="/v1/logs",status="429"');
-  release();
+  const before = await refusals();
+  const large = claudeResult("t", { padding: "x".repeat(8 * 2 ** 20) });
+  const delivery = deliver(ProtobufLogs, { url: `${url}/v1/logs`, timeoutMillis: 60_000 }, logsOf({}, large));
+  await expect.poll(refusals).toBeGreaterThan(before);
+  for (const socket of stalled) socket.destroy();
   await delivery;
   expect(await eventsOf(url)).toMatchObject([{ type: "tool.succeeded" }, { type: "session.ended" }]);
 });

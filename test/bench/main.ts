@@ -1,4 +1,4 @@
-// npm run bench -- [section...] [--events 2000000] [--repeats 3]
+// npm run bench -- [section...] [--events 2000000] [--repeats 3] [--only <pattern of floods>]
 import { mkdirSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { join } from "node:path";
@@ -8,6 +8,7 @@ import { Redis } from "ioredis";
 import { idle, latency, publishing, reads, remote } from "./client.js";
 import { dashboard } from "./dashboard.js";
 import { fitting, scoring, statistics } from "./features.js";
+import { flood } from "./flood.js";
 import { growth, sessions } from "./growth.js";
 import { hooks } from "./hooks.js";
 import { load, mix } from "./mix.js";
@@ -33,11 +34,16 @@ const SECTIONS = {
   dashboard,
   statistics,
   transcripts,
+  flood,
 };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { events: { type: "string", default: "2000000" }, repeats: { type: "string", default: "3" } },
+  options: {
+    events: { type: "string", default: "2000000" },
+    repeats: { type: "string", default: "3" },
+    only: { type: "string", default: "" },
+  },
 });
 const unknown = positionals.find((name) => !(name in SECTIONS));
 if (unknown)
@@ -75,6 +81,8 @@ const context = {
   large: dataSet("large", events),
   small: dataSet("small", events / 10),
   tiny: dataSet("tiny", 1000),
+  deployment,
+  only: new RegExp(values.only),
   empty: (name) => deployment(name, "streaming", 0),
 };
 

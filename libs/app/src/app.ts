@@ -16,6 +16,8 @@ export interface AppOptions {
   logger?: Logger;
   /** How long an agent's read waits for a fold or a server. By default, the read deadline bounds it. */
   patienceMs?: number;
+  /** Many callers use it, so a read does not wait for the backlog that another has published. */
+  isShared?: boolean;
 }
 
 export interface CatchUp {

@@ -43,14 +43,14 @@ export async function mapPaced<Item, Result>(
 
 /**
  * Runs once in each turn of the event loop. Node accepts one connection in a turn, and a request takes several
- * turns, so the pause between slices lasts until a turn is idle, or for as long as a slice.
+ * turns, so the pause between slices lasts until a turn is idle, or for as long as the slice took.
  */
 function tick(): void {
   isTicking = waiting.length > 0;
   if (!isTicking) return;
   const now = performance.now();
   if (now >= sliceEnd) {
-    pauseEnd ??= now + SLICE_MS;
+    pauseEnd ??= now + SLICE_MS + (now - sliceEnd);
     if (now - lastTick < IDLE_TURN_MS || now >= pauseEnd) [sliceEnd, pauseEnd] = [now + SLICE_MS, undefined];
   }
   if (now < sliceEnd) waiting.shift()?.();

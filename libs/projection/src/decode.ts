@@ -1,8 +1,11 @@
 import {
+  type Codec,
   catalogue,
   EVENT_TYPES,
   type Event,
   type EventType,
+  giveWay,
+  shouldGiveWay,
   type Topic,
   type Unreadable,
 } from "@afterloop/events";
@@ -42,6 +45,8 @@ export interface Source {
   types?: readonly EventType[];
 }
 
+/** Decoding scrubs every text again, so it gives way after this much. */
+const PIECE_BYTES = 16 * 1024;
 const CLOSING_KEY = /^afterloop\.closed:(\d+)$/;
 
 /** Closing a dead letter is itself a record, in the same partition, so that a replay closes it too. */
@@ -69,7 +74,7 @@ export async function decodeRecords(
   const sorted: Decoded = { events: [], letters: [], closed: [], erased: [] };
   const isOwn = (type?: EventType): type is EventType =>
     type !== undefined && catalogue[type].topic === topic;
-  const decoded = await log.codec.decode(records, types && typesBesides(topic, types));
+  const decoded = await decodePaced(log.codec, records, types && typesBesides(topic, types));
   const isErased = erasureTest(erasures, source);
   const homes = new Map<string, number>();
   const refuse = (offset: number, why: Omit<DeadLetter, keyof Place>, type?: EventType): void => {
@@ -113,4 +118,20 @@ export async function decodeRecords(
     }
   });
   return sorted;
+}
+
+async function decodePaced(
+  codec: Codec,
+  records: readonly LogRecord[],
+  skipped: ReadonlySet<EventType> | undefined,
+): ReturnType<Codec["decode"]> {
+  const decoded: Awaited<ReturnType<Codec["decode"]>> = [];
+  while (decoded.length < records.length) {
+    if (decoded.length > 0 && shouldGiveWay()) await giveWay();
+    let end = decoded.length;
+    for (let bytes = 0; bytes < PIECE_BYTES && end < records.length; end++)
+      bytes += records[end]?.value?.length ?? 1;
+    decoded.push(...(await codec.decode(records.slice(decoded.length, end), skipped)));
+  }
+  return decoded;
 }

@@ -4,6 +4,8 @@ import type { Ports } from "./ports.js";
 import { type Anchor, type Change, type Checkpoint, identityOf, type StoredLane } from "./store.js";
 
 const CACHE_BYTES = 64 * 2 ** 20;
+/** What a project takes in the cache beyond its pages. */
+const ENTRY_BYTES = 2048;
 
 /** Another writer moved the lane on, or the store lost it, so the work in hand is void. */
 export class Fenced extends Error {}
@@ -21,7 +23,7 @@ export function createCache(): Cache {
   // A project too large for the cache would be loaded again for every batch.
   return new LRUCache({
     maxSize: CACHE_BYTES,
-    sizeCalculation: ({ size }) => Math.min(size, CACHE_BYTES / 2),
+    sizeCalculation: ({ size }) => Math.min(size + ENTRY_BYTES, CACHE_BYTES / 2),
   });
 }
 
@@ -76,13 +78,15 @@ export abstract class Lane<Project extends Held> {
 
   /** Packs the projects in hand, all but one. None of them may be used again before the commit. */
   putDown(except?: string): void {
-    for (const [name, project] of this.inHand) {
-      if (name === except) continue;
-      const changes = this.changesOf(name, project);
-      if (changes.size > 0) this.#pages.set(name, changes);
-      if (this.#cache) this.#toCache.push([name, project]);
-      this.inHand.delete(name);
-    }
+    for (const name of this.inHand.keys()) if (name !== except) this.putDownOne(name);
+  }
+
+  protected putDownOne(name: string): void {
+    const project = this.inHand.get(name) as Project;
+    const changes = this.changesOf(name, project);
+    if (changes.size > 0) this.#pages.set(name, changes);
+    if (this.#cache) this.#toCache.push([name, project]);
+    this.inHand.delete(name);
   }
 
   protected changesOf(_name: string, project: Project): Map<string, Buffer | null> {

@@ -1,7 +1,7 @@
 import { isEntryView } from "./contract.js";
 import type { Batch } from "./log.js";
 import type { Partition } from "./partition.js";
-import { isTakingOver, type Pass, type Plan, SMALL_BATCH_BYTES, unlessFenced } from "./pass.js";
+import { FEW_PROJECTS, isTakingOver, type Pass, type Plan, SMALL_BATCH_BYTES, unlessFenced } from "./pass.js";
 import { BACKLOG, startOf } from "./plans.js";
 import { identityOf } from "./store.js";
 
@@ -97,7 +97,7 @@ export class LivePartition {
     if (behind && !this.#background) this.#background = { plan: behind, done: this.#work(behind, end) };
 
     const pass = head && this.#partition.passFor(head);
-    const step = { until: end, batchBytes: SMALL_BATCH_BYTES };
+    const step = { until: end, batchBytes: SMALL_BATCH_BYTES, maxProjects: FEW_PROJECTS };
     const isSound = pass && (await pass.run(step, this.#signal)) && (await unlessFenced(this.#audit(pass)));
     this.#head = isSound ? pass : undefined;
   }

@@ -3,7 +3,7 @@ import type { Generations } from "./generations.js";
 import { type Cache, Fenced } from "./lane.js";
 import type { Extent } from "./log.js";
 import type { LogWatcher } from "./log-watcher.js";
-import { isTakingOver, Pass, type Plan, SMALL_BATCH_BYTES } from "./pass.js";
+import { FEW_PROJECTS, isTakingOver, Pass, type Plan, SMALL_BATCH_BYTES } from "./pass.js";
 import { BACKLOG, plansFor, startOf } from "./plans.js";
 import type { Ports } from "./ports.js";
 import type { WorkerPool } from "./worker-pool.js";
@@ -86,10 +86,11 @@ export class Partition {
     // A lane that takes over renders all that it holds, however little is left to fold.
     const size = plan.lanes.some(isTakingOver) ? until : until - start;
     const afresh = (): Pass => new Pass(plan, projections, ports);
+    const here = { until, maxProjects: pool.joinsIn ? undefined : FEW_PROJECTS };
     const isDone = await (size <= BACKLOG
-      ? (this.#stays ? afresh() : this.passFor(plan)).run({ until, batchBytes: SMALL_BATCH_BYTES }, stop)
+      ? (this.#stays ? afresh() : this.passFor(plan)).run({ ...here, batchBytes: SMALL_BATCH_BYTES }, stop)
       : pool.run(weight, async (batchBytes, helper) => {
-          const step = { until, batchBytes, once: true };
+          const step = { ...(helper ? { until } : here), batchBytes, once: true };
           return stop.aborted || (helper ? helper({ plan, ...step }, ports, stop) : afresh().run(step, stop));
         }));
     if (!isDone) this.#wasFenced = true;

@@ -1,5 +1,4 @@
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { AfterloopError, groupBy, type Topic } from "@afterloop/events";
+import { AfterloopError, giveWay, groupBy, mapPaced, shouldGiveWay, type Topic } from "@afterloop/events";
 import { anchorsOf } from "./anchors.js";
 import { type Projection, recipeOf } from "./contract.js";
 import { decodeRecords, typesBesides } from "./decode.js";
@@ -9,11 +8,13 @@ import { type Cache, Fenced } from "./lane.js";
 import type { Batch } from "./log.js";
 import type { Ports } from "./ports.js";
 import { ProjectionLane } from "./projection-lane.js";
-import { byKey, inLogOrder, RECORDS_PER_SLICE, type Slice } from "./slices.js";
+import { byKey, inLogOrder, partOf, RECORDS_PER_SLICE, type Slice } from "./slices.js";
 import { identityOf, type StoredLane } from "./store.js";
 
 /** For a thread that also answers requests, or is an agent's own. */
 export const SMALL_BATCH_BYTES = 256 * 1024;
+/** On such a thread: a commit cannot give way, and neither can the loading of its projects. */
+export const FEW_PROJECTS = 100;
 /** How many live records the id lane may fold between commits. */
 const IDS_BEHIND = 50;
 /** A larger read leaves its pieces lying in memory for longer. */
@@ -39,6 +40,8 @@ export interface Step {
   until: number;
   /** Of one batch, and so of one commit. */
   batchBytes: number;
+  /** Of one commit. A batch with more is committed in parts. */
+  maxProjects?: number;
   /** Stops after one batch, so that other work gets a turn. */
   once?: boolean;
 }
@@ -90,14 +93,15 @@ export class Pass {
   run(step: Step, signal?: AbortSignal): Promise<boolean> {
     return unlessFenced(
       this.#foldUntil(step, signal).then(() =>
-        this.offset >= step.until ? this.#publish(step.batchBytes, signal) : undefined,
+        this.offset >= step.until ? this.#publish(step, signal) : undefined,
       ),
     );
   }
 
   /** Folds a live batch, and any records before it. Nothing waits for its ids, so they may stay unwritten until `flush`. */
   receive(batch: Batch, signal: AbortSignal): Promise<boolean> {
-    return unlessFenced(this.#foldUntil({ until: batch.to, batchBytes: SMALL_BATCH_BYTES }, signal, batch));
+    const step = { until: batch.to, batchBytes: SMALL_BATCH_BYTES, maxProjects: FEW_PROJECTS };
+    return unlessFenced(this.#foldUntil(step, signal, batch));
   }
 
   flush(): Promise<void> {
@@ -108,7 +112,7 @@ export class Pass {
    * A rival stops at the claim, so the log's end just after it is as far as the rival can have got. Views
    * are written from there on, and no reader sees one go back. New events are folded between the commits.
    */
-  async #publish(batchBytes: number, signal?: AbortSignal): Promise<void> {
+  async #publish({ batchBytes, maxProjects }: Step, signal?: AbortSignal): Promise<void> {
     const { topic, partition, lanes } = this.#plan;
     for (const [index, lane] of this.lanes.entries()) {
       const claimAt = lanes[index]?.claimAt;
@@ -116,25 +120,28 @@ export class Pass {
     }
     while (this.#takingOver.length > 0) {
       const until = (await this.#ports.log.extents(topic))[partition]?.end ?? 0;
-      await this.#foldUntil({ until, batchBytes }, signal);
+      await this.#foldUntil({ until, batchBytes, maxProjects }, signal);
       if (signal?.aborted) return;
-      await allSettled(this.#takingOver.map((lane) => lane.writeViews()));
-      await yieldToEventLoop();
+      await allPaced(this.#takingOver, (lane) => lane.writeViews());
+      await giveWay();
     }
   }
 
-  async #foldUntil({ until, batchBytes, once }: Step, signal?: AbortSignal, inHand?: Batch): Promise<void> {
+  async #foldUntil(step: Step, signal?: AbortSignal, inHand?: Batch): Promise<void> {
+    const { until, batchBytes, maxProjects, once } = step;
     let batch = inHand;
     for (let reads = 0; this.offset < until && !signal?.aborted; ) {
       if (!batch || this.offset < batch.from || this.offset >= batch.to) {
         if (reads++ > 0 && once) return;
-        if (reads > 1) await yieldToEventLoop();
+        if (reads > 1) await giveWay();
         batch = await this.#read(batchBytes, until);
       }
-      if (batch.to >= until) for (const lane of this.#takingOver) lane.lookAhead();
-      await this.#fold(batch, signal);
+      const part = maxProjects ? partOf(batch, Math.max(this.offset, batch.from), maxProjects) : batch;
+      if (part.from > batch.from && shouldGiveWay()) await giveWay();
+      if (part.to >= until) for (const lane of this.#takingOver) lane.lookAhead();
+      await this.#fold(part, signal);
       // A batch of several slices has put projects down, which the next must not load before they are written.
-      await this.#commit(batch === inHand && batch.records.length <= RECORDS_PER_SLICE ? IDS_BEHIND : 0);
+      await this.#commit(part === inHand && batch.records.length <= RECORDS_PER_SLICE ? IDS_BEHIND : 0);
     }
   }
 
@@ -192,18 +199,16 @@ export class Pass {
     const source = { ...this.#plan, types };
     const failed = new Set<IdLane | ProjectionLane>();
     for (const [index, { records, keys }] of slices.entries()) {
-      if (index > 0) await yieldToEventLoop();
+      if (index > 0) await giveWay();
       if (signal?.aborted) return "given up";
       const sorted = await decodeRecords(this.#ports.log, source, records);
       if (keys && sorted.events.some(({ event, index }) => event.project !== keys[index])) return "miskeyed";
       const byProject = groupBy(sorted.events, ({ event }) => event.project);
       if (!(await ids.mark(batch, byProject))) return "given up";
-      await allSettled(
-        due.map(async (lane) => {
-          if (!failed.has(lane) && !(await lane.fold(sorted, byProject))) failed.add(lane);
-        }),
-      );
-      if (keys) for (const lane of [ids, ...due]) lane.putDown(keys.at(-1));
+      await allPaced(due, async (lane) => {
+        if (!failed.has(lane) && !(await lane.fold(sorted, byProject))) failed.add(lane);
+      });
+      if (keys) await mapPaced([ids, ...due], (lane) => lane.putDown(keys.at(-1)));
     }
     return { failed };
   }
@@ -212,15 +217,14 @@ export class Pass {
   #commit(idsBehind = 0): Promise<void> {
     const { offset, stored } = this.#ids;
     const lanes = offset - stored.checkpoint.offset > idsBehind ? [...this.lanes, this.#ids] : this.lanes;
-    return allSettled(lanes.map((lane) => lane.commit()));
+    return allPaced(lanes, (lane) => lane.commit());
   }
 }
 
-/** Leaves nothing running behind a failure, and lets an outage speak before a lost race. */
-async function allSettled(work: Promise<void>[]): Promise<void> {
-  const failures = (await Promise.allSettled(work)).flatMap((one) =>
-    one.status === "rejected" ? [one.reason] : [],
-  );
+/** Runs the lanes side by side. Leaves nothing running behind a failure, and lets an outage speak before a lost race. */
+async function allPaced<Item>(lanes: Item[], work: (lane: Item) => Promise<void>): Promise<void> {
+  const failures: unknown[] = [];
+  await Promise.all(await mapPaced(lanes, (lane) => work(lane).catch((error) => failures.push(error))));
   if (failures.length > 0) throw failures.find((error) => !(error instanceof Fenced)) ?? failures[0];
 }
 

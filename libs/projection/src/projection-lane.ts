@@ -1,4 +1,4 @@
-import { compareText, type EventType, messageOf, scrub } from "@afterloop/events";
+import { compareText, type EventType, giveWay, messageOf, scrub, shouldGiveWay } from "@afterloop/events";
 import { isEntryView, type Projection, settingsFor, withSettingsOf } from "./contract.js";
 import type { DeadLetter, Decoded } from "./decode.js";
 import { type Cache, Lane } from "./lane.js";
@@ -11,6 +11,8 @@ import { allOrNothing } from "./trial.js";
 
 /** Bounds a commit that writes all of some projects' views, and so how long the store is busy with it. */
 const PROJECTS_PER_COMMIT = 25;
+/** Between looks at the clock, which take as long as the quickest folds do. */
+const EVENTS_AT_ONCE = 4;
 
 type Entry = Decoded["events"][number];
 
@@ -50,7 +52,8 @@ export class ProjectionLane extends Lane<ProjectState> {
     for (const [project, entries] of own) {
       const state = this.inHand.get(project) as ProjectState;
       const settings = settingsFor(this.projection, project);
-      for (const entry of entries) {
+      for (const [index, entry] of entries.entries()) {
+        if (index % EVENTS_AT_ONCE === 0 && shouldGiveWay()) await giveWay();
         if (this.#apply(state, entry, settings)) continue;
         this.rewind();
         this.#triesOnCopies = true;
@@ -123,7 +126,10 @@ export class ProjectionLane extends Lane<ProjectState> {
   async #commit(notes: Partial<Checkpoint> = {}): Promise<void> {
     const { checkpoint, name, partition } = this.stored;
     const { logger, onCommit, onViews } = this.ports;
-    this.putDown();
+    for (const project of this.inHand.keys()) {
+      this.putDownOne(project);
+      if (shouldGiveWay()) await giveWay();
+    }
     const {
       views = [],
       brokenViews,

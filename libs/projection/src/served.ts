@@ -1,9 +1,12 @@
 // Which generation readers get, by the store alone, so that a reader needs no broker.
 
+import { giveWay, shouldGiveWay } from "@afterloop/events";
 import type { Projection } from "./contract.js";
 import { CONTENTS_PAGE, ProjectState } from "./project-state.js";
 import { isSame, MAX_BROKEN_VIEWS } from "./rendering.js";
 import { identityOf, type Store, type StoredLane, type ViewId } from "./store.js";
+
+const PROJECTS_PER_LOAD = 100;
 
 /** Whether the lane has written all its views. It may since have been replaced. */
 export function isComplete({ live, checkpoint }: StoredLane): boolean {
@@ -58,18 +61,20 @@ export async function latestEventTimes(
 ): Promise<Map<string, number>> {
   const times = new Map<string, number>();
   const lanes = await Promise.all(projections.map(({ name }) => servedLanes(store, name)));
-  await Promise.all(
-    lanes.flat().map(async (lane) => {
-      const projects = (await store.projects(lane)).filter(isWanted);
+  for (const lane of lanes.flat()) {
+    const all = (await store.projects(lane)).filter(isWanted);
+    for (let from = 0; from < all.length; from += PROJECTS_PER_LOAD) {
+      if (shouldGiveWay()) await giveWay();
+      const projects = all.slice(from, from + PROJECTS_PER_LOAD);
       const wanted = projects.map((project): [string, string[]] => [project, [CONTENTS_PAGE]]);
-      const pages = projects.length > 0 ? await store.load(lane, identityOf(lane), wanted) : [];
+      const pages = await store.load(lane, identityOf(lane), wanted);
       projects.forEach((project, row) => {
         const { time, jump } = new ProjectState(pages?.[row]?.[0] ?? null, []).time;
         const latest = Math.max(time, Math.min(jump?.time ?? 0, Date.now()));
         times.set(project, Math.max(latest, times.get(project) ?? 0));
       });
-    }),
-  );
+    }
+  }
   return times;
 }
 

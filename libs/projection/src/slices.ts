@@ -1,5 +1,5 @@
 import { groupBy } from "@afterloop/events";
-import type { LogRecord } from "./log.js";
+import type { Batch, LogRecord } from "./log.js";
 
 /** So few that a slice's events and state stay in the processor's cache, and are garbage before they are old. */
 export const RECORDS_PER_SLICE = 2048;
@@ -30,4 +30,18 @@ export function byKey(records: LogRecord[]): Slice[] {
     }
   }
   return slices;
+}
+
+/** The part of the batch that begins at `from`, and has the records of at most this many projects. */
+export function partOf(batch: Batch, from: number, maxProjects: number): Batch {
+  const rest = batch.records.filter(({ offset }) => offset >= from);
+  const projects = new Set<string | null>();
+  const end = rest.findIndex(({ key }) => projects.add(key).size > maxProjects);
+  if (end === -1 && from === batch.from) return batch;
+  return {
+    ...batch,
+    from,
+    to: rest[end]?.offset ?? batch.to,
+    records: end === -1 ? rest : rest.slice(0, end),
+  };
 }

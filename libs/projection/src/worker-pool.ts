@@ -22,7 +22,7 @@ type Hand = { helper: Helper | undefined };
 /** Shares backlogs out among threads, one job to each at a time. */
 export class WorkerPool {
   readonly #idle: Helper[];
-  readonly #joinsIn: boolean;
+  readonly joinsIn: boolean;
   readonly #largestBatchBytes: number;
   readonly #isAlone: boolean;
   readonly #waiting: { weight: number; start(hand: Hand): void }[] = [];
@@ -36,7 +36,7 @@ export class WorkerPool {
   constructor(helpers: readonly Helper[] = [], joinsIn = false, largestBatchBytes = LARGEST_BATCH_BYTES) {
     this.#largestBatchBytes = largestBatchBytes;
     this.#idle = [...helpers];
-    this.#joinsIn = joinsIn;
+    this.joinsIn = joinsIn;
     this.#isAlone = helpers.length === 0;
   }
 
@@ -58,7 +58,7 @@ export class WorkerPool {
       });
       this.#handOut();
     });
-    const mayBlock = helper !== undefined || this.#joinsIn;
+    const mayBlock = helper !== undefined || this.joinsIn;
     try {
       if (!mayBlock) await yieldToEventLoop();
       return await work(mayBlock ? this.#batchBytes : SMALL_BATCH_BYTES, helper);
@@ -72,8 +72,8 @@ export class WorkerPool {
   }
 
   #handOut(): void {
-    const worksHere = this.#joinsIn || this.#isAlone || performance.now() - this.#bornAt < YOUTH_MS;
-    const hires = this.#joinsIn ? this.#isHeavy : !worksHere;
+    const worksHere = this.joinsIn || this.#isAlone || performance.now() - this.#bornAt < YOUTH_MS;
+    const hires = this.joinsIn ? this.#isHeavy : !worksHere;
     while (this.#waiting.length > 0) {
       // On light work, this thread folds one job while another waits for a server.
       const isHere = worksHere && this.#jobsHere < (this.#isHeavy ? 1 : 2);

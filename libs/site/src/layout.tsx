@@ -1,11 +1,16 @@
 import type { Page } from "@afterloop/descriptors";
+import { mapPaced } from "@afterloop/events";
 import type { ComponentChildren, JSX } from "preact";
+import { render } from "preact-render-to-string";
 import { Brand, documentOf } from "./frame.js";
 import { Time } from "./parts.js";
 import { FLEET_FILE, rootFrom, type Site } from "./site.js";
-import { type Viewer, ViewerContext } from "./viewer.js";
+import { LaterRowsContext, type Viewer, ViewerContext } from "./viewer.js";
 
 export { renderRefusal } from "./frame.js";
+
+/** Text is escaped, so no event can put this in a page. */
+const LATER_ROWS = "<!--rows-->";
 
 export interface Shown {
   site: Site;
@@ -18,10 +23,15 @@ export interface Shown {
   now: number;
 }
 
-export function renderPage(shown: Shown, content: ComponentChildren): string {
+export async function renderPage(shown: Shown, content: ComponentChildren): Promise<string> {
   const { site, folder, page, pages, viewer, now } = shown;
   const section = page.under ?? page.file;
   const tabs = pages.filter(({ file, under }) => (under ?? file) === section);
+  const longTables: (() => JSX.Element)[][] = [];
+  const renderLater = (rows: (() => JSX.Element)[]): string => {
+    longTables.push(rows);
+    return LATER_ROWS;
+  };
   const body = (
     <body data-root={rootFrom(folder)} data-source={site.live?.source}>
       <a class="skip" href="#content">
@@ -58,7 +68,9 @@ export function renderPage(shown: Shown, content: ComponentChildren): string {
           </nav>
         )}
         {site.notice && <p class="notice">{site.notice}</p>}
-        <ViewerContext.Provider value={viewer}>{content}</ViewerContext.Provider>
+        <ViewerContext.Provider value={viewer}>
+          <LaterRowsContext.Provider value={renderLater}>{content}</LaterRowsContext.Provider>
+        </ViewerContext.Provider>
       </main>
       {site.live && (
         <aside id="updates" aria-label="Updates">
@@ -70,7 +82,18 @@ export function renderPage(shown: Shown, content: ComponentChildren): string {
       )}
     </body>
   );
-  return documentOf([page.title, viewer.project].filter(Boolean).join(" · "), body);
+  const [start = "", ...rests] = documentOf(
+    [page.title, viewer.project].filter(Boolean).join(" · "),
+    body,
+  ).split(LATER_ROWS);
+  const parts = [start];
+  for (const [index, rows] of longTables.entries()) {
+    const rendered = await mapPaced(rows, (row) =>
+      render(<ViewerContext.Provider value={viewer}>{row()}</ViewerContext.Provider>),
+    );
+    parts.push(rendered.join(""), rests[index] ?? "");
+  }
+  return parts.join("");
 }
 
 function Side({ site, folder, page, pages, viewer }: Shown): JSX.Element {

@@ -1,11 +1,14 @@
 import { dayOf } from "@afterloop/events";
 import type { ComponentChildren, JSX } from "preact";
-
+import { useContext } from "preact/hooks";
 import { Command } from "./controls.js";
+import { LaterRowsContext } from "./viewer.js";
 
 export { Choice, Command, Decide, EventsLink, Filters, List, Pager } from "./controls.js";
 export { DailyBars, Legend, Occurrences, Trend } from "./plots.js";
 export { search } from "./search.js";
+
+const ROWS_AT_ONCE = 50;
 
 type Children = { children?: ComponentChildren };
 
@@ -117,6 +120,20 @@ export function Table<Row>(props: {
   dataOf?(row: Row): Record<`data-${string}`, string>;
 }): JSX.Element {
   const columns = Object.entries(props.columns);
+  const renderLater = useContext(LaterRowsContext);
+  const rows = props.rows.map((row) => () => (
+    <tr key={row} {...props.dataOf?.(row)} id={props.idOf && `${props.id}-${props.idOf(row)}`}>
+      {columns.map(([label, cell]) => (
+        <td key={label} data-label={label}>
+          {cell(row)}
+        </td>
+      ))}
+    </tr>
+  ));
+  const content =
+    renderLater && rows.length > ROWS_AT_ONCE
+      ? { dangerouslySetInnerHTML: { __html: renderLater(rows) } }
+      : { children: rows.map((row) => row()) };
   return (
     <table>
       <thead>
@@ -128,17 +145,7 @@ export function Table<Row>(props: {
           ))}
         </tr>
       </thead>
-      <tbody id={props.id} data-list={props.idOf && true}>
-        {props.rows.map((row) => (
-          <tr key={row} {...props.dataOf?.(row)} id={props.idOf && `${props.id}-${props.idOf(row)}`}>
-            {columns.map(([label, cell]) => (
-              <td key={label} data-label={label}>
-                {cell(row)}
-              </td>
-            ))}
-          </tr>
-        ))}
-      </tbody>
+      <tbody id={props.id} data-list={props.idOf && true} {...content} />
     </table>
   );
 }

@@ -1,4 +1,4 @@
-import { createContext } from "preact";
+import { createContext, type JSX } from "preact";
 
 /** What the parts of a page need to know of where it is shown. */
 export interface Viewer {
@@ -15,3 +15,11 @@ export const ViewerContext = createContext<Viewer>({
   isLive: false,
   mayDecide: false,
 });
+
+/**
+ * Takes the rows of a long table, and gives the HTML that stands in for them. Rendering cannot give way to other
+ * requests, so those rows are rendered afterwards, one at a time.
+ */
+export const LaterRowsContext = createContext<((rows: (() => JSX.Element)[]) => string) | undefined>(
+  undefined,
+);

@@ -1,4 +1,4 @@
-import { DAY_MS } from "@afterloop/events";
+import { DAY_MS, giveWay, shouldGiveWay } from "@afterloop/events";
 import {
   type Change,
   identityOf,
@@ -20,6 +20,12 @@ const SAVE_PAGES = `
   ON CONFLICT DO UPDATE SET bytes = excluded.bytes`;
 const DELETE_PAGES =
   "DELETE FROM pages WHERE lane = ?1 AND project = ?2 AND name IN (SELECT value FROM json_each(?3))";
+
+const PROJECTS_PER_READ = 1000;
+/** From this name on, itself included. */
+const LIST_PROJECTS = `
+  SELECT json_group_array(project) FROM (
+    SELECT DISTINCT project FROM pages WHERE lane = ${LANE} AND project >= ?3 ORDER BY project LIMIT ${PROJECTS_PER_READ})`;
 
 /** From a complete generation if there is one: the reader's own, else the one that is furthest on. */
 const READ_VIEW = `
@@ -102,9 +108,14 @@ export class SqliteStore implements Store {
   }
 
   async projects(lane: LaneId): Promise<string[]> {
-    return (
-      await this.#all<[string]>(`SELECT DISTINCT project FROM pages WHERE lane = ${LANE}`, lane)
-    ).flat();
+    const projects: string[] = [];
+    for (;;) {
+      const [[json]] = (await this.#all<[string]>(LIST_PROJECTS, lane, projects.pop() ?? "")) as [[string]];
+      const more: string[] = JSON.parse(json);
+      projects.push(...more);
+      if (more.length < PROJECTS_PER_READ) return projects;
+      if (shouldGiveWay()) await giveWay();
+    }
   }
 
   async views(lane: LaneId): Promise<ViewId[]> {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { allProjections, type Backend, type Chore } from "@afterloop/app";
+import { giveWay, shouldGiveWay } from "@afterloop/events";
 import { type Projection, type StoredLane, servedLanes } from "@afterloop/projection";
 
 const POLL_MS = 1000;
@@ -37,8 +38,10 @@ export async function watch(
       stamps.set(place, lane.stamp);
     }
     for (const project of moved) dues.set(project, 0);
-    for (const [project, due] of dues)
+    for (const [project, due] of dues) {
+      if (shouldGiveWay()) await giveWay();
       if (due <= began && !signal.aborted) dues.set(project, await chore.attend(project, signal));
+    }
     onStep();
     // With many busy projects a round is long, and must leave the consumers most of the time.
     await pause(Math.min(30 * POLL_MS, POLL_MS + 4 * (Date.now() - began)));

@@ -1,39 +1,92 @@
-import { LIMITS } from "@afterloop/app";
-import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
-import { HttpError } from "./http-error.js";
+import type { Socket } from "node:net";
+import { isOpenToAgents } from "@afterloop/app";
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { discardBody } from "./body.js";
+import { Connections } from "./connections.js";
+import { Capacity, type Kind, SMALL_BYTES, Ticket } from "./ticket.js";
 
-/** Of each kind of request. */
-export const MAX_IN_FLIGHT = 256;
-/** Of telemetry exports, and webhooks past the usual limit. Their bodies may be twenty times as large. */
-export const MAX_UPLOADS_IN_FLIGHT = 32;
-
-type Kind = "reads by agents" | "other reads" | "writes" | "webhooks" | "large uploads";
-
-function kindOf({ routeOptions: { config }, headers }: FastifyRequest): Kind | undefined {
-  if (config.isProbe || config.scope === "metrics") return undefined;
-  if (config.isSigned && Number(headers["content-length"]) <= LIMITS.bodyBytes) return "webhooks";
-  if (config.signal || config.isSigned) return "large uploads";
-  if (config.operation?.forAgents) return "reads by agents";
-  return config.scope === "publish" || config.scope === "decide" ? "writes" : "other reads";
+declare module "fastify" {
+  interface FastifyRequest {
+    ticket: Ticket;
+  }
 }
 
-/** Agents' reads have room of their own, which one takes only once its body has arrived. */
+/** Requests that a client has sent on one connection without waiting for the answers. */
+const MAX_PIPELINED = 32;
+/** A client that reads none of a large answer for this long is cut off. */
+const UNREAD_MS = 30_000;
+
+function kindOf({ routeOptions: { config }, method, ticket }: FastifyRequest): Kind {
+  if (ticket.bodyBytes > SMALL_BYTES) return "large uploads";
+  if (config.operation && isOpenToAgents(config.operation)) return "reads by agents";
+  return method === "POST" && config.scope !== "read" ? "writes" : "queries";
+}
+
+/** Gives each request a ticket, and runs every route's handler by it. Call it before any other hook or route is added. */
 export function admit(server: FastifyInstance): void {
-  const inFlight = { "reads by agents": 0, "other reads": 0, writes: 0, webhooks: 0, "large uploads": 0 };
-  const enter = (kind: Kind, reply: FastifyReply): void => {
-    const room = kind === "large uploads" ? MAX_UPLOADS_IN_FLIGHT : MAX_IN_FLIGHT;
-    if (inFlight[kind] >= room) throw new HttpError(429, `${room} ${kind} are under way; try again`);
-    if (reply.raw.closed) return;
-    inFlight[kind]++;
-    reply.raw.once("close", () => inFlight[kind]--);
-  };
+  const capacity = new Capacity();
+  const { lines } = capacity;
+  const connections = new Connections();
+  const openTickets = new WeakMap<Socket, Set<Ticket>>();
+
+  /** An answer that waits behind another hears nothing when the connection closes, so that closes them all. */
+  function ticketsOn(socket: Socket): Set<Ticket> {
+    const known = openTickets.get(socket);
+    if (known) return known;
+    const tickets = new Set<Ticket>();
+    openTickets.set(socket, tickets);
+    socket.once("close", () => {
+      for (const ticket of tickets) ticket.close();
+    });
+    return tickets;
+  }
+
+  server.server.on("connection", (socket) => {
+    connections.noteUse(socket, "");
+    lines.noteConnection();
+  });
+  server.decorateRequest("ticket");
   server.addHook("onRequest", (request, reply, next) => {
-    const kind = kindOf(request);
-    if (kind && kind !== "reads by agents") enter(kind, reply);
+    const { socket } = request.raw;
+    const tickets = ticketsOn(socket);
+    if (tickets.size === MAX_PIPELINED) socket.destroy();
+    if (socket.destroyed) return void reply.hijack();
+    const ticket = new Ticket(capacity);
+    request.ticket = ticket;
+    tickets.add(ticket);
+    reply.raw.once("close", () => {
+      tickets.delete(ticket);
+      ticket.close();
+    });
     next();
   });
-  server.addHook("preHandler", (request, reply, next) => {
-    if (kindOf(request) === "reads by agents") enter("reads by agents", reply);
+  // The token has been checked by now, and the body is still unread.
+  server.addHook("preParsing", ({ ticket, caller, raw }, _reply, _payload, next) => {
+    ticket.holder = caller?.id ?? "";
+    connections.noteUse(raw.socket, ticket.holder);
+    next();
+  });
+  server.addHook("onRoute", (route) => {
+    // A probe must answer however full the server is, and costs next to nothing.
+    if (route.config?.isProbe) return;
+    const { handler } = route;
+    route.handler = function (request, reply) {
+      return request.ticket.run(kindOf(request), async () => {
+        if (typeof request.body === "function") request.body = await request.body();
+        return handler.call(this, request, reply);
+      });
+    };
+  });
+  // A refusal takes time too.
+  server.addHook("onError", async ({ ticket }) => lines.wait(`refusals ${ticket?.holder}`));
+  server.addHook("onSend", ({ ticket, raw }, reply, payload, next) => {
+    ticket?.endWork();
+    if (!raw.complete) discardBody(raw);
+    const size = typeof payload === "string" || Buffer.isBuffer(payload) ? Buffer.byteLength(payload) : 0;
+    if (size > SMALL_BYTES && reply.statusCode === 200 && !ticket.isClosed) {
+      ticket.hold(size);
+      reply.raw.setTimeout(UNREAD_MS);
+    }
     next();
   });
 }

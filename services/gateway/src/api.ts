@@ -6,7 +6,10 @@ import {
   routeOf,
   trimAnswer,
 } from "@afterloop/app";
+import { mapPaced } from "@afterloop/events";
 import type { FastifyInstance } from "fastify";
+
+const LONG_LIST = 50;
 
 /** One route for each operation. A field may be in the query or the body, which wins. */
 export function serveApi(server: FastifyInstance, app: LocalApp): void {
@@ -28,8 +31,44 @@ export function serveApi(server: FastifyInstance, app: LocalApp): void {
           caller,
           onFallback: () => void reply.header(FALLBACK_HEADER, "1"),
         });
-        return trimAnswer(caller, operation, answer);
+        const output = trimAnswer(caller, operation, answer);
+        if (!hasLongList(output)) return output;
+        reply.type("application/json; charset=utf-8");
+        return stringifyPaced(output);
       },
     });
   }
+}
+
+function isLongList(value: unknown): value is unknown[] {
+  return Array.isArray(value) && value.length > LONG_LIST;
+}
+
+function hasLongList(output: unknown): output is object {
+  return (
+    typeof output === "object" &&
+    output !== null &&
+    !Array.isArray(output) &&
+    Object.values(output).some(isLongList)
+  );
+}
+
+/** The JSON of an answer that may have megabytes of events or projects, written an entry at a time. */
+async function stringifyPaced(output: object): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  const write = (text: string): void => void parts.push(Buffer.from(text));
+  for (const [name, value] of Object.entries(output)) {
+    if (value === undefined) continue;
+    write(`${parts.length === 0 ? "{" : ","}${JSON.stringify(name)}:`);
+    if (isLongList(value)) {
+      await mapPaced(value, (entry, index) =>
+        write((index === 0 ? "[" : ",") + JSON.stringify(entry ?? null)),
+      );
+      write("]");
+    } else {
+      write(JSON.stringify(value));
+    }
+  }
+  write("}");
+  return Buffer.concat(parts);
 }

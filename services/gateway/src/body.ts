@@ -1,48 +1,154 @@
+import { isUtf8 } from "node:buffer";
+import { finished, type Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
 import { LIMITS } from "@afterloop/app";
-import type { FastifyInstance } from "fastify";
+import { giveWay, type JsonLimits, parseJsonPaced, shouldGiveWay } from "@afterloop/events";
+import type { FastifyInstance, FastifyRequest } from "fastify";
 import { HttpError } from "./http-error.js";
+import { SMALL_BYTES } from "./ticket.js";
 
-/** Only JSON is read. A page cannot send that to another origin without asking first. */
+/** About how much memory a parsed value takes, apart from its text. */
+const VALUE_BYTES = 48;
+/** A body's bytes are held twice: as they came, and as the strings that they are parsed to. */
+const COPIES = 2;
+const INFLATED_CHUNK_BYTES = 64 * 1024;
+const NEWLINE = 0x0a;
+
+export interface BodyOptions {
+  /** Both as it is sent and as it is inflated. */
+  maxBytes: number;
+  isGzipped?: boolean;
+}
+
+/** Every route reads its body with this, which counts it against the token as it arrives. Rejects with 400, 413 or 429. */
+export async function receiveBody(request: FastifyRequest, options: BodyOptions): Promise<Buffer> {
+  const { raw, ticket, headers } = request;
+  const { maxBytes, isGzipped } = options;
+  const tooLarge = (): Error => new HttpError(413, `a body may hold ${maxBytes} bytes`);
+  const declared = Number(headers["content-length"] ?? maxBytes);
+  if (declared > maxBytes) throw tooLarge();
+  ticket.bodyBytes = isGzipped ? maxBytes : declared;
+  // For zlib's window and its output.
+  if (isGzipped) ticket.hold(2 * INFLATED_CHUNK_BYTES);
+
+  const gunzip = isGzipped ? raw.pipe(createGunzip({ chunkSize: INFLATED_CHUNK_BYTES })) : undefined;
+  const source: Readable = gunzip ?? raw;
+  const body = new GrowingBuffer();
+  let stop: (reason: unknown) => void = () => {};
+  const onData = (chunk: Buffer): void => {
+    try {
+      if (body.length + chunk.length > maxBytes) throw tooLarge();
+      const counted = Math.min(chunk.length, body.length + chunk.length - SMALL_BYTES);
+      if (counted > 0) ticket.hold(COPIES * counted);
+      body.append(chunk);
+      if (counted > 0) pace(source);
+    } catch (error) {
+      stop(error);
+    }
+  };
+  let sent = 0;
+  const countSent = ({ length }: Buffer): void => {
+    sent += length;
+    if (sent > maxBytes) stop(tooLarge());
+  };
+  const arrival = new Promise<void>((resolve, reject) => {
+    stop = (reason) => {
+      source.off("data", onData);
+      gunzip?.destroy();
+      body.clear();
+      raw.off("data", countSent).unpipe().pause();
+      reject(reason);
+    };
+    if (gunzip) raw.on("data", countSent);
+    gunzip?.on("error", () => stop(new HttpError(400, "the body is not valid gzip")));
+    finished(raw, (error) => error && stop(new HttpError(400, "the body was cut short")));
+    source.on("data", onData).on("end", resolve);
+  });
+  await ticket.whileArriving(arrival, stop);
+  ticket.bodyBytes = body.length;
+  return body.take();
+}
+
+/** Drops the rest of a refused body as it comes. A client whose connection was closed under it would miss the answer. */
+export function discardBody(raw: Readable): void {
+  // Unless someone is reading it when the answer is sent, Node drops it all at full speed.
+  raw
+    .on("data", () => pace(raw))
+    .resume()
+    .read(0);
+}
+
+/** Taking in a large body is long work too. */
+function pace(stream: Readable): void {
+  if (!shouldGiveWay()) return;
+  stream.pause();
+  void giveWay().then(() => stream.resume());
+}
+
+/** Counts parsed values against the token. It throws 413 past the limit of one request, or 429. */
+export function valueCounter({ ticket }: FastifyRequest): JsonLimits["onValues"] {
+  let total = 0;
+  return (count) => {
+    total += count;
+    if (total > LIMITS.values)
+      throw new HttpError(413, `a request may hold ${LIMITS.values} values; send smaller batches`);
+    if (ticket.bodyBytes > SMALL_BYTES) ticket.hold(VALUE_BYTES * count);
+  };
+}
+
+/**
+ * Only JSON is read. A page cannot send that to another origin without asking first. The body becomes a function
+ * that parses it, which `admit` calls when the request's turn has come.
+ */
 export function readBodies(server: FastifyInstance): void {
+  const accept = (types: string[], parse: (body: Buffer, limits: JsonLimits) => Promise<unknown>): void =>
+    void server.addContentTypeParser(types, async (request: FastifyRequest) => {
+      const body = await receiveBody(request, { maxBytes: LIMITS.bodyBytes });
+      if (!isUtf8(body)) throw new HttpError(400, "the body is not UTF-8");
+      const { nesting, entries } = LIMITS;
+      return () => parse(body, { nesting, entries, onValues: valueCounter(request) });
+    });
   server.removeAllContentTypeParsers();
-  const options = { parseAs: "buffer", bodyLimit: LIMITS.bodyBytes } as const;
-  server.addContentTypeParser("application/json", options, async (_: unknown, body: Buffer) =>
-    parse(textOf(body), "the body"),
-  );
-  server.addContentTypeParser(
-    ["application/x-ndjson", "application/ndjson", "application/jsonl"],
-    options,
-    async (_: unknown, body: Buffer) =>
-      textOf(body)
-        .split("\n")
-        .flatMap((line, index) => (line.trim() ? [parse(line, `line ${index + 1}`)] : [])),
-  );
+  accept(["application/json"], (body, limits) => parseJsonPaced(body, "the body", limits));
+  accept(["application/x-ndjson", "application/ndjson", "application/jsonl"], parseLines);
 }
 
-function textOf(body: Buffer): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(body);
-  } catch {
-    throw new HttpError(400, "the body is not UTF-8");
+async function parseLines(body: Buffer, limits: JsonLimits): Promise<unknown[]> {
+  const values: unknown[] = [];
+  for (let [from, number] = [0, 1]; from < body.length; number++) {
+    if (number > 1 && shouldGiveWay()) await giveWay();
+    const end = body.indexOf(NEWLINE, from);
+    const line = body.subarray(from, end === -1 ? undefined : end);
+    from += line.length + 1;
+    if (line.toString().trim()) values.push(await parseJsonPaced(line, `line ${number}`, limits));
+    if (values.length > LIMITS.entries)
+      throw new HttpError(413, `a request may hold ${LIMITS.events} events`);
   }
+  return values;
 }
 
-function parse(text: string, what: string): unknown {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    throw new HttpError(400, `${what} is not one valid JSON value`);
+/** A list of chunks would take far more memory than their bytes, if a client sent them a byte at a time. */
+class GrowingBuffer {
+  length = 0;
+  #bytes = Buffer.alloc(0);
+
+  append(chunk: Buffer): void {
+    const length = this.length + chunk.length;
+    if (length > this.#bytes.length) {
+      const larger = Buffer.allocUnsafe(Math.max(length, Math.ceil(1.5 * this.#bytes.length)));
+      this.#bytes.copy(larger, 0, 0, this.length);
+      this.#bytes = larger;
+    }
+    chunk.copy(this.#bytes, this.length);
+    this.length = length;
   }
-  if (nestsDeeper(value, LIMITS.nesting))
-    throw new HttpError(400, `${what} nests more than ${LIMITS.nesting} deep`);
-  return value;
-}
 
-function nestsDeeper(value: unknown, levels: number): boolean {
-  return (
-    typeof value === "object" &&
-    value !== null &&
-    (levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1)))
-  );
+  take(): Buffer {
+    return this.#bytes.subarray(0, this.length);
+  }
+
+  clear(): void {
+    this.#bytes = Buffer.alloc(0);
+    this.length = 0;
+  }
 }

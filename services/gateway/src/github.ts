@@ -1,11 +1,11 @@
 import type { LocalApp } from "@afterloop/app";
 import { MAX_PAYLOAD_BYTES, receiveWebhook } from "@afterloop/app/github";
-import type { FastifyError, FastifyInstance, FastifySchema } from "fastify";
-import { HttpError, prepareFailure } from "./http-error.js";
+import type { FastifyInstance, FastifyRequest, FastifySchema } from "fastify";
+import { receiveBody, valueCounter } from "./body.js";
+import { HttpError } from "./http-error.js";
 import type { Metrics } from "./metrics.js";
 
 const FORM = "application/x-www-form-urlencoded";
-const ADVICE = { 413: "GitHub sends no payload over 25 MB" };
 
 const failure = (description: string): object => ({
   description,
@@ -24,6 +24,7 @@ const schema: FastifySchema = {
     400: failure("It lacks a field that GitHub sends."),
     401: failure("The signature is missing or wrong, or the server has no secret."),
     413: failure("Over 25 MB."),
+    429: failure("Callers without a token have their share of the server in use."),
   },
 };
 
@@ -31,13 +32,8 @@ const schema: FastifySchema = {
 export function serveGitHub(gateway: FastifyInstance, app: LocalApp, metrics: Metrics): void {
   gateway.register(async (server) => {
     server.removeAllContentTypeParsers();
-    server.addContentTypeParser(
-      "*",
-      { parseAs: "buffer", bodyLimit: MAX_PAYLOAD_BYTES },
-      async (_: unknown, body: Buffer) => body,
-    );
-    server.setErrorHandler((error: FastifyError, _, reply) =>
-      reply.send(prepareFailure(error, reply, app.logger, ADVICE)),
+    server.addContentTypeParser("*", (request: FastifyRequest) =>
+      receiveBody(request, { maxBytes: MAX_PAYLOAD_BYTES }),
     );
     if (server.hasRoute({ method: "POST", url: "/v1/github" }))
       return app.logger.warn({ route: "/v1/github" }, "a plugin has this route, so it takes no webhooks");
@@ -46,7 +42,8 @@ export function serveGitHub(gateway: FastifyInstance, app: LocalApp, metrics: Me
       schema,
       config: { isSigned: true },
       async onRequest({ headers }) {
-        if (Number(headers["content-length"]) > MAX_PAYLOAD_BYTES) throw new HttpError(413, ADVICE[413]);
+        if (Number(headers["content-length"]) > MAX_PAYLOAD_BYTES)
+          throw new HttpError(413, "GitHub sends no payload over 25 MB");
         if (!app.settings.github.webhook_secret)
           throw new HttpError(
             401,
@@ -55,12 +52,14 @@ export function serveGitHub(gateway: FastifyInstance, app: LocalApp, metrics: Me
         if (!headers["x-hub-signature-256"])
           throw new HttpError(401, "X-Hub-Signature-256 is missing; give the webhook a secret");
       },
-      async handler({ headers, body }) {
+      async handler(request) {
+        const { headers, body = Buffer.alloc(0) } = request;
         const event = String(headers["x-github-event"]);
         const accepted = await receiveWebhook(app, {
           event,
           signature: String(headers["x-hub-signature-256"]),
-          body: body?.toString() ?? "",
+          body,
+          onValues: valueCounter(request),
           isForm: headers["content-type"]?.toLowerCase().startsWith(FORM) ?? false,
         });
         // The header is outside the signature, and a label must not take any value at all.

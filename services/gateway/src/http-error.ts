@@ -25,7 +25,6 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
 
 /** In place of Fastify's own wording. */
 const ADVICE: Record<number, string> = {
-  413: "a body may hold 1 MiB",
   415: "send the header Content-Type: application/json, or application/x-ndjson",
   500: "the server's log has the cause",
   503: "a server behind the gateway is away; try again",
@@ -53,6 +52,8 @@ export function prepareFailure(
   if (status === 500) logger.error({ err: error }, "a request failed");
   if (status === 401) reply.header("www-authenticate", "Bearer");
   if (status === 429 || status === 503) reply.header("retry-after", "1");
+  // Fastify would hang up on a body that was refused halfway, and its sender could miss the answer.
+  if (status === 429) reply.removeHeader("connection");
   reply.code(status);
   // An outage's own words name the servers behind the gateway.
   const isTold = (isOwn || error instanceof HttpError) && (status !== 503 || (caller && coversAll(caller)));

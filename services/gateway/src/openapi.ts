@@ -11,7 +11,6 @@ import { EVENT_TYPES, jsonSchemaOf as eventSchemaOf, isInternal } from "@afterlo
 import swagger from "@fastify/swagger";
 import type { FastifyInstance, FastifySchema } from "fastify";
 import manifest from "../../../package.json" with { type: "json" };
-import { MAX_IN_FLIGHT, MAX_UPLOADS_IN_FLIGHT } from "./admission.js";
 
 const FAILURES = {
   400: "Invalid input. Nothing was published.",
@@ -20,7 +19,7 @@ const FAILURES = {
   404: "What the input names does not exist.",
   413: `Over ${LIMITS.bodyBytes} bytes or ${LIMITS.events} events.`,
   415: "The body is not JSON or NDJSON.",
-  429: `${MAX_IN_FLIGHT} requests of its kind are under way.`,
+  429: "The token has its share of the server in use. Retry after Retry-After.",
   503: "A server is away. Some events may be durable: retry with the same ids.",
 };
 
@@ -28,9 +27,9 @@ const TELEMETRY_FAILURES = {
   400: "The body cannot be decoded. Nothing was published.",
   401: FAILURES[401],
   403: "The token lacks the scope, or a project that the query or a resource names. Nothing was published.",
-  413: `Over ${OTLP_LIMITS.bytes} bytes before or after gzip, ${OTLP_LIMITS.records} records or ${OTLP_LIMITS.values} values.`,
+  413: `Over ${OTLP_LIMITS.bytes} bytes before or after gzip, ${OTLP_LIMITS.records} records or ${LIMITS.values} values.`,
   415: "The body is not protobuf or JSON, or is compressed with something other than gzip.",
-  429: `${MAX_UPLOADS_IN_FLIGHT} exports are under way. Retry.`,
+  429: FAILURES[429],
   503: "A server is away. Retry.",
 };
 

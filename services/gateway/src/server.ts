@@ -5,6 +5,7 @@ import Fastify, { type FastifyInstance } from "fastify";
 import { admit } from "./admission.js";
 import { serveApi } from "./api.js";
 import { readBodies } from "./body.js";
+import { MAX_CONNECTIONS } from "./connections.js";
 import { type DashboardOptions, serveDashboard } from "./dashboard.js";
 import { serveGitHub } from "./github.js";
 import { guard } from "./guard.js";
@@ -18,7 +19,6 @@ import { Tokens } from "./tokens.js";
 
 const DEFAULT_PORT = 4680;
 const REQUEST_TIMEOUT_MS = 30_000;
-const MAX_CONNECTIONS = 2048;
 
 export interface Gateway {
   url: string;
@@ -43,13 +43,12 @@ export async function startGateway(
     requestTimeout: REQUEST_TIMEOUT_MS,
     rewriteUrl: withoutPrivateFolder,
   });
-  server.server.maxConnections = MAX_CONNECTIONS;
   const metrics = new Metrics();
   backend.onCommit = metrics.onCommit;
 
   answerErrors(server, logger);
-  guard(server, app, tokens);
   admit(server);
+  guard(server, app, tokens);
   readBodies(server);
   server.addHook("onResponse", ({ routeOptions }, reply, next) => {
     metrics.countRequest(routeOptions.url ?? "unknown", reply.statusCode);
@@ -87,7 +86,7 @@ export async function startGateway(
 /** If the default port is taken, any free one is used, so that several servers can share a machine. */
 async function listen(server: FastifyInstance, host: string, port: number): Promise<string> {
   try {
-    return await server.listen({ host, port });
+    return await server.listen({ host, port, backlog: MAX_CONNECTIONS });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "EADDRINUSE" && port === DEFAULT_PORT)
       return listen(server, host, 0);

@@ -4,17 +4,18 @@ import {
   type Encoding,
   failureBody,
   OTLP_LIMITS,
+  readRequest,
   receiveTelemetry,
   SIGNALS,
   type Signal,
   successBody,
 } from "@afterloop/app/telemetry";
 import type { FastifyError, FastifyInstance, FastifyRequest } from "fastify";
+import { receiveBody, valueCounter } from "./body.js";
 import { HttpError, prepareFailure } from "./http-error.js";
 import type { Metrics } from "./metrics.js";
 
 const ADVICE = {
-  413: `a body may hold ${OTLP_LIMITS.bytes} bytes; send smaller batches`,
   415: `send the header Content-Type: ${ENCODINGS.join(", or ")}`,
 };
 
@@ -22,10 +23,8 @@ const ADVICE = {
 export function serveTelemetry(gateway: FastifyInstance, app: LocalApp, metrics: Metrics): void {
   gateway.register(async (server) => {
     server.removeAllContentTypeParsers();
-    server.addContentTypeParser(
-      [...ENCODINGS],
-      { parseAs: "buffer", bodyLimit: OTLP_LIMITS.bytes },
-      async (_: unknown, body: Buffer) => body,
+    server.addContentTypeParser([...ENCODINGS], (request: FastifyRequest) =>
+      receiveBody(request, { maxBytes: OTLP_LIMITS.bytes, isGzipped: isGzipped(request) }),
     );
     server.setErrorHandler((error: FastifyError, request, reply) => {
       const encoding = encodingOf(request) ?? "application/json";
@@ -40,15 +39,16 @@ export function serveTelemetry(gateway: FastifyInstance, app: LocalApp, metrics:
         app.logger.warn({ route: url }, "a plugin has this route, so it takes no telemetry");
         continue;
       }
-      server.route({
+      server.route<{ Body?: Buffer }>({
         method,
         url,
         config: { operation, scope: operation.scope, signal },
         async handler(request, reply) {
-          const { query, body, caller } = request;
+          const { query, body = Buffer.alloc(0), caller } = request;
           const encoding = encodingOf(request);
           if (!encoding) throw new HttpError(415, ADVICE[415]);
-          const fields = { ...(query as object), body, encoding, isGzipped: isGzipped(request) };
+          const entries = await readRequest(signal, { body, encoding, onValues: valueCounter(request) });
+          const fields = { ...(query as object), entries };
           const receipt = await app.call(operation, parseInput(operation, fields), { caller });
           const { published, rejected, passed_over } = receipt;
           metrics.countTelemetry(signal, { published, rejected, ...passed_over });

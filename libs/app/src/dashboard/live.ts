@@ -1,4 +1,4 @@
-import { AfterloopError, projectName } from "@afterloop/events";
+import { AfterloopError, mapPaced, projectName } from "@afterloop/events";
 import { FLEET_FILE, projectFolder, rootFrom } from "@afterloop/site";
 import { type Caller, covers, coversAll } from "../access.js";
 import type { LocalApp } from "../local/app.js";
@@ -82,10 +82,12 @@ export class Dashboard {
   }
 
   async #lookUp(folder: string): Promise<string | undefined> {
-    if (!this.#known.has(folder))
+    if (!this.#known.has(folder)) {
+      const projects = await projectNames(this.#app.backend);
       this.#known = new Map(
-        (await projectNames(this.#app.backend)).map((project) => [projectFolder(project), project]),
+        await mapPaced(projects, (project) => [projectFolder(project), project] as const),
       );
+    }
     return this.#known.get(folder);
   }
 }

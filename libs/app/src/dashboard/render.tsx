@@ -1,5 +1,5 @@
 import type { Page } from "@afterloop/descriptors";
-import { projectName } from "@afterloop/events";
+import { giveWay, projectName, shouldGiveWay } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
 import { projectFolder, type Site } from "@afterloop/site";
 import { z } from "zod";
@@ -74,8 +74,10 @@ export const renderPages = defineAppOperation({
   output: z.object({ files: z.record(z.string(), z.string()) }),
   async run({ home, notice }, context) {
     const files: Record<string, string> = {};
-    for (const file of [...pagesOf(context.app.settings, {}).map((page) => page.file), FINDINGS_FILE])
+    for (const file of [...pagesOf(context.app.settings, {}).map((page) => page.file), FINDINGS_FILE]) {
+      if (shouldGiveWay()) await giveWay();
       files[file] = await renderFile({ notice }, exportFolderOf(context.project, home), file, context);
+    }
     return { files };
   },
 });

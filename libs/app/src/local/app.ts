@@ -42,11 +42,14 @@ export class LocalApp implements App {
   readonly #user = owner(userName());
   #closing: Promise<void> | undefined;
 
-  constructor(backend: Backend, { patienceMs = backend.settings.readDeadlineMs * 0.8 }: AppOptions = {}) {
+  constructor(
+    backend: Backend,
+    { patienceMs = backend.settings.readDeadlineMs * 0.8, isShared }: AppOptions = {},
+  ) {
     this.backend = backend;
     this.logger = backend.logger;
     this.snapshots = backend.snapshots;
-    this.#views = new Views(backend, patienceMs);
+    this.#views = new Views(backend, patienceMs, isShared);
     this.publisher = new Publisher(this.logger, async (events) => {
       await this.append(events);
       await this.#views.refresh(new Set(events.map(({ type }) => catalogue[type].topic)));

@@ -10,6 +10,7 @@ export class LocalFold {
   readonly #signal: AbortSignal;
   #running: Promise<unknown> = Promise.resolve();
   #queued: Promise<void> | undefined;
+  #startedAt: number | undefined;
   #folded: { end: number | undefined; at: number } | undefined;
 
   constructor(engine: Engine, log: Log, signal: AbortSignal) {
@@ -18,12 +19,20 @@ export class LocalFold {
     this.#signal = signal;
   }
 
+  /** How long the fold that is under way has taken so far. */
+  get behindMs(): number {
+    return this.#startedAt === undefined ? 0 : performance.now() - this.#startedAt;
+  }
+
   /** Resolves once the views hold all that was in the log when it was called. */
   catchUp(): Promise<void> {
     if (!this.#queued) {
       this.#queued = this.#running.then(() => {
         this.#queued = undefined;
-        return this.#fold();
+        this.#startedAt = performance.now();
+        return this.#fold().finally(() => {
+          this.#startedAt = undefined;
+        });
       });
       this.#running = this.#queued.catch(() => {});
     }

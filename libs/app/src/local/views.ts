@@ -14,6 +14,9 @@ import type { Backend } from "./backend.js";
 import { LocalFold } from "./local-fold.js";
 
 const REMEMBERED_VIEWS = 1000;
+const REMEMBERED_CHARACTERS = 8 * 2 ** 20;
+/** In a server, the part of the fold's budget that a read waits for. The rest is for the network and other callers. */
+const SHARED_PATIENCE = 0.25;
 
 export interface ViewRequest<Value> {
   /** Readers may parse one view differently, so each has its own last good value. */
@@ -29,14 +32,20 @@ export interface ViewRequest<Value> {
 export class Views {
   readonly #backend: Backend;
   readonly #foldBudgetMs: number;
+  readonly #isShared: boolean;
   readonly #folds = new WeakMap<Projection, LocalFold>();
   #pool: WorkerPool | undefined;
-  readonly #lastGood = new LRUCache<string, { json: string; value: unknown }>({ max: REMEMBERED_VIEWS });
+  readonly #lastGood = new LRUCache<string, { json: string; value: unknown }>({
+    max: REMEMBERED_VIEWS,
+    maxSize: REMEMBERED_CHARACTERS,
+    sizeCalculation: ({ json }) => Math.min(json.length + 1, REMEMBERED_CHARACTERS / 4),
+  });
   readonly #outages: Outages;
   readonly #stop = new AbortController();
 
   /** On the embedded backend a read first folds new events, for at most `foldBudgetMs`. */
-  constructor(backend: Backend, foldBudgetMs: number) {
+  constructor(backend: Backend, foldBudgetMs: number, isShared = false) {
+    this.#isShared = isShared;
     this.#backend = backend;
     this.#foldBudgetMs = backend.kind === "embedded" ? foldBudgetMs : 0;
     this.#outages = new Outages(backend.logger);
@@ -56,7 +65,7 @@ export class Views {
     const source =
       this.#foldBudgetMs > 0 &&
       allProjections(settings).find((one) => one.views.includes(view) || isEntryView(one, view));
-    const foldFailure = source ? await this.#fold(source) : undefined;
+    const foldFailure = source ? await this.#fold(source, { isRead: true }) : undefined;
     try {
       const json = await withDeadline(store.view(project, view), settings.readDeadlineMs, () => {
         throw new Error(`no answer within ${settings.readDeadlineMs} ms`);
@@ -87,11 +96,14 @@ export class Views {
   }
 
   /** Resolves to the failure, if any. A fold that outlasts its budget goes on in the background. */
-  async #fold(projection: Projection): Promise<unknown> {
+  async #fold(projection: Projection, { isRead = false } = {}): Promise<unknown> {
     try {
       const ports = await this.#backend.ports();
       const fold = this.#folds.get(projection) ?? this.#startFold(projection, ports);
-      return await withDeadline(fold.catchUp(), this.#foldBudgetMs, () => undefined);
+      const budgetMs =
+        isRead && this.#isShared ? SHARED_PATIENCE * this.#foldBudgetMs - fold.behindMs : this.#foldBudgetMs;
+      const folding = fold.catchUp();
+      return budgetMs > 0 ? await withDeadline(folding, budgetMs, () => undefined) : undefined;
     } catch (error) {
       return error;
     }

@@ -1,4 +1,12 @@
-import { AfterloopError, catalogue, type Event, isInternal, messageOf, parseLive } from "@afterloop/events";
+import {
+  AfterloopError,
+  catalogue,
+  type Event,
+  isInternal,
+  mapPaced,
+  messageOf,
+  parseLive,
+} from "@afterloop/events";
 import { z } from "zod";
 import { demand } from "../access.js";
 import { defineAppOperation } from "../context.js";
@@ -16,7 +24,7 @@ export const emit = defineAppOperation({
   input: z.object({ events: z.array(z.unknown()) }),
   output: z.object({ accepted: z.int(), rejected: z.literal(0) }),
   async run(input, { app, project, rights }) {
-    const { events, errors } = parseAll(input.events, project);
+    const { events, errors } = await parseAll(input.events, project);
     for (const event of events) demand(rights, "publish", event.project);
     const internal = events.find(({ type }) => isInternal(type));
     if (internal)
@@ -27,26 +35,25 @@ export const emit = defineAppOperation({
       throw new AfterloopError("INVALID_EVENT", `nothing was published: ${errors[0].message}`, { details });
     }
     await app.publisher.publish(events);
-    for (const event of events)
-      if (catalogue[event.type].topic === "turns" && event.type !== "turn.finished")
-        app.router.record(event, event.project, { hasSent: true });
+    const turns = events.filter(({ type }) => catalogue[type].topic === "turns" && type !== "turn.finished");
+    await mapPaced(turns, (event) => app.router.record(event, event.project, { hasSent: true }));
     return { accepted: events.length, rejected: 0 as const };
   },
 });
 
-function parseAll(
+async function parseAll(
   inputs: unknown[],
   project: string,
-): { events: Event[]; errors: { index: number; message: string }[] } {
+): Promise<{ events: Event[]; errors: { index: number; message: string }[] }> {
   if (inputs.length > LIMITS.events)
     throw new AfterloopError("TOO_LARGE", `a request may hold ${LIMITS.events} events`);
-  const parsed: ReturnType<typeof parseAll> = { events: [], errors: [] };
-  for (const [index, input] of inputs.entries()) {
+  const parsed: Awaited<ReturnType<typeof parseAll>> = { events: [], errors: [] };
+  await mapPaced(inputs, (input, index) => {
     try {
       parsed.events.push(parseLive(input, { project, now: Date.now() }));
     } catch (error) {
       parsed.errors.push({ index, message: messageOf(error) });
     }
-  }
+  });
   return parsed;
 }

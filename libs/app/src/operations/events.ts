@@ -1,9 +1,11 @@
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import {
   byEventTime,
   catalogue,
   type Event,
   type EventType,
+  giveWay,
+  mapPaced,
+  shouldGiveWay,
   TOPICS,
   type Topic,
   table,
@@ -20,6 +22,9 @@ const MAX_BYTES = 32 * 1024 * 1024;
 const STEP = 2000;
 const DETAIL_LENGTH = 120;
 const MAX_LIMIT = 10_000;
+/** An answer ends before its limit once its events take this much in the log. */
+const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
+const READ_BYTES = 256 * 1024;
 
 export const loggedEvent = z.looseObject({
   type: z.string(),
@@ -37,6 +42,7 @@ const query = eventFilters.extend({
     .describe("search the part of the log before where an earlier query stopped"),
 });
 type Search = { project: string; limit: number; matches(event: Event): boolean };
+type Match = { event: Event; bytes: number };
 type Answer = { events: Event[]; stopped_short?: "limit" | "scan"; cursor?: string };
 
 export const queryEvents = defineAppOperation({
@@ -85,18 +91,27 @@ async function find(input: z.output<typeof query>, context: AppContext): Promise
       );
     }),
   );
-  const events = newest(
-    found.flatMap((one) => one.events),
-    input.limit + 1,
-  );
+  const all = found.flatMap((one) => one.matches);
+  const { kept, isCut } = newest(all, input.limit);
+  const events = (isCut ? kept.slice(0, -1) : kept).map(({ event }) => event);
   // A cursor would pass over the matches that the limit has cut.
-  if (events.length > input.limit) return { events: events.slice(0, -1), stopped_short: "limit" };
+  if (isCut) return { events, stopped_short: "limit" };
   if (found.every(({ stoppedAt }) => stoppedAt === 0)) return { events };
   return { events, stopped_short: "scan", cursor: found.map((one) => one.stoppedAt).join("-") };
 }
 
-function newest(events: Event[], count: number): Event[] {
-  return events.sort((a, b) => byEventTime(b, a)).slice(0, count);
+/** As many as fit in an answer and, if that cuts any, the first that does not fit. */
+function newest(matches: Match[], limit: number): { kept: Match[]; isCut: boolean } {
+  let total = 0;
+  const firstCut = matches
+    .sort((a, b) => byEventTime(b.event, a.event))
+    .findIndex(({ bytes }, index) => {
+      total += bytes;
+      return index === limit || total > MAX_ANSWER_BYTES;
+    });
+  return firstCut === -1
+    ? { kept: matches, isCut: false }
+    : { kept: matches.slice(0, firstCut + 1), isCut: true };
 }
 
 /** `stoppedAt` is the first offset that was searched, or 0 if that is where the partition starts. */
@@ -106,53 +121,64 @@ async function search(
   types: EventType[],
   query: Search,
   before = Number.POSITIVE_INFINITY,
-): Promise<{ events: Event[]; stoppedAt: number }> {
-  if (types.length === 0) return { events: [], stoppedAt: 0 };
+): Promise<{ matches: Match[]; stoppedAt: number }> {
+  if (types.length === 0) return { matches: [], stoppedAt: 0 };
   const [extents, erasures] = await Promise.all([log.extents(topic), readErasures(log)]);
   const partition = log.partitionOf(query.project, extents.length);
   const source = { topic, partition, partitions: extents.length, erasures, types };
   const { start = 0, end = 0 } = extents[partition] ?? {};
   const name = Buffer.from(query.project);
-  const matches = (event: Event): boolean => types.includes(event.type) && query.matches(event);
+  const kept = new Map<string, Match>();
+  let bytesSinceTrim = 0;
 
-  let events: Event[] = [];
+  /** Of an event that was published twice, the first is the one that counts. The search meets it in a later step. */
+  function consider(event: Event, bytes: number, seenInStep: Set<string>): void {
+    const id = `${event.type} ${event.id}`;
+    if (event.project !== query.project || seenInStep.has(id)) return;
+    seenInStep.add(id);
+    kept.delete(id);
+    if (!types.includes(event.type) || !query.matches(event)) return;
+    kept.set(id, { event, bytes });
+    bytesSinceTrim += bytes;
+  }
+
+  function trim(): void {
+    const wanted = new Set(newest([...kept.values()], query.limit).kept);
+    for (const [id, match] of kept) if (!wanted.has(match)) kept.delete(id);
+    bytesSinceTrim = 0;
+  }
+
   let to = Math.min(end, before);
   for (let bytes = 0, last = to - MAX_RECORDS; to > start && to > last && bytes < MAX_BYTES; ) {
     const from = Math.max(start, to - STEP);
-    const records = await recordsBetween(log, source, from, to);
-    bytes += records.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
-    const decoded = await decodeRecords(
-      log,
-      source,
-      records.filter(({ value }) => value?.includes(name)),
-    );
-    const earlier = decoded.events
-      .map(({ event }) => event)
-      .filter(({ project }) => project === query.project);
-    // Of an event that was published twice, the first is the one that counts.
-    const byId = new Map(
-      [...events, ...earlier.reverse()].map((event) => [`${event.type} ${event.id}`, event]),
-    );
-    events = newest([...byId.values()].filter(matches), query.limit + 1);
+    const seenInStep = new Set<string>();
+    for await (const records of recordsBetween(log, source, from, to)) {
+      bytes += records.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
+      const own = records.filter(({ value }) => value?.includes(name));
+      const { events } = await decodeRecords(log, source, own);
+      await mapPaced(events, ({ event, index }) =>
+        consider(event, own[index]?.value?.length ?? 0, seenInStep),
+      );
+      if (kept.size > query.limit + STEP || bytesSinceTrim > MAX_ANSWER_BYTES / 2) trim();
+    }
     to = from;
-    await yieldToEventLoop();
   }
-  return { events, stoppedAt: to > start ? to : 0 };
+  trim();
+  return { matches: [...kept.values()], stoppedAt: to > start ? to : 0 };
 }
 
-async function recordsBetween(
+async function* recordsBetween(
   log: Log,
   { topic, partition }: { topic: Topic; partition: number },
   from: number,
   to: number,
-): Promise<LogRecord[]> {
-  const records: LogRecord[] = [];
+): AsyncIterable<LogRecord[]> {
   for (let next = from; next < to; ) {
-    const batch = await log.read(topic, partition, next, 256 * 1024);
-    records.push(...batch.records.filter(({ offset }) => offset < to));
+    if (shouldGiveWay()) await giveWay();
+    const batch = await log.read(topic, partition, next, READ_BYTES);
+    yield batch.records.filter(({ offset }) => offset < to);
     next = batch.to > next ? batch.to : to;
   }
-  return records;
 }
 
 function rowOf({ type, time, project: _project, id: _id, ...fields }: Event): string[] {

@@ -3,7 +3,7 @@ import { describePooled, effectsOf, pool, pooled } from "@afterloop/lessons";
 import { z } from "zod";
 import { defineAppOperation } from "../context.js";
 import { readerOf } from "../local/reader.js";
-import { projectNames } from "./projects.js";
+import { mapProjects, projectNames } from "./projects.js";
 
 export const getFleetEffect = defineAppOperation({
   name: "effects.fleet",
@@ -13,14 +13,10 @@ export const getFleetEffect = defineAppOperation({
   input: z.object({}),
   output: z.object({ pools: z.array(pooled.extend({ share: z.number(), projects: z.array(z.string()) })) }),
   async run(_, { app: { backend }, rights }) {
-    const readers = (await projectNames(backend, rights)).map((project) => readerOf(backend, project));
-    const measured = await Promise.all(
-      readers.map(async (reader) => ({
-        project: reader.project,
-        share: reader.settings.lessons.holdout,
-        effects: await effectsOf(reader),
-      })),
-    );
+    const measured = await mapProjects(await projectNames(backend, rights), async (project) => {
+      const reader = readerOf(backend, project);
+      return { project, share: reader.settings.lessons.holdout, effects: await effectsOf(reader) };
+    });
     const byShare = groupBy(
       measured.filter(({ share, effects }) => share > 0 && effects.length > 0),
       ({ share }) => share,

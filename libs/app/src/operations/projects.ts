@@ -1,8 +1,7 @@
-import { setImmediate } from "node:timers/promises";
 import { findingsFile } from "@afterloop/descriptors";
-import { compareText, table } from "@afterloop/events";
+import { giveWay, mapPaced, shouldGiveWay, table } from "@afterloop/events";
 import { latestEventTimes, type Store, servedLanes } from "@afterloop/projection";
-import { closest } from "fastest-levenshtein";
+import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { type Caller, covers } from "../access.js";
 import { defineAppOperation } from "../context.js";
@@ -10,7 +9,7 @@ import { readerOf } from "../local/reader.js";
 import { allProjections } from "../projections.js";
 import type { Settings } from "../settings/settings.js";
 
-const PROJECTS_AT_ONCE = 20;
+const PROJECTS_AT_ONCE = 8;
 
 /** Every project that any projection has folded, in name order. With a caller, only theirs. */
 export async function projectNames(
@@ -18,22 +17,31 @@ export async function projectNames(
   caller?: Caller,
 ): Promise<string[]> {
   const lanes = await Promise.all(allProjections(settings).map(({ name }) => servedLanes(store, name)));
-  const projects = await Promise.all(lanes.flat().map((lane) => store.projects(lane)));
-  return [...new Set(projects.flat())].filter((project) => !caller || covers(caller, project)).sort();
+  const projects = new Set<string>();
+  for (const lane of lanes.flat())
+    await mapPaced(await store.projects(lane), (project) => projects.add(project));
+  return [...projects].filter((project) => !caller || covers(caller, project)).sort();
 }
 
-/** In name order, a few at a time, so that other requests are served in between. */
-export async function eachProject<Result>(
+/** A few at a time, which saves round trips to Redis, and giving way in between. */
+export async function mapProjects<Result>(
+  projects: string[],
+  work: (project: string) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (let from = 0; from < projects.length; from += PROJECTS_AT_ONCE) {
+    if (shouldGiveWay()) await giveWay();
+    results.push(...(await Promise.all(projects.slice(from, from + PROJECTS_AT_ONCE).map(work))));
+  }
+  return results;
+}
+
+/** In name order. */
+export function eachProject<Result>(
   times: Map<string, number>,
   work: (project: string, lastEvent: number) => Promise<Result>,
 ): Promise<Result[]> {
-  const waiting = [...times].sort(([a], [b]) => compareText(a, b));
-  const results: Result[] = [];
-  while (waiting.length > 0) {
-    results.push(...(await Promise.all(waiting.splice(0, PROJECTS_AT_ONCE).map((entry) => work(...entry)))));
-    await setImmediate();
-  }
-  return results;
+  return mapProjects([...times.keys()].sort(), (project) => work(project, times.get(project) ?? 0));
 }
 
 export const listProjects = defineAppOperation({
@@ -82,7 +90,9 @@ export const findProject = defineAppOperation({
   output: z.object({ project: z.string(), known: z.boolean(), nearest: z.string().optional() }),
   async run(_, { app, project, rights }) {
     const names = await projectNames(app.backend, rights);
-    const known = names.includes(project);
-    return { project, known, nearest: known || names.length === 0 ? undefined : closest(project, names) };
+    if (names.includes(project)) return { project, known: true };
+    const distances = await mapPaced(names, (name) => distance(project, name));
+    const least = distances.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
+    return { project, known: false, nearest: names[distances.indexOf(least)] };
   },
 });

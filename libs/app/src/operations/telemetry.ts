@@ -1,7 +1,14 @@
 // An entry of its own, so that only a process with a gateway loads the protobuf library.
-import { setImmediate } from "node:timers/promises";
-import { type Event, messageOf, parseLive, projectName } from "@afterloop/events";
-import { ENCODINGS, eventOf, readRequest, type Signal } from "@afterloop/otlp";
+import {
+  type Event,
+  giveWay,
+  mapPaced,
+  messageOf,
+  parseLive,
+  projectName,
+  shouldGiveWay,
+} from "@afterloop/events";
+import { type Entry, eventOf, type Signal } from "@afterloop/otlp";
 import { z } from "zod";
 import { demand } from "../access.js";
 import { type AppOperation, defineAppOperation } from "../context.js";
@@ -11,19 +18,15 @@ export {
   type Encoding,
   failureBody,
   OTLP_LIMITS,
+  readRequest,
   SIGNALS,
   type Signal,
   successBody,
 } from "@afterloop/otlp";
 
-/** Scrubbing a large batch must not keep agents' reads waiting. */
-const SLICE_MS = 10;
+const EVENTS_PER_PUBLISH = 512;
 
-const input = z.object({
-  body: z.instanceof(Uint8Array),
-  encoding: z.enum(ENCODINGS),
-  isGzipped: z.boolean(),
-});
+const input = z.object({ entries: z.custom<Entry[]>() });
 const output = z.object({
   published: z.int(),
   rejected: z.int(),
@@ -42,11 +45,10 @@ export function receiveTelemetry(signal: Signal): AppOperation<z.output<typeof i
     spansProjects: true,
     input,
     output,
-    async run(request, { app, project: fallback, rights }) {
+    async run({ entries }, { app, project: fallback, rights }) {
       const receipt: Receipt = { published: 0, rejected: 0, passed_over: {} };
       const events: Event[] = [];
-      let sliceStart = performance.now();
-      for (const [index, entry] of readRequest(signal, request).entries()) {
+      await mapPaced(entries, (entry, index) => {
         const project = entry.resource.text("afterloop.project")?.trim() || fallback;
         // By the name that would be stored. An invalid one is stored nowhere, and rejects its records below.
         demand(rights, "publish", projectName.safeParse(project).data);
@@ -59,13 +61,14 @@ export function receiveTelemetry(signal: Signal): AppOperation<z.output<typeof i
           receipt.rejected++;
           receipt.problem ??= `record ${index + 1}: ${messageOf(error)}`;
         }
-        if (performance.now() - sliceStart > SLICE_MS) {
-          await setImmediate();
-          sliceStart = performance.now();
-        }
-      }
+      });
       // A batch is grouped by resource and scope, and a failure must reach the log before its fix.
-      if (events.length > 0) await app.publisher.publish(events.sort((a, b) => a.time - b.time));
+      events.sort((a, b) => a.time - b.time);
+      // On SQLite a publish is one write, which cannot give way.
+      for (let from = 0; from < events.length; from += EVENTS_PER_PUBLISH) {
+        if (shouldGiveWay()) await giveWay();
+        await app.publisher.publish(events.slice(from, from + EVENTS_PER_PUBLISH));
+      }
       return { ...receipt, published: events.length };
     },
   });

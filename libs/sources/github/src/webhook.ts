@@ -1,5 +1,5 @@
+import { subtle } from "node:crypto";
 import { AfterloopError, type EventInput } from "@afterloop/events";
-import { verify } from "@octokit/webhooks-methods";
 import { z } from "zod";
 import {
   eventsOfComment,
@@ -55,8 +55,13 @@ const USED = new Map<string, [actions: string[], map: Mapper]>([
 
 const envelope = z.looseObject({ repository: z.object({ full_name: z.string() }) });
 
-export function isSignedBy(secret: string, body: string, signature: string): Promise<boolean> {
-  return verify(secret, body, signature).catch(() => false);
+/** Anyone can send a large body. Web Crypto hashes it on another thread, and as bytes, where Octokit needs a string. */
+export async function isSignedBy(secret: string, body: Buffer, signature: string): Promise<boolean> {
+  const hex = /^sha256=([\da-f]{64})$/i.exec(signature)?.[1];
+  if (!hex) return false;
+  const algorithm = { name: "HMAC", hash: "SHA-256" };
+  const key = await subtle.importKey("raw", Buffer.from(secret), algorithm, false, ["verify"]);
+  return subtle.verify("HMAC", key, Buffer.from(hex, "hex"), body);
 }
 
 /** None for an event or an action that is not used. Throws BAD_REQUEST if one that is used lacks a field. */

@@ -7,13 +7,11 @@ const MAX_JSON_LENGTH = 200_000;
 export class Attributes {
   readonly #values = new Map<unknown, string>();
 
-  constructor(pairs: Fields[], maxLength?: number) {
-    for (const { key, value } of pairs) {
-      const { stringValue, intValue, doubleValue, boolValue } = fieldsOf(value);
-      const scalar = stringValue ?? intValue ?? doubleValue ?? boolValue;
-      if (scalar !== undefined && typeof scalar !== "object")
-        this.#values.set(key, String(scalar).slice(0, maxLength));
-    }
+  add({ key, value }: Fields, maxLength?: number): void {
+    const { stringValue, intValue, doubleValue, boolValue } = fieldsOf(value);
+    const scalar = stringValue ?? intValue ?? doubleValue ?? boolValue;
+    if (scalar !== undefined && typeof scalar !== "object")
+      this.#values.set(key, String(scalar).slice(0, maxLength));
   }
 
   /** The first of these that is set. */

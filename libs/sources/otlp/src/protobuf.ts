@@ -1,8 +1,10 @@
-import { messageOf } from "@afterloop/events";
+import { giveWay, messageOf, shouldGiveWay } from "@afterloop/events";
 import type { Fields } from "@afterloop/importers";
 import { BinaryReader, WireType } from "@bufbuild/protobuf/wire";
-import { malformed, OTLP_LIMITS, tooLarge } from "./limits.js";
+import { malformed, OTLP_LIMITS } from "./limits.js";
 import { SIGNALS, type Signal } from "./signals.js";
+
+const FIELDS_AT_ONCE = 256;
 
 /** Each gives what OTLP's JSON would hold. */
 const SCALARS = {
@@ -55,20 +57,24 @@ function requestOf(signal: Signal): Message {
 }
 
 /** Gives the request in the shape of its JSON. It counts while it reads, since two bytes can make an object. */
-export function parseProtobuf(signal: Signal, body: Uint8Array): Fields {
+export async function parseProtobuf(
+  signal: Signal,
+  body: Uint8Array,
+  onValues: (count: number) => void,
+): Promise<Fields> {
   const reader = new BinaryReader(body);
-  let values = 0;
+  const request: Fields = {};
+  /** The messages that are being read, the innermost last. */
+  const open = [{ message: requestOf(signal), end: body.length, into: request }];
 
-  function readMessage(message: Message, end: number, into: Fields = {}): Fields {
-    while (reader.pos < end) {
-      if (++values > OTLP_LIMITS.values) throw tooLarge("values");
-      const [number, wireType] = reader.tag();
-      const field = message[number];
-      if (field) readField(field, wireType, into);
-      else reader.skip(wireType, number, OTLP_LIMITS.nesting);
-    }
-    if (reader.pos > end) throw new Error("a field runs past the end of its message");
-    return into;
+  function readNextField(): void {
+    const { message, end, into } = open.at(-1) as (typeof open)[number];
+    const [number, wireType] = reader.tag();
+    const field = message[number];
+    if (field) readField(field, wireType, into);
+    else reader.skip(wireType, number, OTLP_LIMITS.nesting);
+    if (Math.max(reader.pos, open.at(-1)?.end ?? 0) > end)
+      throw new Error("a field runs past the end of its message");
   }
 
   function readField([name, type, repeated]: Message[number], wireType: WireType, into: Fields): void {
@@ -81,13 +87,28 @@ export function parseProtobuf(signal: Signal, body: Uint8Array): Fields {
     const end = reader.uint32() + reader.pos;
     if (end > body.length) throw new Error(`${name} is cut short`);
     into[name] ??= repeated ? [] : {};
-    if (repeated) (into[name] as Fields[]).push(readMessage(type, end));
-    else readMessage(type, end, into[name] as Fields);
+    const inner = repeated ? {} : (into[name] as Fields);
+    if (repeated) (into[name] as Fields[]).push(inner);
+    open.push({ message: type, end, into: inner });
   }
 
-  try {
-    return readMessage(requestOf(signal), body.length);
-  } catch (error) {
-    throw values > OTLP_LIMITS.values ? error : malformed(messageOf(error));
+  /** Gives the number of fields that it read. */
+  function readSome(): number {
+    let count = 0;
+    try {
+      for (; count < FIELDS_AT_ONCE && reader.pos < body.length; count++) {
+        while (reader.pos === open.at(-1)?.end) open.pop();
+        readNextField();
+      }
+    } catch (error) {
+      throw malformed(messageOf(error));
+    }
+    return count;
   }
+
+  while (reader.pos < body.length) {
+    if (reader.pos > 0 && shouldGiveWay()) await giveWay();
+    onValues(readSome());
+  }
+  return request;
 }

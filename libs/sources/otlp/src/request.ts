@@ -1,8 +1,7 @@
-import { gunzipSync } from "node:zlib";
+import { AfterloopError, giveWay, parseJsonPaced, shouldGiveWay } from "@afterloop/events";
 import { type Fields, fieldsOf } from "@afterloop/importers";
 import { Attributes } from "./attributes.js";
-import { parseJson } from "./json.js";
-import { malformed, OTLP_LIMITS, tooLarge } from "./limits.js";
+import { malformed, OTLP_LIMITS } from "./limits.js";
 import { parseProtobuf } from "./protobuf.js";
 import { type Encoding, SIGNALS, type Signal } from "./signals.js";
 
@@ -10,9 +9,11 @@ import { type Encoding, SIGNALS, type Signal } from "./signals.js";
 const RESOURCE_VALUE_LENGTH = 256;
 
 export interface Request {
-  body: Uint8Array;
+  /** Inflated. */
+  body: Buffer;
   encoding: Encoding;
-  isGzipped: boolean;
+  /** Told of the JSON values or protobuf fields as they are read. It throws to refuse them. */
+  onValues(count: number): void;
 }
 
 /** A log record or a span. */
@@ -22,20 +23,26 @@ export interface Entry {
   resource: Attributes;
 }
 
-/** Throws BAD_REQUEST or TOO_LARGE. */
-export function readRequest(signal: Signal, { body, encoding, isGzipped }: Request): Entry[] {
-  const bytes = isGzipped ? gunzip(body) : body;
-  const request = encoding === "application/json" ? parseJson(bytes) : parseProtobuf(signal, bytes);
+/** Rejects with BAD_REQUEST or TOO_LARGE. */
+export async function readRequest(signal: Signal, { body, encoding, onValues }: Request): Promise<Entry[]> {
+  const request = await (encoding === "application/json"
+    ? parseJsonPaced(body, "the body", { nesting: OTLP_LIMITS.nesting, onValues })
+    : parseProtobuf(signal, body, onValues));
   if (!isMessage(request)) throw malformed("it is not an object");
   const { resources, scopes, records } = SIGNALS[signal];
   const entries: Entry[] = [];
-  for (const group of listIn(request, resources)) {
-    const own = listIn(group, scopes).flatMap((scope) => listIn(scope, records));
-    if (own.length === 0) continue;
-    if (entries.length + own.length > OTLP_LIMITS.records) throw tooLarge("records");
-    const resource = new Attributes(listIn(fieldsOf(group.resource), "attributes"), RESOURCE_VALUE_LENGTH);
-    for (const fields of own)
-      entries.push({ fields, attributes: new Attributes(listIn(fields, "attributes")), resource });
+  for await (const group of listIn(request, resources)) {
+    let resource: Attributes | undefined;
+    for await (const scope of listIn(group, scopes)) {
+      for await (const fields of listIn(scope, records)) {
+        if (entries.length === OTLP_LIMITS.records) {
+          const message = `a request may hold ${OTLP_LIMITS.records} records; send smaller batches`;
+          throw new AfterloopError("TOO_LARGE", message);
+        }
+        resource ??= await attributesIn(fieldsOf(group.resource), RESOURCE_VALUE_LENGTH);
+        entries.push({ fields, attributes: await attributesIn(fields), resource });
+      }
+    }
   }
   return entries;
 }
@@ -47,20 +54,22 @@ export function millisecondsOf(nanoseconds: unknown): number | undefined {
   return Math.floor(Math.round(Number(nanoseconds) / 1000) / 1000) || undefined;
 }
 
-function gunzip(body: Uint8Array): Uint8Array {
-  try {
-    return gunzipSync(body, { maxOutputLength: OTLP_LIMITS.bytes });
-  } catch (error) {
-    throw error instanceof RangeError ? tooLarge("bytes") : malformed("it is not valid gzip");
-  }
+async function attributesIn(message: Fields, maxLength?: number): Promise<Attributes> {
+  const attributes = new Attributes();
+  for await (const pair of listIn(message, "attributes")) attributes.add(pair, maxLength);
+  return attributes;
 }
 
 function isMessage(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function listIn(message: Fields, name: string): Fields[] {
+/** Any list may have a million entries, so this gives way between them. */
+async function* listIn(message: Fields, name: string): AsyncIterable<Fields> {
   const list = message[name] ?? [];
-  if (Array.isArray(list) && list.every(isMessage)) return list;
-  throw malformed(`${name} is not a list of objects`);
+  for (const entry of Array.isArray(list) ? list : [undefined]) {
+    if (!isMessage(entry)) throw malformed(`${name} is not a list of objects`);
+    if (shouldGiveWay()) await giveWay();
+    yield entry;
+  }
 }

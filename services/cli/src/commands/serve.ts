@@ -33,7 +33,7 @@ export async function run(
     only?.filter((name) => name !== ANALYST),
   );
   const signal = untilInterrupted();
-  await using(openLocalApp(settings), async (app) => {
+  await using(openLocalApp(settings, { isShared: true }), async (app) => {
     const { logger, backend } = app;
     const chosen = (): Projection[] =>
       allProjections(app.settings).filter(({ name }) => only?.includes(name) ?? true);
