@@ -23,6 +23,8 @@ import {
   start,
   temporaryFolder,
 } from "./support/harness.js";
+import { team } from "./support/team.js";
+import { claudeTranscript } from "./support/transcripts.js";
 
 /** Everything of the project that is erased has this word in it, and nothing else has. */
 const MARK = "zebra";
@@ -102,6 +104,15 @@ async function traces(env) {
   }
   return places;
 }
+
+const laterCall = (transcript_path) => ({
+  hook_event_name: "PostToolUse",
+  session_id: "gone",
+  transcript_path,
+  tool_name: "Bash",
+  tool_use_id: "new",
+  tool_input: { command: "make later" },
+});
 
 async function gate(env) {
   const call = { hook_event_name: "PreToolUse", session_id: "s", tool_name: "Bash" };
@@ -224,6 +235,24 @@ describe.each(BACKENDS)("erase (%s)", (backend) => {
     expect(await traces(env)).toEqual([]);
   });
 
+  it.for([{ only: [] }, { only: ["--session", "gone"] }])(
+    "holds against a hook, its transcript and an import ($only)",
+    async ({ only }, context) => {
+      const env = deployment(context, backend);
+      const transcript = join(temporaryFolder(), "gone.jsonl");
+      writeFileSync(transcript, claudeTranscript("gone", [["old", `cat ${MARK}`, "Exit code 1"]]));
+      await json(env, ["import", transcript]);
+      expect(await json(env, ["erase", "--project", PROJECT, ...only, "--yes"])).toMatchObject({ events: 1 });
+
+      await afterloop(env, ["hook"], { input: JSON.stringify(laterCall(transcript)) });
+      expect(await json(env, ["import", transcript])).toMatchObject({ erased: 1 });
+      const { stdout } = await afterloop(env, ["dump"]);
+      expect(stdout).toContain("make later");
+      expect(stdout).not.toContain(MARK);
+      await expect.poll(() => traces(env)).toEqual([]);
+    },
+  );
+
   it("refuses when no one confirms, or no project is named", async (context) => {
     const env = deployment(context, backend);
     await load(env, historyOf(PROJECT));
@@ -236,6 +265,25 @@ describe.each(BACKENDS)("erase (%s)", (backend) => {
     }
     expect(await lessonCounts(env)).toEqual({ "rule:protected_path": 2 });
   });
+});
+
+it("an erasure on a server holds against a laptop's spool, hook and transcript", async (context) => {
+  const { env, laptop } = await team(context);
+  const transcript = join(temporaryFolder(), "gone.jsonl");
+  writeFileSync(transcript, claudeTranscript("gone", [["old", `cat ${MARK}`, "Exit code 1"]]));
+  await json(laptop, ["import", transcript]);
+  const destination = { data: laptop.AFTERLOOP_DATA, url: laptop.AFTERLOOP_URL };
+  spool(
+    destination,
+    sessionOf(PROJECT, "gone", `${MARK}.py`).map((event) => ({ ...event, time: Date.now() })),
+  );
+  await json(env, ["erase", "--project", PROJECT, "--yes"]);
+
+  await afterloop(laptop, ["hook"], { input: JSON.stringify(laterCall(transcript)) });
+  const { stdout } = await afterloop(laptop, ["dump"]);
+  expect(stdout).toContain("make later");
+  expect(stdout).not.toContain(MARK);
+  expect(await traces(env)).toEqual([]);
 });
 
 describe("migrate", () => {
@@ -280,6 +328,7 @@ describe("migrate", () => {
     const copied = await recordsOf(next);
     expect(copied).toContain("still open");
     expect(copied).not.toMatch(new RegExp(`${MARK}|discarded`));
+    expect(await load(next, sessionOf(DOOMED, "old", "a.py"))).toMatchObject({ erased: 3 });
 
     await migrate();
     expect(await viewsOf(next)).toEqual(views);

@@ -35,6 +35,8 @@ async function expectWhole(env, cwd, said, waiting = []) {
   expect(findings).toMatchObject(said.findings);
   expect(findings.find(({ key }) => key === "runs-failed").muted).toMatchObject({ reason: "a known outage" });
 
+  const erased = { ...said.dump.find(({ session }) => session), id: "again", session: "erased" };
+  await json(env, ["import", "-"], { cwd, input: JSON.stringify(erased) });
   const dump = (await afterloop(env, ["dump"], { cwd })).stdout.trimEnd().split("\n").map(JSON.parse);
   expect(dump.filter(({ session }) => session === "erased")).toEqual([]);
   expect(dump.filter(({ session }) => session === "waiting")).toMatchObject(waiting);

@@ -39,8 +39,11 @@ export interface App {
   readonly snapshots: SnapshotKeeper;
   /** The input is taken as valid; `parseInput` makes it so. An operation `forAgents` does not reject. */
   call<Input, Output>(operation: Operation<Input, Output>, input: Input & Target): Promise<Output>;
-  /** Resolves once the events are durable, and folds none of them. `once`: an outage is not waited out. */
-  append(events: readonly Event[], options?: { once?: boolean }): Promise<void>;
+  /**
+   * Resolves once the events are durable, to the number that an erasure kept out. It folds none of them.
+   * `once`: an outage is not waited out.
+   */
+  append(events: readonly Event[], options?: { once?: boolean }): Promise<number>;
   /** Brings the views up to date, where that is this process's business. */
   catchUp(options?: CatchUp): Promise<void>;
   /** Those that hold for the project: a server's, as last heard. */

@@ -6,6 +6,8 @@ import type { App } from "./app.js";
 export interface Tally {
   accepted: number;
   rejected: number;
+  /** Of the accepted events, those that an erasure kept out of the log. */
+  erased?: number;
 }
 
 export interface Intake {
@@ -40,7 +42,8 @@ export async function ingest(app: App, chunks: AsyncIterable<Imported[]>, intake
 /** A server refuses a whole request for one event that the token may not publish, so those are then sent apart. */
 async function appendAllowed(app: App, events: Event[], intake: Intake): Promise<void> {
   try {
-    await app.append(events);
+    const erased = await app.append(events);
+    if (erased > 0) intake.tally.erased = (intake.tally.erased ?? 0) + erased;
     intake.tally.accepted += events.length;
   } catch (error) {
     if (!(error instanceof AfterloopError && error.code === "FORBIDDEN")) throw error;

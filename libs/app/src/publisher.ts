@@ -8,13 +8,13 @@ const MAX_PENDING_JOURNAL_ENTRIES = 10_000;
 
 /** Validates and publishes a client's events, and knows which are still on their way. */
 export class Publisher {
-  readonly #send: (events: Event[]) => Promise<void>;
+  readonly #send: (events: Event[]) => Promise<number>;
   readonly #outages: Outages;
   readonly #emits = new Set<Promise<unknown>>();
   readonly #journalEntries = new Set<Promise<unknown>>();
   #closed = false;
 
-  constructor(logger: Logger, send: (events: Event[]) => Promise<void>) {
+  constructor(logger: Logger, send: (events: Event[]) => Promise<number>) {
     this.#send = send;
     this.#outages = new Outages(logger);
   }
@@ -35,9 +35,10 @@ export class Publisher {
     });
   }
 
-  async publish(events: Event[]): Promise<void> {
+  /** Resolves to the number of events that an erasure kept out. */
+  async publish(events: Event[]): Promise<number> {
     if (this.#closed) throw new AfterloopError("CLOSED", "emit was called after close");
-    await track(this.#emits, this.#send(events));
+    return track(this.#emits, this.#send(events));
   }
 
   /**
@@ -74,7 +75,7 @@ export class Publisher {
   }
 }
 
-function track(pending: Set<Promise<unknown>>, work: Promise<void>): Promise<void> {
+function track<Result>(pending: Set<Promise<unknown>>, work: Promise<Result>): Promise<Result> {
   pending.add(work);
   return work.finally(() => pending.delete(work));
 }

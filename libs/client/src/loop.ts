@@ -15,7 +15,9 @@ export function loopOf(app: App): Loop {
   const record = (event: EventInput): void => app.router.record(event, project);
   return {
     project,
-    emit: async (events) => app.publisher.publish(app.publisher.parse([events].flat(), project)),
+    async emit(events) {
+      await app.publisher.publish(app.publisher.parse([events].flat(), project));
+    },
     async lessons({ stage, run, item, session, maxTokens, now }) {
       const { lessons, text, held_out } = await app.call(getLessons, {
         stage: String(stage),

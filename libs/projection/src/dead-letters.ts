@@ -2,8 +2,9 @@ import { compareText, type Event, type Topic } from "@afterloop/events";
 import type { Projection } from "./contract.js";
 import { closingRecord, type DeadLetter } from "./decode.js";
 import { erasureTest, readErasures } from "./erasures.js";
-import { type Batch, type Log, type LogRecord, publish } from "./log.js";
+import type { Batch, Log, LogRecord } from "./log.js";
 import type { Ports } from "./ports.js";
+import { publish } from "./publish.js";
 import { newest, servedAmong } from "./served.js";
 
 export function placeOf({ topic, partition, offset }: DeadLetter): string {

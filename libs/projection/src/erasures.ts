@@ -1,5 +1,5 @@
 import { digest, type Event, TOPICS, type Topic } from "@afterloop/events";
-import type { Log } from "./log.js";
+import type { Log, LogRecord, NewRecord } from "./log.js";
 
 /** Hides a project's or a session's earlier records. Names are digests, so the record itself gives nothing away. */
 export interface Erasure {
@@ -7,7 +7,12 @@ export interface Erasure {
   session?: string;
   /** For each topic that it touches: the project's partition, and where every partition ended. */
   topics: Partial<Record<Topic, { home: number; ends: number[] }>>;
+  /** When it was made. Only a copy states it; otherwise it is the time of its record. */
+  time?: number;
 }
+
+/** An erasure that is dated further ahead was made by a wrong clock, and must not swallow what happens until then. */
+const CLOCK_TOLERANCE_MS = 300_000;
 
 /** Only these have events that name a session. */
 const SESSION_TOPICS: readonly Topic[] = ["tools", "turns"];
@@ -20,10 +25,20 @@ export async function publishErasure(log: Log, project: string, session?: string
     const ends = (await log.extents(topic)).map(({ end }) => end);
     erasure.topics[topic] = { home: log.partitionOf(project, ends.length), ends };
   }
-  await log.append([
-    { topic: "erasures", key: erasure.project, value: Buffer.from(JSON.stringify(erasure)) },
-  ]);
+  await log.append([recordOf(erasure)]);
   return erasure;
+}
+
+function recordOf(erasure: Erasure): NewRecord {
+  return { topic: "erasures", key: erasure.project, value: Buffer.from(JSON.stringify(erasure)) };
+}
+
+/** For a copy of the log. They hide none of its records, and go on keeping erased events out. Safe to repeat. */
+export async function copyErasures(source: Log, target: Log): Promise<void> {
+  const nameOf = ({ project, session, time }: Erasure): string => `${project} ${session} ${time}`;
+  const there = new Set((await readErasures(target)).map(nameOf));
+  const missing = (await readErasures(source)).filter((erasure) => !there.has(nameOf(erasure)));
+  if (missing[0]) await target.append(missing.map((erasure) => recordOf({ ...erasure, topics: {} })));
 }
 
 /** All there are, oldest first. A record that is no erasure is passed over. */
@@ -32,19 +47,33 @@ export async function readErasures(log: Log): Promise<Erasure[]> {
   const erasures: Erasure[] = [];
   for (let from = start; from < end; ) {
     const { to, records } = await log.read("erasures", 0, from);
-    for (const { value } of records) erasures.push(...parse(value));
+    erasures.push(...records.flatMap(parse));
     from = to > from ? to : end;
   }
   return erasures;
 }
 
-function parse(value: Buffer | null): Erasure[] {
+function parse({ value, timestamp }: LogRecord): Erasure[] {
   try {
-    const erasure: Erasure = JSON.parse(String(value));
+    const erasure: Erasure = { time: timestamp, ...JSON.parse(String(value)) };
     return Object.values(erasure.topics).every(({ ends }) => Array.isArray(ends)) ? [erasure] : [];
   } catch {
     return [];
   }
+}
+
+/** Tells whether an event belongs to a session, and is dated before an erasure that covers that session. */
+export function erasedBefore(erasures: readonly Erasure[], now: number): (event: Event) => boolean {
+  const latest = new Map<string, number>();
+  for (const { project, session = "", time = 0 } of erasures) {
+    const name = project + session;
+    if (time <= now + CLOCK_TOLERANCE_MS) latest.set(name, Math.max(time, latest.get(name) ?? 0));
+  }
+  return (event) => {
+    if (latest.size === 0 || !("session" in event) || event.session === undefined) return false;
+    const project = hidden(event.project);
+    return [project, project + hidden(event.session)].some((name) => event.time < (latest.get(name) ?? 0));
+  };
 }
 
 /** How many of them bear on this partition's views. A lane that was built with fewer is built again. */

@@ -16,21 +16,21 @@ export { closeDeadLetters, listDeadLetters, placeOf, retryDeadLetters } from "./
 export { withDeadline } from "./deadline.js";
 export { type DeadLetter, decodeRecords } from "./decode.js";
 export { byTopic, type CatchUpOptions, Engine } from "./engine.js";
-export { countErasures, publishErasure, readErasures } from "./erasures.js";
+export { copyErasures, countErasures, publishErasure, readErasures } from "./erasures.js";
 export { foldedIds } from "./id-lane.js";
-export {
-  type Batch,
-  type Extent,
-  type FollowOptions,
-  type Log,
-  type LogReader,
-  type LogRecord,
-  type LogTopic,
-  type NewRecord,
-  publish,
+export type {
+  Batch,
+  Extent,
+  FollowOptions,
+  Log,
+  LogReader,
+  LogRecord,
+  LogTopic,
+  NewRecord,
 } from "./log.js";
 export { type Job, Pass } from "./pass.js";
 export type { Logger, Ports } from "./ports.js";
+export { publish } from "./publish.js";
 export { scan } from "./scan.js";
 export { isTrustworthy, latestEventTimes, servedLanes } from "./served.js";
 export { type ProjectionStatus, statusOf } from "./status.js";

@@ -1,4 +1,4 @@
-import type { Codec, Event, Topic } from "@afterloop/events";
+import type { Codec, Topic } from "@afterloop/events";
 
 /** `erasures` has one partition and holds no events. Until its first record it need not exist, and reads as empty. */
 export type LogTopic = Topic | "erasures";
@@ -79,8 +79,4 @@ export interface Log {
   /** Feeds the reader until the signal aborts. Rejects if the reader or the log fails. */
   follow(topic: Topic, reader: LogReader, options: FollowOptions): Promise<void>;
   close(): Promise<void>;
-}
-
-export async function publish(log: Log, events: readonly Event[]): Promise<void> {
-  if (events.length > 0) await log.append(await log.codec.encode(events));
 }

@@ -92,7 +92,7 @@ export class Alerter implements Chore {
     return NEVER;
   }
 
-  #note(project: string, inputs: EventInput[]): Promise<void> {
+  #note(project: string, inputs: EventInput[]): Promise<unknown> {
     return this.#app.append(this.#app.publisher.parse(inputs, project));
   }
 }

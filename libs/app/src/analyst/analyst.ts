@@ -52,7 +52,9 @@ export class Analyst implements Chore {
     const endpoint = endpointOf(this.#app.sections(project).retro);
     if (typeof endpoint === "string") return NEVER;
     const { view } = readerOf(backend, project);
-    const note = (inputs: EventInput[]): Promise<void> => this.#app.append(publisher.parse(inputs, project));
+    const note = async (inputs: EventInput[]): Promise<void> => {
+      await this.#app.append(publisher.parse(inputs, project));
+    };
     const conversation = new Conversation(
       endpoint,
       await view<SpendingView>(SPENDING_VIEW),

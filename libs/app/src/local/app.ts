@@ -51,8 +51,9 @@ export class LocalApp implements App {
     this.snapshots = backend.snapshots;
     this.#views = new Views(backend, patienceMs, isShared);
     this.publisher = new Publisher(this.logger, async (events) => {
-      await this.append(events);
+      const erased = await this.append(events);
       await this.#views.refresh(new Set(events.map(({ type }) => catalogue[type].topic)));
+      return erased;
     });
     this.router = new Router(this.publisher, this.logger);
     this.scorers = new Scorers(this.logger);
@@ -131,8 +132,8 @@ export class LocalApp implements App {
     await withDeadline(folding, DECISION_FOLD_MS, () => {}).catch(() => {});
   }
 
-  async append(events: readonly Event[]): Promise<void> {
-    await publish((await this.backend.ports()).log, events);
+  async append(events: readonly Event[]): Promise<number> {
+    return publish((await this.backend.ports()).log, events);
   }
 
   catchUp({ projections = allProjections(this.settings), ...options }: CatchUp = {}): Promise<void> {

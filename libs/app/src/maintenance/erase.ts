@@ -1,3 +1,4 @@
+import { readFileSync, rmSync } from "node:fs";
 import { TOPICS } from "@afterloop/events";
 import {
   countErasures,
@@ -7,6 +8,7 @@ import {
   readErasures,
   scan,
 } from "@afterloop/projection";
+import { filesIn } from "../hooks/spool.js";
 import { ImportNotes } from "../import-notes.js";
 import type { Backend } from "../local/backend.js";
 import { catchUp, type OnProgress } from "../local/catch-up.js";
@@ -60,6 +62,8 @@ export async function erase(
   await log.compact?.();
   // They name the folder and the remote of each session.
   new ImportNotes(backend.settings.data).clear();
+  for (const file of filesIn(backend.settings, () => ".rejected"))
+    if (readFileSync(file, "utf8").includes(JSON.stringify(session ?? project))) rmSync(file);
 
   const erasures = await readErasures(log);
   const waiting: string[] = [];

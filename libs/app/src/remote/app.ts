@@ -56,7 +56,7 @@ export class RemoteApp implements App {
     return body as Output;
   }
 
-  append(events: readonly Event[], { once = false } = {}): Promise<void> {
+  append(events: readonly Event[], { once = false } = {}): Promise<number> {
     if (events.some(({ type }) => type === "tool.failed"))
       this.snapshots.doubtBriefing(this.settings.project);
     return appendTo(this.#server, events, { timeoutMs: this.settings.publishTimeoutMs, once });

@@ -6,17 +6,18 @@ import { isOutage, type Server } from "./server.js";
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
 
-/** In as many requests as the gateway's limits need. Each is retried for `timeoutMs`, unless `once`. */
+/** In as many requests as the gateway's limits need. Each is retried for `timeoutMs`, unless `once`. Gives what `App.append` does. */
 export async function appendTo(
   server: Server,
   events: readonly Event[],
   { timeoutMs, once }: { timeoutMs: number; once?: boolean },
-): Promise<void> {
+): Promise<number> {
+  let erased = 0;
   for (const texts of batchesOf(events)) {
     const until = Date.now() + timeoutMs;
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       try {
-        await post(server, texts, Math.max(1, until - Date.now()));
+        erased += await post(server, texts, Math.max(1, until - Date.now()));
         break;
       } catch (error) {
         if (once || !isOutage(error) || Date.now() + 2 * pause >= until) throw error;
@@ -24,9 +25,10 @@ export async function appendTo(
       await sleep(pause);
     }
   }
+  return erased;
 }
 
-async function post(server: Server, texts: string[], timeoutMs: number): Promise<void> {
+async function post(server: Server, texts: string[], timeoutMs: number): Promise<number> {
   const { body } = await server.ask({
     method: "POST",
     path: "/v1/events",
@@ -38,6 +40,7 @@ async function post(server: Server, texts: string[], timeoutMs: number): Promise
       "SERVER_UNAVAILABLE",
       "the server did not acknowledge the events; check the URL",
     );
+  return Number(body.erased ?? 0);
 }
 
 function* batchesOf(events: readonly Event[]): Iterable<string[]> {

@@ -1,7 +1,7 @@
 // A log of kicks for the engine's own tests, which count them with the tally projection.
 import { type EventInput, parseLive } from "@afterloop/events";
-import { publish } from "../log.js";
 import type { Ports } from "../ports.js";
+import { publish } from "../publish.js";
 import { PROJECT, silentLogger } from "./driver.js";
 import { MemoryLog } from "./memory-log.js";
 import { MemoryStore } from "./memory-store.js";
@@ -10,7 +10,7 @@ export interface Kicks extends Ports {
   log: MemoryLog;
   store: MemoryStore;
   warnings: string[];
-  add(count: number): Promise<void>;
+  add(count: number): Promise<number>;
 }
 
 export function kick(id: string, fields: object = {}): EventInput {
@@ -25,7 +25,7 @@ export async function loaded(
   const log = new MemoryLog(1);
   const warnings: string[] = [];
   let next = 0;
-  const add = (length: number): Promise<void> =>
+  const add = (length: number): Promise<number> =>
     publish(
       log,
       Array.from({ length }, () =>

@@ -23,6 +23,8 @@ export async function run(options: Globals, json?: string): Promise<number> {
 
 /** Gives the exit code. */
 export function reportTally<Report extends Tally>(options: Globals, tally: Report): number {
-  report(options, tally, `${counted(tally.accepted, "event")} accepted, ${tally.rejected} rejected`);
+  const { accepted, rejected, erased } = tally;
+  const keptOut = erased ? `. ${erased} of them had been erased, and stay out of the log` : "";
+  report(options, tally, `${counted(accepted, "event")} accepted, ${rejected} rejected${keptOut}`);
   return tally.rejected > 0 ? 1 : 0;
 }
