@@ -29,6 +29,7 @@ async function adoptAfterloop(user, program, cwd = user.repository) {
   const mistake = { type: "tool.failed", session: EARLIER, tool: "Bash", command: "cat x", exit_code: 1 };
   const mistakes = Array(3).fill({ ...mistake, error: "cat: x: No such file or directory" });
   write(join(user.repository, "afterloop.yaml"), { redirects: { rewrite: [REWRITE], min_failures: 1 } });
+  await user.afterloop(["trust"]);
   await user.afterloop(["emit", JSON.stringify(mistakes)]);
   await user.afterloop(["rules", "add", RULE.before, RULE.after]);
   await user.afterloop(["init", "--harness", program.id]);

@@ -97,6 +97,7 @@ describe("the gate", () => {
 
       const cwd = temporaryFolder();
       writeFileSync(join(cwd, "afterloop.yaml"), (await afterloop(env, ["rules", "graduate", id])).stdout);
+      await json(env, ["trust"], { cwd });
       expect(await hook(env, preUse("python b.py", { cwd }))).toEqual({
         hookEventName: "PreToolUse",
         updatedInput: { command: "python3 b.py", timeout: 9 },

@@ -36,7 +36,11 @@ export async function importFiles(app: App, paths: string[], options: ImportOpti
   const [tallies, notes] = [new Tallies(), new ImportNotes(app.settings.data)];
   const { project } = app.settings;
   const searches = paths.length === 0;
-  const placeOf = placing({ searches, isProjectNamed: options.isProjectNamed });
+  const placeOf = placing({
+    searches,
+    isProjectNamed: options.isProjectNamed,
+    isOnServer: app.kind !== "embedded",
+  });
   const reading: Parameters<typeof readEvents>[1] = {
     ...options,
     sources: SOURCES,
@@ -67,15 +71,17 @@ export async function importFiles(app: App, paths: string[], options: ImportOpti
 function placing({
   searches,
   isProjectNamed,
+  ...log
 }: {
   searches: boolean;
   isProjectNamed: boolean;
+  isOnServer: boolean;
 }): (origin: Origin) => Place {
   const { home } = locate(process.cwd());
-  const own = [projectAt({ cwd: home }), locate(home).project];
+  const own = [projectAt({ cwd: home }, log), locate(home).project];
   const places = new Map<string, Place>();
   const find = (origin: Origin): Place => {
-    const project = isProjectNamed && !searches ? undefined : projectAt(origin);
+    const project = isProjectNamed && !searches ? undefined : projectAt(origin, log);
     const root = origin.cwd && existsSync(origin.cwd) ? locate(origin.cwd).root : undefined;
     if (project === undefined) return { project: searches ? "" : undefined, root };
     return { project: own.includes(project) ? undefined : project, root };

@@ -1,3 +1,4 @@
+import { AfterloopError } from "@afterloop/events";
 import type { App, AppOptions } from "./app.js";
 import { LocalApp } from "./local/app.js";
 import { openBackend } from "./local/backend.js";
@@ -12,5 +13,6 @@ export async function openApp(settings: Settings, options: AppOptions = {}): Pro
 
 /** On the log itself, whatever `url` says. */
 export async function openLocalApp(settings: Settings, options: AppOptions = {}): Promise<LocalApp> {
+  if (settings.isLogWithheld) throw new AfterloopError("INVALID_SETTINGS", settings.warnings.join("\n"));
   return new LocalApp(await openBackend(settings, options.logger), options);
 }

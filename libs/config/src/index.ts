@@ -1,11 +1,13 @@
 export { combine } from "./combine.js";
+export { TO_MERGE } from "./data-folder.js";
 export { VARIABLES } from "./environment.js";
-export { fileLayer, isSet, readText, without } from "./layers.js";
+export { fileLayer, mergeLayers, readText, without } from "./layers.js";
 export { locate } from "./locate.js";
 export { overruledWarning } from "./overruled.js";
 export { CORE_KEYS, SCOPES, type TokenEntry, tokenEntry } from "./schema.js";
 export { ProjectSections, type SectionSchemas, writtenFor } from "./sections.js";
 export { type CoreSettings, readSettings } from "./settings.js";
-export { type Sources, settingsFileOf } from "./sources.js";
-export { distrust, trust, USER_HOOKS_NEED_TRUST, userFolder } from "./trust.js";
+export { type Place, type Sources, settingsFileOf } from "./sources.js";
+export { distrust, trust, trustChangedAt, userFolder } from "./trust.js";
+export { nameOf, splitByTrust } from "./tunable.js";
 export { type GateSettings, gateSettings, projectAt, repositoryOf } from "./unchecked.js";

@@ -62,10 +62,6 @@ export function without(values: unknown, path: string): unknown {
   );
 }
 
-export function isSet(values: unknown, path: string): boolean {
-  return JSON.stringify(without(values, path)) !== JSON.stringify(values);
-}
-
 /** The layer that has the last word on a setting. */
 export function layerOf(layers: Layer[], path: PropertyKey[]): Layer | undefined {
   return layers.findLast(({ values }) => holds(values, path));
@@ -75,7 +71,7 @@ export function isSection(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function merge(base: unknown, over: unknown): unknown {
+export function merge(base: unknown, over: unknown): unknown {
   if (!isSection(base) || !isSection(over)) return over === undefined ? base : over;
   const names = new Set([...Object.keys(base), ...Object.keys(over)]);
   return Object.fromEntries([...names].map((name) => [name, merge(base[name], over[name])]));

@@ -7,6 +7,8 @@ export interface Location {
   root: string;
   /** The main checkout, which a repository's worktrees share. */
   home: string;
+  /** Git's own folder, which they share too. */
+  gitFolder?: string;
   project: string;
 }
 
@@ -32,6 +34,8 @@ function locateRepository(root: string): Location {
   return {
     root,
     home,
+    // A worktree can outlive it, or be mounted in a container without it.
+    gitFolder: existsSync(common) ? common : undefined,
     project: projectOfRemote(remoteOf(textOf(join(common, "config")))) ?? folderName(home),
   };
 }

@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { defaultDataFolder, settleDataFolder } from "./data-folder.js";
 import { type Environment, environmentLayers } from "./environment.js";
-import { fileLayer, isSet, type Layer, layerOf, readText, without } from "./layers.js";
+import { FILE_NAME, type FoundFile, readFound } from "./found-file.js";
+import { fileLayer, isSection, type Layer, layerOf } from "./layers.js";
 import { type Location, locate } from "./locate.js";
-import { isTrusted, needingTrust, wasTrusted } from "./trust.js";
 
 export const DEFAULTS = { namespace: "afterloop", readDeadlineMs: 100 };
 
-const FILE_NAME = "afterloop.yaml";
+const NAMES_SHOWN = 12;
 
 export interface Sources {
-  /** `user` marks a hook that is installed in the home folder. */
-  flags?: { project?: string; data?: string; config?: string; user?: boolean };
+  flags?: { project?: string; data?: string; config?: string };
   /** In the shape of afterloop.yaml. */
   overrides?: object;
   env?: Environment;
@@ -22,24 +22,35 @@ export interface Sources {
   isDirect?: boolean;
 }
 
+/** Where a process's events and files go. */
+export interface Place {
+  project: string;
+  /** The embedded backend's folder, and the hooks' on any backend, as an absolute path. */
+  data: string;
+  url?: string;
+  /**
+   * The file names a log, and is not trusted for that. Events must go neither there nor to another log, so `url`
+   * stands for a server that is away, and hooks keep their events in its spool.
+   */
+  isLogWithheld: boolean;
+  /** The spools in which such events may be waiting, and the project that they were given meanwhile. */
+  withheld: { project: string; data: string; url: string }[];
+  warnings: string[];
+}
+
 export interface Gathered {
   /** Weakest first. */
   layers: Layer[];
+  /** The same with the whole file, trusted or not. A fault in it is an error either way. */
+  written: Layer[];
   /** Where the settings file is, or would be. */
   file: string;
-  /** The settings that were left out because the file is not trusted. */
+  /** The settings that were left out because they are not trusted. */
   untrusted: string[];
-  /** The file has changed since it was trusted. */
-  hasTrustLapsed: boolean;
-  /**
-   * `url` is then still among the settings, but must be sent nothing. Without it, a team's events would go
-   * to a local log after any edit.
-   */
-  isUrlWithheld: boolean;
   /** A relative path from the file starts at the file; any other at the working directory. */
   pathOf(setting: string, path: string): string;
-  /** Fills in the two settings whose defaults come from the repository. */
-  place(values: { project?: string; data?: string }): { project: string; data: string };
+  /** Fills in the defaults that come from the repository. It moves a store that is not yet in the default folder. */
+  place(values: { project?: string; data?: string; url?: string }): Place;
 }
 
 /** Where the settings file is or would be, and whether the user named it. */
@@ -56,67 +67,71 @@ export function gather(sources: Sources, onBrokenFile?: (error: unknown) => void
   const { flags = {}, overrides, env = process.env, cwd = process.cwd() } = sources;
   const location = locate(cwd);
   const { file, isNamed } = settingsFileOf(sources, location);
-  let read: ReadFile | undefined;
-  try {
-    if (isNamed) read = { layer: fileLayer(file), untrusted: [] };
-    else if (existsSync(file)) read = readFound(file, location, flags.user, env);
-  } catch (error) {
-    if (!onBrokenFile) throw error;
-    onBrokenFile(error);
-  }
-  const others: Layer[] = [
+  const stronger: Layer[] = [
     ...environmentLayers(env),
     { source: "settings", values: overrides ?? {} },
     { source: "--project", values: { project: flags.project || undefined } },
     { source: "--data", values: { data: flags.data || undefined } },
   ];
+  let read: Partial<FoundFile> = {};
+  try {
+    if (isNamed) read = { layer: fileLayer(file) };
+    else if (existsSync(file))
+      read = readFound(file, { location, env, stronger, serversIn: (values) => serversIn(values, sources) });
+  } catch (error) {
+    if (!onBrokenFile) throw error;
+    onBrokenFile(error);
+  }
+  const { layer, written = layer, untrusted = [], isLogWithheld = false, pluginsAt } = read;
   const pathOf = (setting: string, path: string): string => {
-    const from = (setting === "plugins" && read?.trustedAt) || file;
-    return resolve(layerOf(others, setting.split(".")) ? cwd : dirname(from), path);
+    const from = (setting === "plugins" && pluginsAt) || file;
+    return resolve(layerOf(stronger, setting.split(".")) ? cwd : dirname(from), path);
   };
   return {
-    layers: read ? [read.layer, ...others] : others,
+    layers: layer ? [layer, ...stronger] : stronger,
+    written: written ? [written, ...stronger] : stronger,
     file,
-    untrusted: read?.untrusted ?? [],
-    hasTrustLapsed: Boolean(read?.hasLapsed),
-    isUrlWithheld: Boolean(read?.hasLapsed && read.untrusted.includes("url") && !layerOf(others, ["url"])),
+    untrusted,
     pathOf,
-    place: ({ project = location.project, data }) => ({
-      project: String(project).trim(),
-      data: data ? pathOf("data", data) : join(location.home, ".afterloop"),
-    }),
+    place({ project = location.project, data: named, url }) {
+      const warnings = untrusted[0] ? [untrustedWarning(file, untrusted)] : [];
+      const usual = defaultDataFolder(location);
+      let data = named ? pathOf("data", named) : usual;
+      // A file that names a folder may name the very one that would be moved.
+      if (!named && !(isLogWithheld && untrusted.includes("data")))
+        data = settleDataFolder(location, (warning) => warnings.push(warning));
+      const away = `withheld:${encodeURIComponent(location.home)}`;
+      const isOwnChoice = selectsEmbedded(sources) || sources.isDirect;
+      const folders = isOwnChoice || isLogWithheld ? [] : [...new Set([data, usual])];
+      return {
+        project: String(project).trim(),
+        data,
+        url: isLogWithheld ? away : isOwnChoice ? undefined : url,
+        isLogWithheld,
+        withheld: folders.map((folder) => ({ project: location.project, data: folder, url: away })),
+        warnings,
+      };
+    },
   };
 }
 
-interface ReadFile {
-  layer: Layer;
-  untrusted: string[];
-  trustedAt?: string;
-  hasLapsed?: boolean;
+/** A program that passes a folder and servers in one call means both. */
+export function selectsEmbedded({ flags, overrides = {}, forHook }: Sources): boolean {
+  const given: Record<string, unknown> = { ...overrides };
+  return (
+    Boolean(flags?.data) && !forHook && !["kafka", "registry", "redis", "url"].some((name) => given[name])
+  );
 }
 
-/** A worktree's copy of a text that is trusted in the main checkout counts too, and loads that one's plugins. */
-function readFound(
-  file: string,
-  { home }: Location,
-  isUserHook: boolean | undefined,
-  env: Environment,
-): ReadFile {
-  const text = readText(file);
-  const layer = fileLayer(file, text);
-  const guarded = needingTrust(env, isUserHook).filter((path) => isSet(layer.values, path));
-  if (guarded.length === 0) return { layer, untrusted: [] };
-  const places = [file, join(home, FILE_NAME)];
-  const trustedAt = places.find((path) => isTrusted(path, text, env));
-  if (trustedAt) return { layer, untrusted: [], trustedAt };
-  const hasLapsed = places.some((path) => wasTrusted(path, env));
-  const values = guarded.filter((path) => !hasLapsed || path !== "url").reduce(without, layer.values);
-  return { layer: { ...layer, values }, untrusted: guarded, hasLapsed };
+function serversIn(values: Record<string, unknown>, sources: Sources): object | undefined {
+  const { url, kafka, registry, redis, namespace = DEFAULTS.namespace } = values;
+  if (selectsEmbedded(sources)) return undefined;
+  if (url && !sources.isDirect) return { url };
+  const isStreaming = [kafka, registry, redis].some((one) => isSection(one) && (one.brokers || one.url));
+  return isStreaming ? { kafka, registry, redis, namespace } : undefined;
 }
 
-export function untrustedWarnings({ file, untrusted, hasTrustLapsed }: Gathered): string[] {
-  if (untrusted.length === 0) return [];
-  return [
-    `${file} ${hasTrustLapsed ? "has changed since it was trusted" : "is not trusted"}, so these are not used: ${untrusted.join(", ")}. Read it, then run \`afterloop trust\``,
-  ];
+function untrustedWarning(file: string, names: string[]): string {
+  const shown = `${names.slice(0, NAMES_SHOWN).join(", ")}${names.length > NAMES_SHOWN ? " and more" : ""}`;
+  return `these settings in ${file} are not trusted, and so are not used: ${shown}. Read the file, then run \`afterloop trust\``;
 }

@@ -1,4 +1,4 @@
-// A cloned repository is a stranger's, and so is its afterloop.yaml until the user says otherwise.
+// What the user has trusted: one small file for each value of each settings file, in the user's own folder.
 import {
   existsSync,
   mkdirSync,
@@ -6,41 +6,14 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { AfterloopError, messageOf } from "@afterloop/events";
 import type { Environment } from "./environment.js";
-
-/** These run code, say where a token or a finding goes, name a file to write, or say whose words reach a prompt. */
-const NEED_TRUST = [
-  "plugins",
-  "url",
-  "signing_key",
-  "alerts",
-  "github.api_url",
-  "kafka.sasl.token_url",
-  "registry.token_url",
-  "mistakes.trusted_keys",
-  "projects.*.mistakes.trusted_keys",
-  "projects.*.retro.analyst.url",
-];
-
-/** Hooks in the home folder run in every repository, so they take no server or rewrite from one either. */
-export const USER_HOOKS_NEED_TRUST = [
-  ...NEED_TRUST,
-  "kafka",
-  "registry",
-  "redis",
-  "redirects.rewrite",
-  "projects.*.redirects.rewrite",
-];
-
-/** A Cluster's or Sentinel's hosts replace that of the environment's URL, and would get its password. */
-export function needingTrust(env: Environment, isUserHook = false): string[] {
-  if (isUserHook) return USER_HOOKS_NEED_TRUST;
-  return env.AFTERLOOP_REDIS_URL ? [...NEED_TRUST, "redis.cluster", "redis.sentinel"] : NEED_TRUST;
-}
+import { isSection } from "./layers.js";
+import type { Guarded } from "./tunable.js";
 
 // The gate loads this file, and most of its calls need neither module.
 const homeFolder = (): string => process.getBuiltinModule("node:os").homedir();
@@ -51,8 +24,12 @@ export function userFolder({ XDG_CONFIG_HOME, HOME }: Environment): string {
   return join(XDG_CONFIG_HOME || join(HOME || homeFolder(), ".config"), "afterloop");
 }
 
-function trustFolder(env: Environment): string {
-  return join(userFolder(env), "trusted");
+const RECORDS = "trusted";
+const trustFolder = (env: Environment): string => join(userFolder(env), RECORDS);
+
+/** When the user whose folder this is last trusted a value, or withdrew that. */
+export function trustChangedAt(folder: string): number | undefined {
+  return existsSync(join(folder, RECORDS)) ? statSync(join(folder, RECORDS)).mtimeMs : undefined;
 }
 
 /** The file itself may be a link to a trusted one, which must not lend its trust. */
@@ -64,18 +41,40 @@ function recordOf(file: string, text: string, env: Environment): string {
   return join(trustFolder(env), sha256(`${placeOf(file)}\n${text}`));
 }
 
-/** Whether the user has trusted exactly this text at this path. */
-export function isTrusted(file: string, text: string, env: Environment): boolean {
+function hasRecord(file: string, text: string, env: Environment): boolean {
   return existsSync(trustFolder(env)) && existsSync(dirname(file)) && existsSync(recordOf(file, text, env));
 }
 
-export function trust(file: string, text: string, env: Environment): void {
+/** The same for the same value, in whatever order its keys are written. */
+function textOf({ path, value }: Guarded): string {
+  const sorted = (inner: object): object =>
+    Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return JSON.stringify([path, value], (_, inner) => (isSection(inner) ? sorted(inner) : inner));
+}
+
+/** Whether the user has trusted this value of the setting in the file at this path. */
+export function isTrusted(file: string, setting: Guarded, env: Environment): boolean {
+  return hasRecord(file, textOf(setting), env);
+}
+
+export function trust(file: string, settings: Guarded[], env: Environment): void {
   try {
     mkdirSync(trustFolder(env), { recursive: true, mode: 0o700 });
-    writeFileSync(recordOf(file, text, env), placeOf(file));
+    for (const setting of settings) writeFileSync(recordOf(file, textOf(setting), env), placeOf(file));
   } catch (error) {
     throw new AfterloopError("CANNOT_WRITE", `cannot write to ${trustFolder(env)}: ${messageOf(error)}`);
   }
+}
+
+/** The first format of these records covers a file's whole text. Gives whether there is one, and stores it value by value. */
+export function migrateTrust(file: string, text: string, settings: Guarded[], env: Environment): boolean {
+  if (!hasRecord(file, text, env)) return false;
+  try {
+    trust(file, settings, env);
+  } catch {
+    // In a read-only home folder, the record that is there goes on serving.
+  }
+  return true;
 }
 
 function recordsAt(file: string, env: Environment): string[] {
@@ -86,12 +85,12 @@ function recordsAt(file: string, env: Environment): string[] {
     .filter((path) => readFileSync(path, "utf8") === placeOf(file));
 }
 
-/** Whether the user has trusted any text at this path. */
+/** Whether the user has trusted anything at this path. */
 export function wasTrusted(file: string, env: Environment): boolean {
   return recordsAt(file, env).length > 0;
 }
 
-/** Forgets every text that was trusted at this path. */
+/** Forgets everything that was trusted at this path. */
 export function distrust(file: string, env: Environment): void {
   for (const record of recordsAt(file, env)) rmSync(record);
 }

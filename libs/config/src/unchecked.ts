@@ -4,17 +4,13 @@ import { messageOf } from "@afterloop/events";
 import { mergeLayers } from "./layers.js";
 import { locate, projectOfRemote } from "./locate.js";
 import { layersFor } from "./project-layers.js";
-import { DEFAULTS, gather, type Sources, untrustedWarnings } from "./sources.js";
+import { DEFAULTS, gather, type Place, type Sources } from "./sources.js";
 import { type RedisSection, redisSettings, type StreamingSettings } from "./streaming.js";
 import { userFolder } from "./trust.js";
 
-export interface GateSettings {
-  project: string;
-  data: string;
+export interface GateSettings extends Place {
   namespace: string;
   readDeadlineMs: number;
-  url?: string;
-  isUrlWithheld: boolean;
   token?: string;
   userFolder: string;
   redis?: StreamingSettings["redis"];
@@ -23,7 +19,8 @@ export interface GateSettings {
   rewrite: unknown;
   lessons: unknown;
   mistakes: unknown;
-  warnings: string[];
+  /** Why the file could not be read. */
+  problem?: string;
 }
 
 interface Values {
@@ -42,8 +39,10 @@ interface Values {
 
 /** For valid settings, these are what `readSettings` gives. A file that cannot be read costs only what it held. */
 export function gateSettings(sources: Sources): GateSettings {
-  const warnings: string[] = [];
-  const gathered = gather(sources, (error) => warnings.push(messageOf(error)));
+  let problem: string | undefined;
+  const gathered = gather({ ...sources, forHook: true }, (error) => {
+    problem = messageOf(error);
+  });
   const values: Values = mergeLayers(gathered.layers);
   const place = gathered.place(values);
   const { redirects, lessons, mistakes }: Values = mergeLayers(layersFor(gathered.layers, place.project));
@@ -51,8 +50,6 @@ export function gateSettings(sources: Sources): GateSettings {
     ...place,
     namespace: values.namespace ?? DEFAULTS.namespace,
     readDeadlineMs: values.read_deadline_ms ?? DEFAULTS.readDeadlineMs,
-    url: values.url,
-    isUrlWithheld: gathered.isUrlWithheld,
     token: values.token,
     userFolder: userFolder(sources.env ?? process.env),
     redis: values.redis?.url ? redisSettings(values.redis, gathered.pathOf) : undefined,
@@ -60,16 +57,26 @@ export function gateSettings(sources: Sources): GateSettings {
     rewrite: redirects?.rewrite,
     lessons,
     mistakes,
-    warnings: [...warnings, ...untrustedWarnings(gathered)],
+    problem,
   };
 }
 
-/** The project of a session that ran in this folder, perhaps on another machine: the one that its hooks would use. */
-export function projectAt({ cwd, remote = "" }: { cwd?: string; remote?: string }): string | undefined {
+/**
+ * The project of a session that ran in this folder, perhaps on another machine: the one that its hooks would use.
+ * For a log on a server, the folder's settings file must be trusted to name it.
+ */
+export function projectAt(
+  { cwd, remote = "" }: { cwd?: string; remote?: string },
+  { isOnServer }: { isOnServer: boolean },
+): string | undefined {
   const folder = repositoryOf(cwd?.replaceAll("\\", "/").replace(/^[a-z]:/i, ""));
   if (!folder?.startsWith("/")) return projectOfRemote(remote);
   try {
-    const { project }: Values = mergeLayers(gather({ cwd: folder, env: {} }).layers);
+    const { HOME, XDG_CONFIG_HOME } = process.env;
+    const log = isOnServer ? { overrides: { url: "a server" } } : { flags: { data: "a local store" } };
+    const { project }: Values = mergeLayers(
+      gather({ ...log, cwd: folder, env: { HOME, XDG_CONFIG_HOME } }).layers,
+    );
     return project ?? projectOfRemote(remote) ?? locate(folder).project;
   } catch {
     return projectOfRemote(remote);

@@ -8,6 +8,7 @@ import {
   openLocalApp,
   type Settings,
   unspool,
+  warnOfStuckSpool,
 } from "@afterloop/app";
 import { messageOf } from "@afterloop/events";
 import { tell } from "./output.js";
@@ -47,18 +48,21 @@ export async function using<Kind extends App, Result>(
 }
 
 export function withApp<Result>(options: Globals, work: (app: App) => Promise<Result>): Promise<Result> {
-  return using(openApp(settingsFor(options), { patienceMs: PATIENCE_MS }), work);
+  return using(openApp(settingsFor(options), { patienceMs: PATIENCE_MS }), (app) =>
+    work(app).finally(() => warnOfStuckSpool(app)),
+  );
 }
 
 /** For a command that works on the log itself. With only a `url`, that would be some other, local log. */
 export function withLog<Result>(options: Globals, work: (app: LocalApp) => Promise<Result>): Promise<Result> {
   const settings = settingsFor(options);
-  if (settings.url && !settings.streaming) {
+  const isDirect = Boolean(settings.url) && !settings.isLogWithheld;
+  if (isDirect && !settings.streaming) {
     throw usageError(
       `this works on the log itself, which is at ${settings.url}, with that server's settings. Run it there; --data names an embedded log`,
     );
   }
-  return using(openLocalApp(settings.url ? settingsFor(options, { isDirect: true }) : settings), work);
+  return using(openLocalApp(isDirect ? settingsFor(options, { isDirect }) : settings), work);
 }
 
 /** For a command whose own work stands even if the views cannot be brought up to date. */

@@ -31,10 +31,7 @@ export function createProgram(args: string[]): Command {
     )
     .version(manifest.version)
     .option("--project <name>", "the project (default: owner/repo of the git remote, else the folder's name)")
-    .option(
-      "--data <dir>",
-      "use the embedded backend, in this folder (default: .afterloop at the repository root)",
-    )
+    .option("--data <dir>", "use the embedded backend, in this folder (default: .git/afterloop)")
     .option("--config <file>", "the settings file (default: afterloop.yaml at the repository root)")
     .option("--now <time>", "read as if it were this time (ISO 8601 or epoch milliseconds)", parseTime)
     .option("--json", "print the result as JSON")
@@ -119,10 +116,6 @@ function addWaysIn(program: Command): void {
   program
     .command("hook")
     .description("what the installed hooks run; reads the event on stdin and always exits 0")
-    .option(
-      "--user",
-      "it runs in every repository, so take no server or rewrite from a file that is not trusted",
-    )
     .action(lazily(() => import("./commands/hook.js")));
 
   program

@@ -19,6 +19,8 @@ export function demoSettings(own: Settings): Settings {
     data,
     host: "127.0.0.1",
     url: undefined,
+    isLogWithheld: false,
+    withheld: [],
     streaming: undefined,
     token: undefined,
     tokens: [],

@@ -27,6 +27,14 @@ export async function answerHook(
   if (!place) return undefined;
   const hook: Hook = { ...place, flags, harness, session: session ?? "unknown", beyond };
 
+  const { warnings, isLogWithheld } = place.settings;
+  if (moment === "start") for (const warning of warnings) process.stderr.write(`${warning}\n`);
+  // With no store to ask there is nothing to say, but what happens is still kept.
+  if (isLogWithheld) {
+    if (!["before", "start", "subagent"].includes(moment)) await record(hook, moment, input);
+    return undefined;
+  }
+
   let answer: Answer | undefined;
   if (moment === "before") answer = await gate(hook, tool, command as string);
   else if (moment === "start" || moment === "subagent") answer = await brief(hook, moment);

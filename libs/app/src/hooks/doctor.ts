@@ -1,12 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { locate } from "@afterloop/config";
+import { locate, type Place } from "@afterloop/config";
 import { counted, messageOf } from "@afterloop/events";
 import { type Fields, fieldsOf } from "@afterloop/importers";
 import { HARNESSES } from "../harnesses.js";
 import { isInstalledIn, isInUse, userFolderOf } from "./install.js";
 import { ourHooks, settingsIn } from "./settings-file.js";
 import { filesIn, firedAt, type Owner, problemFile, spoolFolder } from "./spool.js";
+import { describeLoss, SPOOL_LIMIT } from "./spool-limit.js";
 import { spooledFiles } from "./unspool.js";
 
 type Named = (typeof HARNESSES)[number];
@@ -32,7 +33,7 @@ export interface Examination {
 }
 
 /** Only reads files, so it answers while the log is away. `program` is what `init` would have the hooks run. */
-export async function examine(owner: Owner, program: string[]): Promise<Examination> {
+export async function examine(owner: Place, program: string[]): Promise<Examination> {
   const harnesses = await Promise.all(HARNESSES.map((harness) => healthOf(harness, owner, program)));
   const note = problemFile(owner);
   const spool = {
@@ -42,12 +43,14 @@ export async function examine(owner: Owner, program: string[]): Promise<Examinat
     problem: existsSync(note) ? readFileSync(note, "utf8") : undefined,
   };
   const next = [
+    ...owner.warnings,
     ...harnesses.map((one) => one.next),
     !harnesses.some(({ found }) => found) &&
       "No coding agent was found. To install hooks all the same: afterloop init --harness <name>",
     spool.waiting > 0 &&
       spool.problem &&
-      "The spool cannot be sent, and is kept. To see why: afterloop status",
+      `The spool cannot be sent. It keeps the newest ${counted(SPOOL_LIMIT.files, "file")} until this is fixed: ${spool.problem}`,
+    describeLoss(owner),
     spool.rejected > 0 &&
       `${counted(spool.rejected, "file")} in ${spool.folder} did not hold valid events. Read or delete the *.rejected files.`,
   ];

@@ -8,7 +8,8 @@ export async function gate(hook: Hook, tool: string, command: string): Promise<A
   const { settings, session } = hook;
   // A server's rules hold its own rewrites.
   const rewrites = readRewrites(settings.url ? [] : settings.rewrite);
-  for (const problem of [...settings.warnings, ...rewrites.problems]) process.stderr.write(`${problem}\n`);
+  for (const problem of [settings.problem ?? [], rewrites.problems].flat())
+    process.stderr.write(`${problem}\n`);
   const verdict = checkCommand(command, [...rewrites.rules, ...(await storedRules(hook))], tool);
   if (verdict.decision === "pass") return undefined;
   const mode = hook.harness.cannotRewrite ? "deny" : verdict.decision;

@@ -6,8 +6,6 @@ export interface HookFlags {
   project?: string;
   data?: string;
   config?: string;
-  /** The hook is installed in the home folder, and so runs in strangers' repositories too. */
-  user?: boolean;
   now?: number;
 }
 

@@ -26,7 +26,8 @@ export async function record(hook: Hook, moment: Moment, input: HookInput): Prom
     if (path) follow(settings, { path, root }, ids);
   handOn(hook);
   // The machine may go with the session, as a CI runner does.
-  if (moment === "end" && file && (settings.url || settings.brokers)) await untilSent(file);
+  const hasServer = !settings.isLogWithheld && (settings.url || settings.brokers);
+  if (moment === "end" && file && hasServer) await untilSent(file);
   return calls;
 }
 

@@ -1,5 +1,14 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, join } from "node:path";
 import { DAY_MS } from "@afterloop/events";
 import { hash } from "../snapshot/file.js";
 
@@ -12,9 +21,11 @@ export interface Owner extends Destination {
   project: string;
 }
 
+const SPOOL = "afterloop.db-spool";
+
 /** Holds a hook's events until the log has them: one file for each call of the hook. What is meant for a server goes to no other. */
 export function spoolFolder({ data, url }: Destination): string {
-  return join(data, `afterloop.db-spool${url ? `-${hash(url.replace(/\/+$/, ""))}` : ""}`);
+  return join(data, `${SPOOL}${url ? `-${hash(url.replace(/\/+$/, ""))}` : ""}`);
 }
 
 /** Gives the folder. */
@@ -50,8 +61,42 @@ export function spool(destination: Destination, events: object[]): string {
   const json = JSON.stringify(events.map((event, index) => ({ id: `${name}-${index}`, ...event })));
   writeFileSync(path, json, { flush: true });
   const file = path + endingOf(destination);
-  renameSync(path, file);
+  try {
+    renameSync(path, file);
+  } catch (error) {
+    // `finishDrafts` was quicker.
+    if (existsSync(path)) throw error;
+  }
   return file;
+}
+
+/** A hook writes its file under this name, and then adds the ending. */
+const DRAFT = /^\d+-\d+-[a-z\d]+$/;
+
+/** Gives their ending to the drafts of hooks that were killed, or whose folder was moved, before they could. */
+export function finishDrafts(destination: Destination): void {
+  for (const draft of filesIn(destination, () => "").filter((path) => DRAFT.test(basename(path)))) {
+    try {
+      JSON.parse(readFileSync(draft, "utf8"));
+      renameSync(draft, draft + endingOf(destination));
+    } catch {
+      // It is still being written, or its hook has just renamed it.
+    }
+  }
+}
+
+/** Moves the files of every spool in one data folder to the spool of the same name in another. */
+export function moveSpools(from: string, to: string): void {
+  for (const name of readdirSync(from).filter((one) => one.startsWith(SPOOL))) {
+    const [source, target] = [join(from, name), join(to, name)];
+    mkdirSync(target, { recursive: true, mode: 0o700 });
+    const [oldInode, newInode] = [source, target].map((folder) => `-${statSync(folder).ino}.`) as [
+      string,
+      string,
+    ];
+    for (const file of readdirSync(source).filter((one) => !one.includes(".claim")))
+      renameSync(join(source, file), join(target, file.replace(oldInode, newInode)));
+  }
 }
 
 /** Holds what went wrong when the background process last tried to send. */

@@ -1,22 +1,32 @@
 import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Place } from "@afterloop/config";
 import { AfterloopError, type Event, groupBy, messageOf, parseImported } from "@afterloop/events";
 import type { App, CatchUp } from "../app.js";
+import { mergeMovedFolders } from "../merge-folders.js";
 import { awaitInFlight, whileInFlight } from "./in-flight.js";
-import { type Destination, endingOf, filesIn } from "./spool.js";
+import { type Destination, endingOf, filesIn, finishDrafts, problemFile, spoolFolder } from "./spool.js";
+import { describeLoss, trimSpool } from "./spool-limit.js";
 import { spoolTranscripts } from "./transcripts.js";
 
 const FILES_PER_PUBLISH = 200;
 const SERVER_LOOK_MS = 5000;
+
+/** These have said for themselves what is wrong with the spool. */
+const tried = new WeakSet<App>();
 
 interface Spooled {
   path: string;
   events: Event[];
 }
 
-/** Oldest first. */
-export function spooledFiles(destination: Destination): string[] {
-  return filesIn(destination, endingOf);
+/** Its own, and those that filled while the settings file was not trusted to name the log. */
+type Spools = Destination & Pick<Place, "withheld">;
+
+/** Those that waited for trust first, and then oldest first. */
+export function spooledFiles(spools: Spools): string[] {
+  return [...spools.withheld, spools].flatMap((destination) => filesIn(destination, endingOf));
 }
 
 /** Sends all that hooks have left behind, in the spool and in the transcripts that they named. */
@@ -33,10 +43,36 @@ export async function unspoolAndWait(app: App): Promise<void> {
   }
 }
 
-/** A file is removed only once its events are durable. Two processes may send the same one: its ids count once. */
-export async function sendSpool(app: App): Promise<void> {
-  const paths = spooledFiles(app.settings);
-  if (paths.length > 0) await whileInFlight(app.settings, () => sendFiles(app, paths));
+/**
+ * Gives whether there was anything to send. A file is removed only once its events are durable. Two processes may
+ * send the same one: its ids count once.
+ */
+export async function sendSpool(app: App): Promise<boolean> {
+  const { settings } = app;
+  await mergeMovedFolders(app);
+  for (const destination of [...settings.withheld, settings]) finishDrafts(destination);
+  const paths = spooledFiles(settings);
+  if (paths.length === 0) return false;
+  try {
+    tried.add(app);
+    await whileInFlight(settings, () => sendFiles(app, paths));
+  } finally {
+    trimSpool(settings);
+    const loss = describeLoss(settings);
+    if (loss) app.logger.warn({}, loss);
+  }
+  return true;
+}
+
+/** For the end of a command that has not tried the spool itself: repeats why the hooks' last try failed. */
+export function warnOfStuckSpool(app: App): void {
+  const { settings, logger } = app;
+  const file = problemFile(settings);
+  if (tried.has(app) || settings.isLogWithheld || !existsSync(file) || !spooledFiles(settings)[0]) return;
+  logger.warn(
+    { reason: readFileSync(file, "utf8") },
+    "the hooks' events cannot be sent; see `afterloop doctor`",
+  );
 }
 
 async function sendFiles(app: App, paths: string[]): Promise<void> {
@@ -54,17 +90,15 @@ async function sendFiles(app: App, paths: string[]): Promise<void> {
   }
   for (const [project, error] of forbidden)
     app.logger.warn(
-      { project, reason: messageOf(error) },
-      "the server refuses the spooled events; they are kept",
+      { reason: messageOf(error) },
+      `the server refuses the events of ${project}, so they wait in the spool for a token that may publish them`,
     );
 }
 
 /** Does what no server will: sends what hooks left behind, and on the embedded backend all the folding. */
 export async function freshen(app: App, options?: CatchUp): Promise<void> {
   await spoolTranscripts(app);
-  if (app.kind !== "embedded" && spooledFiles(app.settings).length === 0) return;
-  await sendSpool(app);
-  await app.catchUp(options);
+  if ((await sendSpool(app)) || app.kind === "embedded") await app.catchUp(options);
 }
 
 /** For a server: sends what the hooks' own background process has not. It tries again after any failure. */
@@ -98,7 +132,11 @@ function read(path: string, app: App): Spooled[] {
     const context = { project: app.settings.project, now: Date.now() };
     // The hook's clock may have been ahead, and the log refuses an event from the future.
     const dated = inputs.map((input) => (input.time > context.now ? { ...input, time: context.now } : input));
-    return [{ path, events: dated.map((input) => parseImported(input, context)) }];
+    const events = dated.map((input) => parseImported(input, context));
+    // While they waited for trust, the settings file could not name their project either.
+    const standIn = app.settings.withheld.find((one) => spoolFolder(one) === dirname(path))?.project;
+    for (const event of events) if (event.project === standIn) event.project = context.project;
+    return [{ path, events }];
   } catch (error) {
     reject(path, error, app);
     return [];

@@ -50,11 +50,11 @@ export class Server {
 
   constructor(
     url: string,
-    { token, userFolder, isUrlWithheld }: { token?: string; userFolder: string; isUrlWithheld: boolean },
+    { token, userFolder, isLogWithheld }: { token?: string; userFolder: string; isLogWithheld: boolean },
   ) {
-    if (isUrlWithheld) {
+    if (isLogWithheld) {
       const message =
-        "the settings file has changed, so its server is not used until you run `afterloop trust`";
+        "the settings file names a log, and no log is used until you run `afterloop trust`, or name a local one with --data";
       this.#refusal = new AfterloopError("INVALID_SETTINGS", message);
     }
     this.#url = new URL(url);

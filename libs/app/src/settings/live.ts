@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { trustChangedAt } from "@afterloop/config";
 import { messageOf } from "@afterloop/events";
 import type { Logger } from "@afterloop/projection";
 import type { Settings } from "./settings.js";
@@ -11,6 +12,7 @@ export class LiveSettings {
   #settings: Settings;
   readonly #logger: Logger;
   #version: string;
+  #trustVersion: number | undefined;
   #lookedAt = performance.now();
   #blankSince: number | undefined;
 
@@ -18,10 +20,11 @@ export class LiveSettings {
     this.#settings = settings;
     this.#logger = logger;
     this.#version = versionOf(settings.file);
+    this.#trustVersion = trustChangedAt(settings.userFolder);
     for (const warning of settings.warnings) logger.warn({}, warning);
   }
 
-  /** It is another object once the file has changed. */
+  /** It is another object once the file, or the trust in it, has changed. */
   get current(): Settings {
     if (performance.now() - this.#lookedAt >= LOOK_MS) this.refresh();
     return this.#settings;
@@ -34,8 +37,10 @@ export class LiveSettings {
     this.#blankSince = version === BLANK ? (this.#blankSince ?? this.#lookedAt) : undefined;
     // An editor may empty or move the file for a moment as it saves.
     const isBeingSaved = this.#blankSince !== undefined && this.#lookedAt - this.#blankSince < LOOK_MS;
-    if (version === this.#version || isBeingSaved) return;
+    const trustVersion = trustChangedAt(this.#settings.userFolder);
+    if ((version === this.#version && trustVersion === this.#trustVersion) || isBeingSaved) return;
     this.#version = version;
+    this.#trustVersion = trustVersion;
     try {
       const { warnings: known } = this.#settings;
       this.#settings = this.#settings.reload();

@@ -48,10 +48,12 @@ describe("settings", () => {
   });
 
   it("read a file as people save it", () => {
-    expect(load("\ufeff\r\nlog_level: WARN\r\nkafka:\r\nlessons:\r\n  enabled: off\r\n")).toMatchObject({
-      logLevel: "warn",
+    expect(load("\ufeff\r\nport: 1\r\nkafka:\r\nlessons:\r\n  enabled: off\r\n")).toMatchObject({
+      port: 1,
+      warnings: [],
       sections: { general: { lessons: { enabled: false } } },
     });
+    expect(load("log_level: WARN", {}, { config: "afterloop.yaml" }).logLevel).toBe("warn");
     expect(load("# nothing yet\n").port).toBe(4680);
   });
 
@@ -127,7 +129,13 @@ describe("the project", () => {
     const root = join(folder(), "tree");
     git("worktree", "add", root);
     mkdirSync(join(root, "src"));
-    expect(locate(join(root, "src"))).toEqual({ root, home, project: "acme/api" });
+    expect(locate(join(root, "src"))).toEqual({
+      root,
+      home,
+      gitFolder: join(home, ".git"),
+      project: "acme/api",
+    });
+    expect(loadSettings({ cwd: root, env: {} }).data).toBe(join(home, ".git/afterloop"));
   });
 });
 

@@ -22,7 +22,7 @@ export function loadSettings(given: Sources = {}): Settings {
     ...withFeatures({ ...first, plugins }),
     reload() {
       const fresh = readSettings(sources);
-      const { layers, token, tokens, allowed_hosts, github, alerts } = fresh;
+      const { layers, written, untrusted, token, tokens, allowed_hosts, github, alerts } = fresh;
       const waiting = NEED_A_RESTART.filter(
         (name) => !fresh.untrusted.includes(name) && !isDeepStrictEqual(fresh[name], first[name]),
       );
@@ -34,6 +34,8 @@ export function loadSettings(given: Sources = {}): Settings {
       const core = {
         ...settings,
         layers,
+        written,
+        untrusted,
         token,
         tokens,
         allowed_hosts,
@@ -50,9 +52,11 @@ export function loadSettings(given: Sources = {}): Settings {
 /** Loads the plugins, and parses every feature's sections. */
 export function withFeatures(core: CoreSettings): Omit<Settings, "reload"> {
   const features = [...FEATURES, ...loadPlugins(core.plugins, FEATURES)];
-  const sections = new ProjectSections(core.layers, schemasOf(features), {
-    allowsOthers: core.plugins.areLeftOut,
-  });
+  const sectionsIn = (layers: CoreSettings["layers"]): ProjectSections =>
+    new ProjectSections(layers, schemasOf(features), { allowsOthers: core.plugins.areLeftOut });
+  // A mistyped setting is an error, and not something to trust.
+  if (core.untrusted[0]) sectionsIn(core.written);
+  const sections = sectionsIn(core.layers);
   if (features.length > FEATURES.length) checkProjections(features, sections.all);
   const faults = sections.all.flatMap((own) => features.flatMap((feature) => feature.warnings?.(own) ?? []));
   return {

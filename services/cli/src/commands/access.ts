@@ -1,4 +1,5 @@
 import { createToken, distrustFile, ownToken, trustFile } from "@afterloop/app";
+import { shellWord } from "@afterloop/shell";
 import { stringify } from "yaml";
 import type { Globals } from "../context.js";
 import { report, tell } from "../output.js";
@@ -35,8 +36,12 @@ export async function trust(options: Globals & { undo?: boolean }): Promise<numb
     report(options, { file, trusted: false }, `${file} is no longer trusted.`);
     return 0;
   }
-  const { file, allowed } = trustFile(sources);
+  const { file, allowed, unused } = trustFile(sources);
   const effect = allowed.length > 0 ? `, which allows its ${allowed.join(", ")}` : "";
-  report(options, { file, trusted: true, allowed }, `${file} is trusted until it changes${effect}.`);
+  report(options, { file, trusted: true, allowed }, `${file} is trusted as it is now${effect}.`);
+  if (unused)
+    tell(
+      `To bring along the log that was used until now: afterloop dump --data ${shellWord(unused)} | afterloop import -`,
+    );
   return 0;
 }

@@ -16,7 +16,7 @@ export async function run(options: Globals): Promise<number> {
   const text = [
     `Project: ${settings.project}`,
     table([["HARNESS", "FOUND", "HOOKS", "TRUSTED", "LAST FIRED"], ...rows]),
-    `Spool: ${counted(spool.waiting, "file")} waiting in ${spool.folder}${spool.problem ? `\nThe last try to send: ${spool.problem}` : ""}`,
+    `Spool: ${counted(spool.waiting, "file")} waiting in ${spool.folder}`,
     next[0] ? `Next:\n${next.map((step) => `  ${step}`).join("\n")}` : "Nothing needs doing.",
   ];
   report(options, examination, text.join("\n\n"));

@@ -12,8 +12,12 @@ export function findings(options: Globals & { failOn?: Severity }): Promise<numb
     warnOfLevers(app);
     const file = await show(app, getFindings, {}, { ...options, checksProject: Boolean(options.failOn) });
     if (!options.failOn) return 0;
-    if (app.kind === "embedded" && app.settings.untrusted.includes("url") && !options.data)
-      throw new AfterloopError("INVALID_SETTINGS", "--fail-on would check a local log, and not the server's");
+    const ignored = app.settings.untrusted.find((name) => /^(plugins|project)$|diagnostics/.test(name));
+    if (ignored)
+      throw new AfterloopError(
+        "INVALID_SETTINGS",
+        `--fail-on could pass only because ${ignored} is not trusted`,
+      );
     // A mistyped name has no findings, and would pass for ever. Only a log that is new has no project at all.
     const { project, known, nearest } = await app.call(findProject, {});
     if (known || !(nearest || options.project)) return Number(reaches(file, options.failOn));

@@ -115,7 +115,8 @@ async function printMistakes(app: App, project: string): Promise<void> {
   );
 }
 
-function destinationOf({ url, data, streaming }: Settings): string {
+function destinationOf({ url, isLogWithheld, data, streaming }: Settings): string {
+  if (isLogWithheld) return "the log that the settings file names";
   if (url) return `the server at ${url}`;
   return streaming
     ? `the namespace ${streaming.namespace} on Kafka at ${streaming.kafka.brokers.join(", ")}`

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { type HARNESSES, installHooks } from "@afterloop/app";
 import { type Globals, settingsFor } from "../context.js";
-import { report } from "../output.js";
+import { report, tell } from "../output.js";
 
 interface Options extends Globals {
   harness?: string;
@@ -23,9 +23,9 @@ export async function run(options: Options): Promise<number> {
 }
 
 function hookCommand(options: Options): string[] {
-  const { project, data, file } = settingsFor(options);
+  const { project, data, file, warnings } = settingsFor(options);
+  for (const warning of warnings) tell(`warning: ${warning}`);
   const flags = [
-    options.user && ["--user"],
     options.project && ["--project", project],
     options.data && ["--data", data],
     options.config && ["--config", file],
@@ -49,6 +49,6 @@ function closingWords(options: Options, changed: number, harnesses: typeof HARNE
       ? []
       : ["A worktree that is added later may need `afterloop init` again; `--user` covers them all."]),
     "To see whether they fire: afterloop doctor",
-    "The data folder keeps itself out of git. To take the hooks out: afterloop init --undo",
+    "To take the hooks out: afterloop init --undo",
   ].join("\n");
 }

@@ -32,7 +32,10 @@ export function graduate(options: Globals, id: string): Promise<number> {
   return withApp(options, async (app) => {
     const lines = await ask(app, graduateRule, { id }, options);
     const { file, project } = app.settings;
-    const place = app.kind === "remote" ? `the server's settings, under projects: ${project}` : file;
+    const place =
+      app.kind === "remote"
+        ? `the server's settings, under projects: ${project}`
+        : `${file}, and run \`afterloop trust\``;
     tell(`To correct the command instead of denying it, add this to ${place}:\n`);
     report(options, lines, stringify(lines, { version: "1.1" }).trimEnd());
     return 0;

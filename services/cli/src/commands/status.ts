@@ -5,7 +5,7 @@ import { tell } from "../output.js";
 
 export function run(options: Globals): Promise<number> {
   return withApp(options, async (app) => {
-    if (app.kind === "remote") tell(`The server at ${app.settings.url} says:`);
+    if (app.kind === "remote" && !app.settings.isLogWithheld) tell(`The server at ${app.settings.url} says:`);
     return (await show(app, getStatus, {}, options)).ok ? 0 : 1;
   });
 }

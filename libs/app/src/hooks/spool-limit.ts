@@ -1,0 +1,33 @@
+// A spool that can never be sent must not fill the disk.
+import { appendFileSync, existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { counted } from "@afterloop/events";
+import { type Destination, endingOf, filesIn, spoolFolder } from "./spool.js";
+
+export const SPOOL_LIMIT = { files: 20_000, bytes: 100_000_000 };
+
+/** Has a line for each time that files were deleted, with their number. */
+const lossFile = (destination: Destination): string => join(spoolFolder(destination), "deleted");
+
+/** For after a try to send. Deletes the oldest files that are past the limit, and notes how many. */
+export function trimSpool(destination: Destination, limit = SPOOL_LIMIT): void {
+  let bytes = 0;
+  const excess = filesIn(destination, endingOf)
+    .reverse()
+    .filter((file, index) => {
+      bytes += statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+      return index >= limit.files || bytes > limit.bytes;
+    });
+  for (const file of excess) rmSync(file, { force: true });
+  if (excess[0]) appendFileSync(lossFile(destination), `${excess.length}\n`);
+}
+
+/** What to tell the user, if the spool has ever been trimmed. */
+export function describeLoss(destination: Destination): string | undefined {
+  const file = lossFile(destination);
+  if (!existsSync(file)) return undefined;
+  const count = readFileSync(file, "utf8")
+    .split("\n")
+    .reduce((sum, line) => sum + Number(line), 0);
+  return `The spool was full, and lost its oldest ${counted(count, "file")}. Once it can be sent, \`afterloop import\` brings their calls back from the transcripts. Then delete ${file}`;
+}
