@@ -1,5 +1,5 @@
 import type { GateSettings } from "@afterloop/config";
-import { messageOf } from "@afterloop/events";
+import { messageOf, redactKnown } from "@afterloop/events";
 import type { Harness } from "@afterloop/importers";
 
 export interface HookFlags {
@@ -31,5 +31,5 @@ export interface Beyond {
 }
 
 export function warn(feature: string, error: unknown): void {
-  process.stderr.write(`${feature}.unavailable: ${messageOf(error)}\n`);
+  process.stderr.write(`${feature}.unavailable: ${redactKnown(messageOf(error))}\n`);
 }

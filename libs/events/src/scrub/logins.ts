@@ -4,17 +4,17 @@ import { lastGroupsOf, pattern, type Span } from "./spans.js";
 import { type Need, secretBetween, secretsAfter } from "./values.js";
 
 const HOST = String.raw`(?=@[\w$[{(/%])`;
-/** A password may hold a slash or an @, so it runs to the last @. Digits and then a slash are a port. */
+/** A password may hold a slash or an @, so it runs to the last @. On the web, digits and then a slash are a port. */
 const URL_PASSWORD = pattern(
   "g",
-)`://[^\s/:"'\x60;|<>()[\]]{0,200}:(?!\d{1,5}(?:[/?#,]|$)|\$\{?\w{1,40}\}?[/@]|[\\/])((?:(?!://)[^\s"'\x60<>]){1,2000}?)${HOST}(?!@[^\s/?"'\x60<>,;]{1,200}@)`;
+)`://[^\s/:"'\x60;|<>()[\]]{0,200}:(?!\d{1,5}(?:[?#,]|/(?:(?<=(?:http|ws)s?://[^\s/]{1,206}/)|(?![^\s/?=]{1,100}@)))|\$\{?\w{1,40}\}?[/@]|[\\/])((?:(?!://)[^\s"'\x60<>]){1,2000}?)${HOST}(?!@(?:[^\s/.:"']{1,50}/)?[^\s/?"'\x60<>,;]{1,200}@)`;
 /** A token in place of the user: on the web, any user without a password, and elsewhere a long one. */
 const URL_USER =
   /:\/\/((?<=https?:\/\/)[^\s/:"'`<>?]{1,2000}(?=:?@)|[\w.~+=%-]{20,2000}(?=(?::[^\s/@]{0,20})?@))/g;
-/** Without a scheme: `bob:…@tcp(db)`, `scott/…@db`, `thin:scott/…@db`. */
+/** Without a scheme: `bob:…@tcp(db)`, `jdbc:oracle:thin:scott/…@db`. */
 const BARE_PASSWORD = pattern(
   "g",
-)`(?<![^\s"'=(]|\b(?:npm|mailto|jsr|workspace|patch|github|sip))(?:jdbc:oracle:\w{1,9}:\w{1,40}/|(?!(?:npm|mailto|jsr|patch|github|sip):)[\w.-]{1,40}:(?!/))([^\s"'\x60<>:]{1,200})(?=@(?!sha\d|v?\d{1,3}(?:\.\d+){0,2}(?![\d.])|latest)[\w/])`;
+)`(?<![^\s"'=(])(?:jdbc:oracle:\w{1,9}:\w{1,40}/|(?!(?:npm|mailto|jsr|patch|github|sip):)[\w.-]{1,40}:(?!/))([^\s"'\x60<>:]{1,200})(?=@(?!sha\d|v?\d{1,3}(?:\.\d+){0,2}(?![\d.])|latest)[\w/])`;
 
 const USER = String.raw`[\w.@\\/$+{}-]{0,100}`;
 const USER_FLAG = String.raw`(?<!\S)(?:-[a-zA-Z]{0,5}[uU]|--?[a-z-]{0,20}(?:user|User|login)(?:-?[nN]ame)?)`;
@@ -30,13 +30,14 @@ const LEADS: [mark: RegExp, lead: RegExp, need: Need][] = [
     /-\w*[uUaAPE]|login|-cert/,
     pattern(
       "g",
-    )`(?:${USER_FLAG}[ =]{0,9}|(?<!\S)(?:-[aAPE]|--cert) )["']?(?!\d+:\d|[^\s:%]{0,100}\s|(\w{1,40}):\1\b|\w:[\\/]|[^\s:]{0,40}://)${USER}(?<![ ='"]\+?(?=%))(?::(?!:)|%(?=\S{4}))`,
+    )`(?:${USER_FLAG}[ =]{0,9}|(?<!\S)(?:-[aAPE]|--cert) )["']?(?!\d+:\d|[^\s:%]{0,100}\s|(\w{1,40}):\1\b|\w:[\\/]|[^\s:]{0,40}://)${USER}(?<![ ='"+](?=%))(?::(?!:)|%(?=\S{4}))`,
     "uncommon",
   ],
+  // A quoted login with a space in its password goes whole
   [/-\w*[uU]/, pattern("g")`${USER_FLAG}[ =]{0,9}(?=["'][^\s:"']{1,100}:[^$"'\s]{1,100} )`, "any"],
   // `/u:bob /p:…`, `/user:bob …`, a line of .pgpass
   [
-    / \/[uU]/,
+    / \/u(?:ser(?:name)?)?[: ]/i,
     /\s\/u(?:ser(?:name)?)?[: ]\S{1,100} +(?:\/\w{1,9}:\S{1,100} +){0,3}?(?:\/p(?:wd)?[: ]|(?![/*]))/gi,
     "uncommon",
   ],

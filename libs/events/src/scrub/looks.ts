@@ -2,7 +2,7 @@
 
 /** A file, a path, a version, a size, an error code or the name of an algorithm or a type. */
 const TECHNICAL =
-  /^(?:[\w@./\\*~-]*[\w*]\.[a-z]{1,5}(?::\d+)*|[@.]{0,2}[a-z_.*-]*(?:\/[a-z_.*-]*\d?)+|#\d+|[v^~]?\d+[.:-][\d.:TZ+-]*[a-z]{0,6}\d?|\d+[a-zA-Z]{1,3}|[\w@/-]+@[v^~]?\d+\.[\d.]+|[A-Z]{1,6}-?\d{2,5}|(?:sha|md|base|utf|oauth|aes|rsa|pkcs|argon|pbkdf|ed|x|u?int|[uif]|float|python|node|ipv|tls|http|k|e)-?\d+[a-z\d-]{0,8})$/;
+  /^(?:[\w@./\\*~-]*[\w*]\.[a-z]{1,5}(?::\d+)*|[@.]{0,2}[a-z_.*-]*(?:\/[a-z_.*-]*\d?)+|[a-z_.-]+(?:\/[a-z\d_.-]+){2,}|#\d+|[v^~]?\d+[.:-][\d.:TZ+-]*[a-z]{0,6}\d?|\d+(?:m?s|[mhdkKMG]|[KMG]i?[Bb]|px|bit)|[\w@/-]+@[v^~]?\d+\.[\d.]+|[A-Z]{1,2}\d{4}|[HRE]S\d{3}|[A-Z]{2,6}-\d{2,5}|(?:sha|md|base|utf|oauth|aes|rsa|pkcs|argon|pbkdf|ed|u?int|float|python|node|ipv|tls|http)-?\d+[a-z\d-]{0,8})$/;
 export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** As licence keys are printed. */
 const GROUPS = /^[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,9}$/;
@@ -23,7 +23,7 @@ export function isRandom(value: string): boolean {
 
 /** Letters mixed with digits or symbols, or a long number. */
 export function isOdd(value: string): boolean {
-  if (value.length < 6 || /[\s[\]]|^-|^[\w.-]+=[^=]|\\\|/.test(value) || isTechnical(value)) return false;
+  if (value.length < 6 || /[\s[\]]|%\{|^-|^[\w.-]+=[^=]|\\\|/.test(value) || isTechnical(value)) return false;
   return (
     /^\d+$/.test(value) || (/[A-Za-z]/.test(value) && /[\d!@#$%^&+]|\*\w/.test(value)) || isRandom(value)
   );

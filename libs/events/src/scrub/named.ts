@@ -1,6 +1,6 @@
 // Finds each name that has a secret's word in it, then the value that the text after the name leads to.
 import { UUID } from "./looks.js";
-import { NAME_HINT, QUALIFIERS, type Rank, rankName } from "./names.js";
+import { NAME_HINT, type Rank, rankName } from "./names.js";
 import { lastGroupsOf, matchAt, pattern, type Span } from "./spans.js";
 import { type Need, secretAt, secretBetween, secretsAfter } from "./values.js";
 
@@ -16,14 +16,14 @@ const NEEDS: Record<Rank, Partial<Record<Tie, Need>>> = {
 };
 
 const NAME_START = /(?<=([\w.-]{0,64}))/y;
-/** In prose, the words of a name have a space between them. */
-const SPACED_NAME = pattern("i")`\b(?:${QUALIFIERS}) (?:key|code)$`;
 /** In a URL, these short names are enough. */
-const IN_QUERY = /[?&](?:code|sig|sid|appid|[\w-]{0,20}signature)$/i;
+const IN_QUERY = /^(?:code|sig|sid|appid)$|signature$/i;
+const QUALIFIED =
+  /\b(?:api|access|secret|private|licen[cs]e|master|encryption|signing|unseal|recovery) \w+$/i;
 const NAME_END = /[\w-]{0,64}(?:\.[\w-]{1,64}){0,4}/y;
 const CLOSE = String.raw`["'\x60]?[\])]?`;
 const GAP = String.raw`\s{0,80}`;
-const OPERATOR = String.raw`(?:[:?]?=(?![=~>])|=>|===?|->|<-|<<<|\|\||\?\?|:(?!:))`;
+const OPERATOR = String.raw`(?:(?:[:?]|\|\|)?=(?![=~>])|=>|===?|->|<-|<<<|\|\||\?\?|:(?!:))`;
 const TYPE = String.raw`(?:\??: ?(?:&'static )?[&\w.<>[\]]{1,30}(?: \| \w{1,9})?| string|\[\d{0,4}\])`;
 const STRING = String.raw`(?:[bruNL@]|\$)?(?=["'\x60])`;
 const WRAPPER = String.raw`(?:(?:new )?[\w.:]{0,20}(?:Str|String|Secret|from|Some|byte|of)\(|\[${GAP})?`;
@@ -38,7 +38,7 @@ const TIES: [tie: Tie, between: RegExp, before?: RegExp][] = [
     pattern(
       "iy",
     )`["']?(?:[,;]| \{)?${GAP}(?:["']?(?:--)?type["']?[ :=]{1,4}["']?\w{1,20}["']?,?${GAP})?["']?(?:(?:parameter)?value["']? {0,20}[:=]|default +=|--?(?:value|body)[ =]) {0,20}(?![ |>])`,
-    /(?:name|key|variable|set|env:|id)\W{0,24}[\w.:/-]*$/i,
+    /(?:name|key|type|variable|set|env:|id)\W{0,24}[\w.:/-]*$/i,
   ],
   // `TOKEN=…`, `${TOKEN:-…}`, `/password:…`
   ["assigned", pattern("y")`["']?\]?(?:=(?![=>~ ])|:[-=](?=[^\s}]{1,100}\}))(?:${WRAPPER}${STRING})?`],
@@ -74,7 +74,7 @@ const TIES: [tie: Tie, between: RegExp, before?: RegExp][] = [
     "beside",
     pattern(
       "iy",
-    )`${CLOSE}(?::(?![:\s])|::(?=\S{1,200}$)|(?: (?:for|of)(?: user)? \S{1,60}(?=:| is| to| was))?(?: (?:${LINKS})\b){0,3}(?:[:,]?[ \t]{1,40}[([<]?|:\r?\n[ \t]{0,40}|[([](?=\S)))`,
+    )`${CLOSE}(?::(?![:\s])|::(?=\S{1,200}$)|(?: (?:${LINKS}|(?:for|of) (?:user )?\S{1,60}(?= is| to| was))\b){0,5}(?:[:,]?[ \t]{1,40}[([<]?|:\r?\n[ \t]{0,40}|[([](?=\S)))`,
   ],
 ];
 /** A parser's token, and a test's verdict. */
@@ -97,14 +97,27 @@ const USUAL_SCHEME = /^(?:bearer|basic|token)$/i;
 const PARAMETERS =
   /(["']?)([\w.-]{1,80}=(?![$=])(?:"[^\s",;]{1,999}"|[^\s"'\\,;]+)(?:[,;] ?[\w.-]{1,80}=(?:"[^"\n]{0,999}"|[^\s"'\\,;]*))*)/y;
 
-function secretOfHeader(text: string, index: number, need: Need, isHeader: boolean): Span {
+function secretAfterScheme(text: string, index: number, need: Need, isHeader: boolean): Span {
   const [spaced = "", scheme = ""] = matchAt(SCHEME, text, index) ?? [];
-  const isUsual = USUAL_SCHEME.test(scheme);
-  if (!isHeader && !isUsual) return secretAt(text, index, need);
+  if (!isHeader && !USUAL_SCHEME.test(scheme)) return secretAt(text, index, need);
   const start = index + spaced.length;
   const [, quote = "", parameters] = matchAt(PARAMETERS, text, start) ?? [];
   if (parameters) return [start + quote.length, start + quote.length + parameters.length];
-  return secretAt(text, start, scheme ? (/^[A-Z]/.test(scheme) || isUsual ? "alone" : "odd") : need);
+  return secretAt(text, start, scheme ? "alone" : need);
+}
+
+/** The word at `index`, or else one of the next few that can hardly be anything but a secret. */
+function secretInProse(text: string, index: number, rank: Rank): Span {
+  const { beside, near } = NEEDS[rank];
+  let span = secretAt(text, index, beside);
+  if (!near || !/\d/.test(text.slice(index, index + 200))) return span;
+  for (let [at, word] = [index, 0]; span[0] === span[1] && word < NEAR_WORDS; word++) {
+    const skipped = matchAt(NEXT_WORD, text, at);
+    if (!skipped) break;
+    at += skipped[0].length;
+    span = secretAt(text, at, rank === "password" && /["']/.test(text.charAt(at)) ? "odd" : near);
+  }
+  return span;
 }
 
 /** `before` ends in the name, and `end` is where that ends in the text. */
@@ -119,28 +132,10 @@ function secretOfName(text: string, before: string, end: number, name: string, r
   for (const [tie, between, test] of TIES) {
     const found = matchAt(between, text, end);
     if (!found || (test && !test.test(before))) continue;
-    let index = end + found[0].length;
-    if (tie === "beside" && IN_PATH.test(before)) return undefined;
-    if (tie !== "beside")
-      return secretOfHeader(
-        text,
-        index,
-        needs[tie] as Need,
-        HEADER.test(name) && !/^=\w/.test(text.slice(end, end + 2)),
-      );
-    let span = secretAt(text, index, needs.beside);
-    const mayBeNear = needs.near && /\d/.test(text.slice(index, index + 200));
-    for (let word = 0; mayBeNear && span[0] === span[1] && word < NEAR_WORDS; word++) {
-      const skipped = matchAt(NEXT_WORD, text, index);
-      if (!skipped) break;
-      index += skipped[0].length;
-      span = secretAt(
-        text,
-        index,
-        rank === "password" && /["']/.test(text[index] ?? "") ? "odd" : needs.near,
-      );
-    }
-    return span;
+    const index = end + found[0].length;
+    if (tie === "beside") return IN_PATH.test(before) ? undefined : secretInProse(text, index, rank);
+    const isHeader = HEADER.test(name) && !/^=\w/.test(text.slice(end, end + 2));
+    return secretAfterScheme(text, index, needs[tie] as Need, isHeader);
   }
   return undefined;
 }
@@ -153,6 +148,14 @@ const CALLED_SECRET =
   /(?<!\S)(?=\S{6,200} (?:is|was|as) (?:[a-z]{1,12} ){0,4}(?:API |api[ _])?(?:password|passphrase|token|key|secret|credential)\b)/g;
 const IDENTIFIED = /\bidentified (?:with \w{1,40} )?by (?:password )?(?![a-z]+ [a-z])/gi;
 
+function rankInPlace(name: string, before: string): Rank | undefined {
+  const previous = before.at(-name.length - 1);
+  if ((previous === "?" || previous === "&") && IN_QUERY.test(name)) return "key";
+  // In prose, the words of a name have a space between them.
+  const isSecondWord = previous === " " && /^(?:key|code)$/i.test(name);
+  return rankName(isSecondWord ? (QUALIFIED.exec(before)?.[0] ?? name) : name);
+}
+
 /** Finds the values that a name beside them marks as secret. */
 export function findNamed(text: string): Span[] {
   let spans: Span[] = [];
@@ -161,7 +164,7 @@ export function findNamed(text: string): Span[] {
     const end = hint.index + (matchAt(NAME_END, text, hint.index)?.[0].length ?? 1);
     const name = matchAt(NAME_START, text, hint.index)?.[1] + text.slice(hint.index, end);
     const before = text.slice(Math.max(0, end - name.length - 60), end);
-    const rank = IN_QUERY.test(before) ? "key" : rankName(SPACED_NAME.exec(before)?.[0] ?? name);
+    const rank = rankInPlace(name, before);
     const span = rank && secretOfName(text, before, end, name, rank);
     const isId = span && rank === "ambiguous" && !/key|secret/i.test(name) && UUID.test(text.slice(...span));
     if (span && !isId) spans.push(span);

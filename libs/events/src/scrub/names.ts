@@ -10,9 +10,8 @@ const PASSWORD =
 const SECRET =
   /secret(?!ar)|token(?!s|i[sz])|credential|^creds?$|^(?:o|basic|master|proxy)?auth$|^authori[sz]ation$|^(?:pat|jwt|bearer|cookie)$/;
 /** Before `key`, these make it a secret. */
-export const QUALIFIERS =
-  "api|access|app|application|secret|private|priv|account|auth|client|consumer|sign|signing|encryption|master|admin|licen[cs]e|subscription|shared|session|service|deploy|recovery|unseal";
-const QUALIFIER = new RegExp(`(?:${QUALIFIERS})$`);
+const QUALIFIER =
+  /(?:api|access|app|application|secret|private|priv|account|auth|client|consumer|sign|signing|encryption|master|admin|licen[cs]e|subscription|shared|session|service|deploy|recovery|unseal)$/;
 /** These also name much that is no secret. */
 const AMBIGUOUS =
   /key$|^(?:keys|tokens|(?:j|php)?sess(?:ion)?(?:id)?|sid|sig|signature|salt|pepper|seed|licen[cs]e|sas|dsn|webhook|authentication|cookies)$/;
@@ -29,7 +28,7 @@ const FILE =
 
 /**
  * - `password` and `secret`: the name ends in such a word, as `DBPASS` and `apiKey` do;
- * - `within`: it has one further in, as `API_KEY_PROD` has, or is a variable like `STRIPE_KEY`;
+ * - `within`: it has one further in, as `API_KEY_PROD` has, or is a variable or header like `STRIPE_KEY`;
  * - `key`: it ends in a word that often means a secret, as `key` and `pin` do;
  * - `ambiguous`: it seldom names a secret, as with `session` and `token_url`.
  */
@@ -50,7 +49,7 @@ export const rankName = memoized((name): Rank | undefined => {
   if (found[0] && (ABOUT.test(last) || MEASURE.test(words[0] ?? ""))) return "ambiguous";
   if (found[0]) return found.every((word) => SUBJECT.test(word)) ? "key" : "within";
   if (OTHER_KEY.test(joined)) return undefined;
-  if (/^[A-Z\d_]+_KEY$/.test(name)) return "within";
+  if (/^[A-Z\d_]+_KEY$|-Key$/.test(name)) return "within";
   if (/^(?:key|salt|pepper|pin|t?otp|community)$/.test(last)) return "key";
   if (/(?:access|recovery|verification|mfa|backup|otp)code$/.test(joined)) return "key";
   return words.some((word) => AMBIGUOUS.test(word)) ? "ambiguous" : undefined;

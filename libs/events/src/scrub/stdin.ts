@@ -18,6 +18,14 @@ const READS_SECRET = pattern("")`${[
   String.raw`\b(?:\w{1,20} (?:login|signin)|vercel env add|kv put|ssh-add)\b`,
 ].join("|")}`;
 
+/** Every such command holds one of these. The full pattern takes milliseconds to compile. */
+const READER_HINT =
+  /pass|token|key|secret|stdin|\bsu|crypt|kinit|secure|login|signin|ssh-add|env add|kv put/i;
+
+function readsSecret(command: string): boolean {
+  return READER_HINT.test(command) && READS_SECRET.test(command);
+}
+
 /** How far to either side of a pipe or a redirection the command is read. */
 const REACH = 300;
 const PIPE = /(?:[ \t]|\\\r?\n){0,80}\|(?!\|)\s{0,80}(?:(?:base64|tr|head)\b[^\n|;&]{0,40}\|\s{0,80}){0,2}/y;
@@ -41,7 +49,7 @@ function commandBefore(text: string, index: number): string {
 function pipedToReader(text: string, index: number): boolean {
   if (matchAt(TO_SECRET_FILE, text, index)) return true;
   const pipe = matchAt(PIPE, text, index);
-  return pipe !== null && READS_SECRET.test(commandAfter(text, index + pipe[0].length));
+  return pipe !== null && readsSecret(commandAfter(text, index + pipe[0].length));
 }
 
 function printedSecrets(text: string): Span[] {
@@ -50,8 +58,7 @@ function printedSecrets(text: string): Span[] {
   for (let match = PRINTER.exec(text); match; match = PRINTER.exec(text)) {
     const { words, end } = wordsFrom(text, PRINTER.lastIndex);
     PRINTER.lastIndex = end;
-    const substituted =
-      text.endsWith("<(", match.index) && READS_SECRET.test(commandBefore(text, match.index));
+    const substituted = text.endsWith("<(", match.index) && readsSecret(commandBefore(text, match.index));
     if (!substituted && !pipedToReader(text, end)) continue;
     const hasFormat = match[1] === "printf" && words.length > 1;
     for (const word of words.slice(hasFormat ? 1 : 0))
@@ -82,7 +89,7 @@ function redirectedSecrets(text: string): Span[] {
     const [, tag] = match;
     const next = REDIRECTION.lastIndex;
     const rest = commandAfter(text, next);
-    const isRead = READS_SECRET.test(commandBefore(text, match.index) + rest);
+    const isRead = readsSecret(commandBefore(text, match.index) + rest);
     if (!isRead && !pipedToReader(text, next + rest.length)) continue;
     const [start, end] = tag ? hereDocument(text, next, tag) : secretAt(text, next);
     spans.push(tag ? secretBetween(text, start, end) : [start, end]);
@@ -93,8 +100,6 @@ function redirectedSecrets(text: string): Span[] {
 
 /** Finds what is piped or redirected into a program that reads a secret from it. */
 export function findInput(text: string): Span[] {
-  const isFed =
-    (/[|<]/.test(text) && READS_SECRET.test(text)) ||
-    (text.includes(">") && /token|secret|pass|key/i.test(text));
+  const isFed = /[|<>]/.test(text) && READER_HINT.test(text);
   return isFed ? printedSecrets(text).concat(pipedStrings(text), redirectedSecrets(text)) : [];
 }

@@ -14,7 +14,7 @@ export async function runHook(
   beyond: Beyond,
 ): Promise<never> {
   const giveUp = (error: unknown): never => {
-    process.stderr.write(`afterloop hook did nothing: ${messageOf(error)}\n`);
+    process.stderr.write(`afterloop hook did nothing: ${redactKnown(messageOf(error))}\n`);
     process.exit(0);
   };
   process.on("uncaughtException", giveUp);
