@@ -2,7 +2,7 @@ import { findProgram, ServerUnavailable } from "@afterloop/infra";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { onTestFinished } from "vitest";
-import { need } from "./harness.js";
+import { need, testHome } from "./harness.js";
 
 /**
  * A tab in real Chromium. `problems` collects its script errors and blocked content. `keepsPagesForBack` turns on
@@ -16,6 +16,7 @@ export async function openTab(context, { keepsPagesForBack = false } = {}) {
   });
   const browser = await chromium.launch({
     executablePath,
+    env: { ...process.env, XDG_CONFIG_HOME: testHome() },
     ignoreDefaultArgs: keepsPagesForBack ? ["--disable-back-forward-cache"] : [],
   });
   onTestFinished(() => browser.close());
