@@ -19,7 +19,7 @@ const RECORDED = {
   "own-rules-turns": { logic: "b5aa08710b57489e", settings: "bef893f2", views: "23e839e464d22c6e" },
   advice: { logic: "3a9ea802cd2c9762", settings: "74234e98", views: "d388e92645fad275" },
   mistakes: { logic: "ac4dfc8b53e5590e", settings: "490a3a7d", views: "3b4cfe194b763f9e" },
-  diagnostics: { logic: "20be509b57932ecd", settings: "a2ee26b2", views: "583b1a09bee201ed" },
+  diagnostics: { logic: "c43135cb9bc05655", settings: "a2ee26b2", views: "583b1a09bee201ed" },
   lessons: { logic: "8f02c05f22a044ce", settings: "f16a2e2a", views: "4306e295da821918" },
   "session-lessons": { logic: "2cc12676780e02eb", settings: "f16a2e2a", views: "177a3c1323112282" },
   effects: { logic: "cb3d5f418a02e2dd", settings: "74234e98", views: "6e3e4d056035ab0d" },

@@ -28,7 +28,7 @@ export function diagnosticsProjection(
 ): Projection {
   return defineProjection({
     name: "diagnostics",
-    version: [3],
+    version: [4],
     settings: { settings, levers },
     topic: "pipeline",
     handles: [...RUN_EVENTS, "item.closed", "item.pr_closed", ...MUTE_EVENTS],

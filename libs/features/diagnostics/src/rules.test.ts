@@ -328,6 +328,12 @@ describe("the view", () => {
     ).toBeUndefined();
   });
 
+  it("sees a stage that fails after more stages than a run keeps", async () => {
+    const long = [...times(60, stage("build")[0]), ...stage("deploy", "failed")];
+    const events = eventsOf([long, long]).map((event, at) => ({ ...event, id: `e${at}`, time: START + at }));
+    expect((await viewOf(events)).findings.map(({ id }) => id)).toContain("stage-failures-deploy");
+  });
+
   it("keeps the newest 1,000 runs within 180 days", async () => {
     expect(await viewOf(eventsOf([failed, ...times(1000, [])]))).toMatchObject({
       window: { runs: 1000 },

@@ -1,6 +1,6 @@
 import { byEventTime, type Event, shortId } from "@afterloop/events";
 
-/** Bounds a run's entry, however many events name it. The earliest of each kind are kept. */
+/** Bounds a run's entry, however many events name it. The earliest of each kind are kept, and failed stages before others. */
 const MAX_OF_A_KIND = 50;
 /** Of stages that name their commit, since one matrix can have 256. */
 const MAX_JOBS = 300;
@@ -40,14 +40,17 @@ export interface Run {
   signalled?: true;
 }
 
-function add<Entry extends { time: number; id: string }>(
+function add<Entry extends { time: number; id: string; outcome?: string }>(
   entries: Entry[] | undefined,
   entry: Entry,
   limit = MAX_OF_A_KIND,
 ): Entry[] {
   if (!entries) return [entry];
   entries.splice(entries.findLastIndex((other) => byEventTime(other, entry) <= 0) + 1, 0, entry);
-  if (entries.length > limit) entries.pop();
+  if (entries.length <= limit) return entries;
+  // If all have failed, this is -1, which is the last too.
+  const lastSpare = entries.findLastIndex(({ outcome }) => outcome !== "failed");
+  entries.splice(lastSpare, 1);
   return entries;
 }
 
