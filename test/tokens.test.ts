@@ -176,7 +176,8 @@ it("an agent's token does all that the team guide asks of a laptop", async (cont
   await loop.route("thanks", { session: "sdk" });
   await loop.close();
   expect(logs).toEqual([]);
-  for (const query of ["run=sdk", "session=sdk"]) expect((await asLead(`events?${query}`)).events).toHaveLength(1);
+  for (const query of ["run=sdk", "session=sdk"])
+    expect((await asLead(`events?${query}`)).events).toHaveLength(1);
   expect(await afterloop(env, ["dump"])).toMatchObject({ code: 1, stdout: "" });
 });
 

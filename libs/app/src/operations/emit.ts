@@ -22,7 +22,11 @@ export const emit = defineAppOperation({
   spansProjects: true,
   bodyField: "events",
   input: z.object({ events: z.array(z.unknown()) }),
-  output: z.object({ accepted: z.int(), rejected: z.literal(0) }),
+  output: z.object({
+    accepted: z.int(),
+    rejected: z.literal(0),
+    erased: z.int().optional().describe("how many of them were left out, since their session was erased"),
+  }),
   async run(input, { app, project, rights }) {
     const { events, errors } = await parseAll(input.events, project);
     for (const event of events) demand(rights, "publish", event.project);
@@ -34,10 +38,10 @@ export const emit = defineAppOperation({
       const details = { accepted: 0, rejected: errors.length, errors: errors.slice(0, ERRORS_SHOWN) };
       throw new AfterloopError("INVALID_EVENT", `nothing was published: ${errors[0].message}`, { details });
     }
-    await app.publisher.publish(events);
+    const erased = await app.publisher.publish(events);
     const turns = events.filter(({ type }) => catalogue[type].topic === "turns" && type !== "turn.finished");
     await mapPaced(turns, (event) => app.router.record(event, event.project, { hasSent: true }));
-    return { accepted: events.length, rejected: 0 as const };
+    return { accepted: events.length, rejected: 0 as const, ...(erased > 0 && { erased }) };
   },
 });
 

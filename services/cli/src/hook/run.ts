@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { answerHook } from "@afterloop/app/hooks/answer";
 import type { Beyond, HookFlags } from "@afterloop/app/hooks/hook";
-import { messageOf, readTimeOrDate } from "@afterloop/events";
+import { messageOf, readTimeOrDate, redactKnown } from "@afterloop/events";
 import { readInput } from "./input.js";
 
 /** Under the timeout that `init` gives the harness. */
