@@ -1,10 +1,11 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, it } from "vitest";
 import {
   afterloop,
   deployment,
+  emit,
   json,
   PROJECT,
   rejection,
@@ -119,4 +120,19 @@ it("a plugin's operations are typed in every door, and write only what their sco
     title: expect.any(String),
     detail: "boom",
   });
+});
+
+it("erase leaves nothing in the state of a plugin that is not loaded", async (context) => {
+  const env = withPlugin(
+    context,
+    `export default { name: "mine", projections: () => [{ name: "mine", ${PROJECTION}, views: ["mine"],
+      apply(state, { name }) { state.set("name", name); state.touch("mine"); },
+      render: (state) => state.get("name") && { schema_version: 1, name: state.get("name") } }] };`,
+  );
+  const stored = () => readFileSync(join(env.AFTERLOOP_DATA, "afterloop.db"), "latin1");
+  await emit(env, [{ type: "custom", name: "forget.me" }]);
+  await json(env, ["replay"]);
+  expect(stored()).toContain('"name":"forget.me"');
+  await json({ ...env, AFTERLOOP_CONFIG: "" }, ["erase", "--project", PROJECT, "--yes"]);
+  expect(stored()).not.toContain("forget.me");
 });

@@ -22,7 +22,14 @@ export { FEATURES } from "./features.js";
 export { HARNESSES } from "./harnesses.js";
 export { examine } from "./hooks/doctor.js";
 export { installHooks } from "./hooks/install.js";
-export { freshen, keepUnspooling, unspool, unspoolAndWait, warnOfStuckSpool } from "./hooks/unspool.js";
+export {
+  freshen,
+  keepUnspooling,
+  spooledEvents,
+  unspool,
+  unspoolAndWait,
+  warnOfStuckSpool,
+} from "./hooks/unspool.js";
 export { importFiles } from "./import.js";
 export type { ImportSummary } from "./import-summary.js";
 export { emitFrom, type Tally } from "./ingest.js";

@@ -16,8 +16,8 @@ export { closeDeadLetters, listDeadLetters, placeOf, retryDeadLetters } from "./
 export { withDeadline } from "./deadline.js";
 export { type DeadLetter, decodeRecords } from "./decode.js";
 export { byTopic, type CatchUpOptions, Engine } from "./engine.js";
-export { copyErasures, countErasures, publishErasure, readErasures } from "./erasures.js";
-export { foldedIds } from "./id-lane.js";
+export { copyErasures, countErasures, erasedBefore, publishErasure, readErasures } from "./erasures.js";
+export { foldedIds, idLaneName } from "./id-lane.js";
 export type {
   Batch,
   Extent,

@@ -77,6 +77,8 @@ export interface Store {
   /** A view may be written a moment after its lane's stamp. */
   readonly viewsTrail?: boolean;
   lanes(names: readonly string[], partition: number): Promise<StoredLane[]>;
+  /** In a store that can list them: the names of all its lanes on any partition. */
+  names?(): Promise<string[]>;
   /** Marks the lanes as in use. False if one has lost a part of itself: it is then gone altogether. */
   keep(lanes: readonly StoredLane[]): Promise<boolean>;
   /** Each project's pages, in order; undefined unless the lane is whole and its stamp starts with `stamp`. */

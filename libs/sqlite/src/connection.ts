@@ -54,9 +54,13 @@ export class Connection {
     });
   }
 
+  forgetStatements(): void {
+    this.#statements.clear();
+  }
+
   /** libsql lets go of the file only once the statements prepared here are garbage collected. */
   close(): void {
-    this.#statements.clear();
+    this.forgetStatements();
     this.#sqlite.close();
   }
 

@@ -30,6 +30,14 @@ export function sizeOf(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }
 
+/** Changes with any write to the database or its WAL. */
+export function versionOf(path: string): string {
+  return [path, `${path}-wal`]
+    .map((name) => statSync(name, { bigint: true, throwIfNoEntry: false }))
+    .map((stats) => stats && `${stats.ino}:${stats.size}:${stats.mtimeNs}`)
+    .join();
+}
+
 /** Changes whenever the WAL starts over. */
 export function walHeaderOf(path: string): string {
   const descriptor = unlessMissing(() => openSync(`${path}-wal`, "r"));

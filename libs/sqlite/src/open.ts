@@ -9,11 +9,12 @@ export function openSqlite(
   folder: string,
   lockTimeoutMs: number,
   fingerprints: () => string = () => "",
-): { log: Log; store: Store; isReadOnly(): boolean } {
+): { log: Log; store: Store; isPrivate(): boolean } {
   const database = new Database(folder, lockTimeoutMs);
   return {
     log: new SqliteLog(database),
     store: new SqliteStore(database, fingerprints),
-    isReadOnly: () => isReadOnly(database.path),
+    // Then no other thread or process sees what this one folds.
+    isPrivate: () => database.unsaved !== undefined || isReadOnly(database.path),
   };
 }

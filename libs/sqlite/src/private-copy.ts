@@ -9,12 +9,11 @@ import {
   mkdtempSync,
   openSync,
   rmSync,
-  statSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Connection, type Work } from "./connection.js";
-import { Busy, type OpenFile, unlessMissing, walHeaderOf } from "./file.js";
+import { Busy, type OpenFile, unlessMissing, versionOf, walHeaderOf } from "./file.js";
 
 /** A copy is kept this long at least, and for ten times as long as it took to make. */
 const MIN_KEEP_MS = 1000;
@@ -106,11 +105,4 @@ function copyDatabase(source: string, target: string): void {
     });
   }
   if (epoch() !== before) throw new Busy("it is read-only, and changes too fast to be copied");
-}
-
-function versionOf(path: string): string {
-  return [path, `${path}-wal`]
-    .map((name) => statSync(name, { bigint: true, throwIfNoEntry: false }))
-    .map((stats) => stats && `${stats.ino}:${stats.size}:${stats.mtimeNs}`)
-    .join();
 }

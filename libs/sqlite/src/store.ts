@@ -54,7 +54,7 @@ export class SqliteStore implements Store {
           JSON.stringify(names.map((name) => nameOf({ name, partition }))),
         )
         .map(([name, slot, stamp, live, usedAt, checkpoint]) => ({
-          name: name.replace(/:\d+$/, ""),
+          name: withoutPartition(name),
           partition,
           slot,
           stamp,
@@ -63,6 +63,11 @@ export class SqliteStore implements Store {
           checkpoint: JSON.parse(checkpoint),
         })),
     );
+  }
+
+  async names(): Promise<string[]> {
+    const rows = await this.#read((sql) => sql.all<[string]>("SELECT DISTINCT name FROM lanes"));
+    return rows.map(([name]) => withoutPartition(name));
   }
 
   /** A write is synced to disk, so the time of use is kept only to the day. */
@@ -141,9 +146,10 @@ export class SqliteStore implements Store {
     return this.#read((sql) => sql.all<[string]>(READ_VIEW, project, view, this.#fingerprints())[0]?.[0]);
   }
 
-  /** The file is the log's too, which says all there is to say of it. */
+  /** Only whether commits are failing to reach the disk. The file is the log's too, which says the rest. */
   async inspect(): Promise<string[]> {
-    return [];
+    const { unsaved } = this.#database;
+    return unsaved ? [unsaved] : [];
   }
 
   async close(): Promise<void> {
@@ -166,6 +172,10 @@ export class SqliteStore implements Store {
 /** With the partition, since a scratch file also holds folds of a Kafka log. */
 function nameOf({ name, partition }: Omit<LaneId, "slot">): string {
   return `${name}:${partition}`;
+}
+
+function withoutPartition(name: string): string {
+  return name.replace(/:\d+$/, "");
 }
 
 function at(lane: LaneId): [name: string, slot: number] {

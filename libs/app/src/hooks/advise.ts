@@ -3,7 +3,7 @@ import type { Failure } from "@afterloop/failures";
 import type { Answer, Fields } from "@afterloop/importers";
 import { adviceFor } from "@afterloop/lessons";
 import { briefingOf } from "./brief.js";
-import type { Hook } from "./hook.js";
+import { type Hook, warn } from "./hook.js";
 import { journal } from "./record.js";
 import { advisedFile } from "./spool.js";
 
@@ -16,9 +16,14 @@ export async function advise(hook: Hook, calls: Fields[]): Promise<Answer | unde
   const advised = adviceFor(failure, advice, { project: settings.project, session, holdout });
   const mistake = advised?.mistakes[0];
   if (!advised || !mistake) return undefined;
-  const mark = advisedFile(settings, session, mistake);
-  if (existsSync(mark)) return undefined;
-  writeFileSync(mark, "");
+  try {
+    const mark = advisedFile(settings, session, mistake);
+    if (existsSync(mark)) return undefined;
+    writeFileSync(mark, "");
+  } catch (error) {
+    // On a full disk, the session may get it more than once.
+    warn("spool", error);
+  }
   journal(hook, { type: "advice.given", session, mistake });
   return { context: advised.text };
 }

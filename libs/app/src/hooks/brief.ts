@@ -4,7 +4,7 @@ import type { Answer } from "@afterloop/importers";
 import { deliver } from "@afterloop/lessons";
 import { type Briefing, BriefingFile } from "../snapshot/briefing.js";
 import { Snapshot } from "../snapshot/file.js";
-import { take } from "./claim.js";
+import { isHeld, take } from "./claim.js";
 import { type Hook, warn } from "./hook.js";
 import { journal } from "./record.js";
 import { claimFile } from "./wake.js";
@@ -23,7 +23,8 @@ export async function briefingOf(
   if (held && (!mustBeFresh || (held.trusted && flags.now === undefined))) return held.briefing;
   const claim = `${claimFile(settings)}-asking`;
   const hasStore = new Snapshot(settings, settings.project).origin() !== undefined;
-  if (!mustBeFresh && !(hasStore && take(claim))) return undefined;
+  // On a full disk, a claim can be neither held nor taken.
+  if (!mustBeFresh && !(hasStore && (take(claim) || !isHeld(claim)))) return undefined;
   try {
     const briefing = await (await hook.beyond.sender()).briefingNow(hook);
     if (flags.now === undefined) file.write(settings, briefing);

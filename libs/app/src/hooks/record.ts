@@ -19,15 +19,20 @@ export async function record(hook: Hook, moment: Moment, input: HookInput): Prom
   const calls = (moment === "after" && harness.callsIn?.(input, session)) || [];
   const events =
     moment === "end" ? [{ type: "session.ended", session }] : calls.map((call) => inRepository(call, root));
-  const file = keep(hook, events);
-  const ids = calls.map(({ id }) => String(id));
-  const named = [input.transcript_path, input.agent_transcript_path].map(stringOf);
-  for (const path of [...named, ...(harness.otherTranscripts?.(input) ?? [])])
-    if (path) follow(settings, { path, root }, ids);
-  handOn(hook);
-  // The machine may go with the session, as a CI runner does.
-  const hasServer = !settings.isLogWithheld && (settings.url || settings.brokers);
-  if (moment === "end" && file && hasServer) await untilSent(file);
+  try {
+    const file = keep(hook, events);
+    const ids = calls.map(({ id }) => String(id));
+    const named = [input.transcript_path, input.agent_transcript_path].map(stringOf);
+    for (const path of [...named, ...(harness.otherTranscripts?.(input) ?? [])])
+      if (path) follow(settings, { path, root }, ids);
+    handOn(hook);
+    // The machine may go with the session, as a CI runner does.
+    const hasServer = !settings.isLogWithheld && (settings.url || settings.brokers);
+    if (moment === "end" && file && hasServer) await untilSent(file);
+  } catch (error) {
+    // On a full disk the agent still gets its advice. The call is read from the transcript later.
+    warn("spool", error);
+  }
   return calls;
 }
 

@@ -59,7 +59,13 @@ export function spool(destination: Destination, events: object[]): string {
   const name = `${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}`;
   const path = join(makeSpool(destination), name);
   const json = JSON.stringify(events.map((event, index) => ({ id: `${name}-${index}`, ...event })));
-  writeFileSync(path, json, { flush: true });
+  try {
+    writeFileSync(path, json, { flush: true });
+  } catch (error) {
+    // On a full disk, each hook would leave an empty draft.
+    rmSync(path, { force: true });
+    throw error;
+  }
   const file = path + endingOf(destination);
   try {
     renameSync(path, file);

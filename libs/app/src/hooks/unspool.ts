@@ -3,7 +3,9 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Place } from "@afterloop/config";
 import { AfterloopError, type Event, groupBy, messageOf, parseImported } from "@afterloop/events";
+import { erasedBefore, readErasures } from "@afterloop/projection";
 import type { App, CatchUp } from "../app.js";
+import type { LocalApp } from "../local/app.js";
 import { mergeMovedFolders } from "../merge-folders.js";
 import { awaitInFlight, whileInFlight } from "./in-flight.js";
 import { type Destination, endingOf, filesIn, finishDrafts, problemFile, spoolFolder } from "./spool.js";
@@ -27,6 +29,14 @@ type Spools = Destination & Pick<Place, "withheld">;
 /** Those that waited for trust first, and then oldest first. */
 export function spooledFiles(spools: Spools): string[] {
   return [...spools.withheld, spools].flatMap((destination) => filesIn(destination, endingOf));
+}
+
+/** What waits in the spool, less what the log would refuse as erased. It stays there. */
+export async function spooledEvents(app: LocalApp): Promise<Event[]> {
+  const isErased = erasedBefore(await readErasures((await app.backend.ports()).log), Date.now());
+  return spooledFiles(app.settings)
+    .flatMap((path) => read(path, app).flatMap(({ events }) => events))
+    .filter((event) => !isErased(event));
 }
 
 /** Sends all that hooks have left behind, in the spool and in the transcripts that they named. */
@@ -98,7 +108,12 @@ async function sendFiles(app: App, paths: string[]): Promise<void> {
 /** Does what no server will: sends what hooks left behind, and on the embedded backend all the folding. */
 export async function freshen(app: App, options?: CatchUp): Promise<void> {
   await spoolTranscripts(app);
-  if ((await sendSpool(app)) || app.kind === "embedded") await app.catchUp(options);
+  const hasSent = await sendSpool(app).catch(async (error) => {
+    // A full disk takes no events, but what the log has can still be folded.
+    if (app.kind === "embedded") await app.catchUp(options);
+    throw error;
+  });
+  if (hasSent || app.kind === "embedded") await app.catchUp(options);
 }
 
 /** For a server: sends what the hooks' own background process has not. It tries again after any failure. */

@@ -1,8 +1,10 @@
 import { overruledWarning } from "@afterloop/config";
 import { AfterloopError } from "@afterloop/events";
 import {
+  type Helper,
   type Log,
   type Logger,
+  Pass,
   type Ports,
   recipeOf,
   type Store,
@@ -10,7 +12,7 @@ import {
   withDeadline,
 } from "@afterloop/projection";
 import { createLogger } from "../logger.js";
-import { allProjections } from "../projections.js";
+import { allProjections, knownProjections } from "../projections.js";
 import { LiveSettings } from "../settings/live.js";
 import type { Settings } from "../settings/settings.js";
 import { keeperOf, type SnapshotKeeper } from "../snapshot/keeper.js";
@@ -49,6 +51,17 @@ export async function openBackend(
   const drivers = await (streaming ? openStreaming(settings, streaming, logger) : openEmbedded(live));
   const { store } = drivers;
   const snapshots = keeperOf({ data, ...streaming }, store);
+  // A disk can fill in the middle of a backlog. Only this thread can then go on, in memory.
+  const orHere =
+    (helper: Helper): Helper =>
+    async (job, listeners, signal) => {
+      try {
+        if (drivers.allowsThreads()) return await helper(job, listeners, signal);
+      } catch (error) {
+        if (streaming || (error as AfterloopError).code !== "STORE_UNAVAILABLE") throw error;
+      }
+      return new Pass(job.plan, knownProjections(live.current), await backend.ports()).run(job, signal);
+    };
   const backend: Backend = {
     kind: streaming ? "streaming" : "embedded",
     get settings() {
@@ -65,7 +78,8 @@ export async function openBackend(
       onViews: snapshots.onViews,
       onCommit: (...commit) => backend.onCommit?.(...commit),
     }),
-    pool: ({ joinsIn }) => new WorkerPool(drivers.allowsThreads() ? threads.hire(live.current) : [], joinsIn),
+    pool: ({ joinsIn }) =>
+      new WorkerPool(drivers.allowsThreads() ? threads.hire(live.current).map(orHere) : [], joinsIn),
     async close() {
       await threads.close();
       await drivers.close(() => snapshots.handOver(project, readDeadlineMs));
@@ -96,7 +110,7 @@ async function openEmbedded(live: LiveSettings): Promise<Drivers> {
       };
     return known.fingerprints;
   };
-  const { log, store, isReadOnly } = openSqlite(
+  const { log, store, isPrivate } = openSqlite(
     live.current.data,
     live.current.publishTimeoutMs,
     fingerprints,
@@ -104,8 +118,8 @@ async function openEmbedded(live: LiveSettings): Promise<Drivers> {
   return {
     store,
     log: async () => log,
-    // In a read-only folder, each thread would fold into a copy of its own.
-    allowsThreads: () => !isReadOnly(),
+    // In a read-only or full folder, each thread would fold into a copy of its own.
+    allowsThreads: () => !isPrivate(),
     close: (afterWriting) => afterWriting().then(() => log.close()),
   };
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { AfterloopError } from "@afterloop/events";
 import {
   byTopic,
   type CatchUpOptions,
@@ -51,6 +52,8 @@ export async function rebuild(
   await each(byTopic(projections), onProgress, (group, onProgress) =>
     new Engine(group, ports, { pool }).rebuild({ onProgress }),
   );
+  const [unsaved] = backend.kind === "embedded" ? await ports.store.inspect() : [];
+  if (unsaved) throw new AfterloopError("STORE_UNAVAILABLE", unsaved);
 }
 
 /** With the settings that the served views were built with. */

@@ -2,6 +2,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { TOPICS } from "@afterloop/events";
 import {
   countErasures,
+  idLaneName,
   type Log,
   type Projection,
   publishErasure,
@@ -59,6 +60,10 @@ export async function erase(
       if (erased.length > 0) await log.remove?.(topic, partition, erased);
   }
   await catchUp(backend, projections, { onProgress, insists: true });
+  // A plugin that is not loaded cannot fold the log again now, so its state goes. It is built anew when next used.
+  const rebuilt = [...projections.map(({ name }) => name), ...TOPICS.map(idLaneName)];
+  const others = (await store.names?.())?.filter((name) => !rebuilt.includes(name)) ?? [];
+  for (const lane of others[0] ? await store.lanes(others, 0) : []) await store.drop(lane);
   await log.compact?.();
   // They name the folder and the remote of each session.
   new ImportNotes(backend.settings.data).clear();

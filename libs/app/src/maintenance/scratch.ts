@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
@@ -18,7 +19,8 @@ const LOCK_TIMEOUT_MS = 60_000;
 /** On disk, since a fresh fold's state is as large as the served one. */
 export async function withScratchStore<Result>(work: (store: Store) => Promise<Result>): Promise<Result> {
   const { openSqlite } = await import("@afterloop/sqlite");
-  const folder = mkdtempSync(join(tmpdir(), "afterloop-scratch-"));
+  // The store makes the folder, or on a full disk does without.
+  const folder = join(tmpdir(), `afterloop-scratch-${randomUUID()}`);
   const { store } = openSqlite(folder, LOCK_TIMEOUT_MS);
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
   const interrupt = (signal: NodeJS.Signals): void => {

@@ -1,5 +1,5 @@
 import { open, realpath, rename, rm, stat } from "node:fs/promises";
-import { type Dumped, dumpLog, unspool } from "@afterloop/app";
+import { type Dumped, dumpLog, type LocalApp, spooledEvents, unspool } from "@afterloop/app";
 import { AfterloopError, counted, messageOf } from "@afterloop/events";
 import { type Globals, withApp } from "../context.js";
 import { report, tell } from "../output.js";
@@ -9,15 +9,29 @@ type Write = (text: string) => Promise<unknown>;
 
 export function run(options: Globals, file = "-"): Promise<number> {
   return withApp(options, async (app) => {
-    await unspool(app).catch((error) =>
-      tell(`Events that hooks have spooled are left out: ${messageOf(error)}`),
+    const project = options.project ? app.settings.project : undefined;
+    // A log on a full disk takes no events, and a backup is then wanted most.
+    const unsent = await unspool(app).then(
+      () => [],
+      async (error) => {
+        const isLocal = app.kind !== "remote";
+        tell(
+          `Events that hooks have spooled are ${isLocal ? "read from the spool" : "left out"}: ${messageOf(error)}`,
+        );
+        return (isLocal ? await spooledEvents(app as LocalApp) : []).filter(
+          (event) => !project || event.project === project,
+        );
+      },
     );
     const progress = new Progress();
-    const dump = (write: Write): Promise<Dumped> =>
-      dumpLog(app, options.project ? app.settings.project : undefined, (text, count) => {
+    const dump = async (write: Write): Promise<Dumped> => {
+      const logged = await dumpLog(app, project, (text, count) => {
         progress.show(`Writing: ${counted(count, "event")}`);
         return write(text);
       });
+      for (const event of unsent) await write(`${JSON.stringify(event)}\n`);
+      return { ...logged, events: logged.events + unsent.length };
+    };
     const totals = await (file === "-" ? dump(toStdout) : toFile(file, dump));
     progress.end();
     const summary = `Wrote ${counted(totals.events, "event")}.`;
