@@ -384,3 +384,18 @@ describe("migrate", () => {
       );
   });
 });
+
+it("a restored backup keeps an erased session out", async (context) => {
+  const [env, restored] = [deployment(context, "embedded"), deployment(context, "embedded")];
+  const folder = temporaryFolder();
+  const [sessions, backup] = [join(folder, "sessions.jsonl"), join(folder, "backup.jsonl")];
+  const events = ["kept", MARK].flatMap((name) => sessionOf(PROJECT, name, `${name}.py`));
+  writeFileSync(sessions, JSON.stringify(events.map((event) => ({ ...event, time: Date.now() - 60_000 }))));
+  await json(env, ["import", sessions]);
+  await json(env, ["erase", "--project", PROJECT, "--session", MARK, "--yes"]);
+  await json(env, ["dump", backup]);
+  await json(restored, ["import", backup]);
+  expect(await json(restored, ["import", sessions])).toMatchObject({ erased: 3 });
+  const { events: logged } = await json(restored, ["events"]);
+  expect(logged.map(({ session }) => session)).toEqual(["kept", "kept", "kept"]);
+});

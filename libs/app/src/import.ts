@@ -16,6 +16,7 @@ import { withDatabases } from "./foreign-databases.js";
 import { ImportNotes } from "./import-notes.js";
 import { type ImportSummary, Tallies } from "./import-summary.js";
 import { type Intake, ingest } from "./ingest.js";
+import { restoreErasures } from "./maintenance/erasures-file.js";
 import { knownAmong, MAX_IDS } from "./operations/known-calls.js";
 import { SOURCES } from "./sources.js";
 
@@ -64,6 +65,7 @@ export async function importFiles(app: App, paths: string[], options: ImportOpti
     const chunks = readEvents(searches ? usualFolders() : paths, { ...reading, openDatabase });
     return ingest(app, counting(app, chunks, tallies), options);
   });
+  for (const path of paths) await restoreErasures(app, path, options.onRejected);
   return tallies.summary;
 }
 

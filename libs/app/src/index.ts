@@ -43,6 +43,7 @@ export { readerOf } from "./local/reader.js";
 export { type Readiness, readinessProbe } from "./local/readiness.js";
 export { discardLetters, retryLetters } from "./maintenance/dead-letters.js";
 export { countEvents, erase } from "./maintenance/erase.js";
+export { writeErasures } from "./maintenance/erasures-file.js";
 export { migrate } from "./maintenance/migrate.js";
 export { backtest, lookBack, replay } from "./maintenance/replay.js";
 export { verifyAll } from "./maintenance/scratch.js";

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { TO_MERGE } from "@afterloop/config";
 import { messageOf, TOPICS } from "@afterloop/events";
-import { copyErasures, publish, scan } from "@afterloop/projection";
+import { copyErasures, publish, readErasures, scan } from "@afterloop/projection";
 import type { App } from "./app.js";
 import { moveSpools } from "./hooks/spool.js";
 
@@ -49,7 +49,7 @@ async function copyEvents(from: string, to: string, timeoutMs: number): Promise<
         isWhole &&= letters.length === 0;
       }
     }
-    await copyErasures(source, target);
+    await copyErasures(await readErasures(source), target);
     return isWhole;
   } finally {
     await Promise.all([source.close(), target.close()]);

@@ -6,7 +6,7 @@ import type { Environment } from "./environment.js";
 import { fileLayer, type Layer, merge, mergeLayers, readText } from "./layers.js";
 import type { Location } from "./locate.js";
 import { isTrusted, migrateTrust } from "./trust.js";
-import { asValues, type Guarded, nameOf, splitByTrust } from "./tunable.js";
+import { asValues, type Guarded, nameOf, rejoin, splitByTrust } from "./tunable.js";
 
 export const FILE_NAME = "afterloop.yaml";
 
@@ -39,7 +39,7 @@ export function readFound(file: string, { location, env, stronger, serversIn }: 
   const { tuned, guarded } = splitByTrust(mergeLayers([written]));
   const layerWith = (settings: Guarded[]): Layer => ({
     source: file,
-    values: settings.map(asValues).reduce(merge, tuned),
+    values: rejoin(settings).map(asValues).reduce(merge, tuned),
   });
   const valuesWith = (settings: Guarded[]): Record<string, unknown> =>
     mergeLayers([layerWith(settings), ...stronger]);

@@ -1,5 +1,6 @@
 // The trust rule. A file that was found in a repository may tune the numbers and switches that are listed here.
 // Every other setting needs trust, and so does a new one until it is added.
+import { groupBy } from "@afterloop/events";
 import { isSection } from "./layers.js";
 
 /** By section. `*` is any name. */
@@ -30,6 +31,9 @@ export const TUNABLE = [
 
 /** Each of these is trusted as a whole, so that no edit can take the TLS away from a trusted address. */
 const CONNECTIONS = ["kafka", "registry", "redis", "github"];
+
+/** Each entry of these is trusted by itself, so that adding or removing one locks no one else out. */
+const LISTS = /^(tokens|(projects\..*\.)?mistakes\.trusted_keys)$/;
 
 /** A setting that needs trust, such as `url` or `lessons.catalogue`. */
 export interface Guarded {
@@ -72,8 +76,17 @@ function settingsIn(value: unknown, path: string[]): Guarded[] {
   const [first = ""] = path;
   const depth = first === "projects" ? 4 : CONNECTIONS.includes(first) ? 1 : 2;
   if (value === undefined) return [];
+  if (Array.isArray(value) && value.length > 0 && LISTS.test(path.join(".")))
+    return value.map((entry) => ({ path, value: [entry] }));
   if (path.length === depth || !isSection(value)) return [{ path, value }];
   return Object.entries(value).flatMap(([name, inner]) => settingsIn(inner, [...path, name]));
+}
+
+/** Puts the entries of each list together again. */
+export function rejoin(settings: Guarded[]): Guarded[] {
+  return [...groupBy(settings, ({ path }) => JSON.stringify(path)).values()].map((same) =>
+    same[1] ? { path: same[1].path, value: same.flatMap(({ value }) => value) } : (same[0] as Guarded),
+  );
 }
 
 /** In the shape of afterloop.yaml. */

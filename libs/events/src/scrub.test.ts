@@ -150,7 +150,13 @@ const contexts = [
   `Set-Item -Path Env:API_TOKEN -Value '§'; [Net.NetworkCredential]::new("bob", "§")`,
 ];
 
+it.for(["$ecret2024x", "$Tr0ngPw9", "xK9mQ2vL(p7Rt", "xK9mQ2vL{p7Rt", "~xK9mQ2vLp7Rt"])(
+  "takes the password %s for no variable, path or code",
+  (password) => expect(scrub(`PGPASSWORD=${password} psql`)).toBe("PGPASSWORD=[redacted] psql"),
+);
+
 const harmless = [
+  "TOKEN=$oauth2Token x; password = sha256(x1)",
   "git show a79400b8b9a5000ee8e2a956d2f2f614e8ccfaee",
   "00469c46-de32-4725-8d9b-fa77ec2f0a1a",
   "r41:token:skipped",

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { TOPICS, type Topic } from "@afterloop/events";
 import { closedBy } from "./decode.js";
-import { copyErasures } from "./erasures.js";
+import { copyErasures, readErasures } from "./erasures.js";
 import type { Log, LogRecord, NewRecord } from "./log.js";
 import { batchesOf, scan } from "./scan.js";
 
@@ -49,7 +49,7 @@ export async function copyLog(
       }
     }
   }
-  await copyErasures(source, target);
+  await copyErasures(await readErasures(source), target);
   return copied;
 }
 

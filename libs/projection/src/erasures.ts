@@ -34,10 +34,11 @@ function recordOf(erasure: Erasure): NewRecord {
 }
 
 /** For a copy of the log. They hide none of its records, and go on keeping erased events out. Safe to repeat. */
-export async function copyErasures(source: Log, target: Log): Promise<void> {
-  const nameOf = ({ project, session, time }: Erasure): string => `${project} ${session} ${time}`;
+export async function copyErasures(erasures: Omit<Erasure, "topics">[], target: Log): Promise<void> {
+  const nameOf = ({ project, session, time }: Omit<Erasure, "topics">): string =>
+    `${project} ${session} ${time}`;
   const there = new Set((await readErasures(target)).map(nameOf));
-  const missing = (await readErasures(source)).filter((erasure) => !there.has(nameOf(erasure)));
+  const missing = erasures.filter((erasure) => !there.has(nameOf(erasure)));
   if (missing[0]) await target.append(missing.map((erasure) => recordOf({ ...erasure, topics: {} })));
 }
 

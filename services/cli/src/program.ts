@@ -211,7 +211,9 @@ function addAccess(program: Command): void {
 
   program
     .command("trust")
-    .description("let this repository's afterloop.yaml, as it is now, load plugins and name a server")
+    .description(
+      "use the sentences, rewrites, addresses, tokens and plugins in this repository's afterloop.yaml, as they are now",
+    )
     .option("--undo", "withdraw that")
     .action(lazily(load, "trust"));
 }

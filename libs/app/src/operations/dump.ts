@@ -1,9 +1,10 @@
-import { TOPICS } from "@afterloop/events";
+import { digest, TOPICS } from "@afterloop/events";
 import { decodeRecords, readErasures } from "@afterloop/projection";
 import { z } from "zod";
 import { covers, coversAll } from "../access.js";
 import type { App } from "../app.js";
 import { defineAppOperation } from "../context.js";
+import { dumpedErasures } from "../maintenance/erasures-file.js";
 import { loggedEvent } from "./events.js";
 
 export const dumpPage = defineAppOperation({
@@ -24,6 +25,7 @@ export const dumpPage = defineAppOperation({
     events: z.array(loggedEvent),
     dead_letters: z.array(z.string()).describe("the places of records that were left out"),
     closed: z.array(z.string()).describe("the places of earlier ones that have since been dealt with"),
+    erasures: dumpedErasures.optional().describe("on the last page"),
     cursor: z.string().optional().describe("absent on the last page"),
   }),
   async run({ cursor = "0-0" }, { app, project: only, isProjectNamed, rights }) {
@@ -51,6 +53,11 @@ export const dumpPage = defineAppOperation({
         .filter(({ project }) => (isProjectNamed ? project === only : covers(rights, project))),
       dead_letters: placesOf(letters.map(({ letter }) => letter.offset)),
       closed: placesOf(closed),
+      erasures: next
+        ? undefined
+        : erasures
+            .filter(({ project }) => (isProjectNamed ? project === digest(only, 32) : coversAll(rights)))
+            .map(({ project, session, time }) => ({ project, session, time })),
       cursor: next?.join("-"),
     };
   },
@@ -59,6 +66,7 @@ export const dumpPage = defineAppOperation({
 export interface Dumped {
   events: number;
   dead_letters: number;
+  erasures: z.output<typeof dumpedErasures>;
 }
 
 /** Hands `write` the log as JSONL, a page at a time. */
@@ -67,6 +75,7 @@ export async function dumpLog(
   project: string | undefined,
   write: (text: string, eventsSoFar: number) => Promise<unknown>,
 ): Promise<Dumped> {
+  const erasures: Dumped["erasures"] = [];
   const letters = new Set<string>();
   let [events, cursor]: [number, string | undefined] = [0, undefined];
   do {
@@ -75,7 +84,8 @@ export async function dumpLog(
     await write(page.events.map((event) => `${JSON.stringify(event)}\n`).join(""), events);
     for (const place of page.dead_letters) letters.add(place);
     for (const place of page.closed) letters.delete(place);
+    erasures.push(...(page.erasures ?? []));
     cursor = page.cursor;
   } while (cursor !== undefined);
-  return { events, dead_letters: letters.size };
+  return { events, dead_letters: letters.size, erasures };
 }

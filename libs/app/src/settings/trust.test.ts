@@ -125,6 +125,24 @@ it("an edit costs only the trust in what it changes", () => {
   expect(load().sections.general.mistakes.trusted_keys).toEqual([KEY]);
 });
 
+it("adding or removing a key or a token leaves the others trusted", () => {
+  const [first, second, third] = ["a", "b", "c"].map((digit) => digit.repeat(64));
+  const holding = (...ids) => ({
+    tokens: ids.map((id) => ({ digest: `sha256:${id}`, scopes: ["agent"] })),
+    mistakes: { trusted_keys: ids.map((id) => `ed25519:${id}`) },
+  });
+  const { load, trust, write } = clone(holding(first, second));
+  trust();
+  const inForce = () => [load().tokens.length, load().sections.general.mistakes.trusted_keys.length];
+  write(holding(first, second, third));
+  expect([inForce(), load().untrusted]).toEqual([
+    [2, 2],
+    ["tokens", "mistakes.trusted_keys"],
+  ]);
+  write(holding(second));
+  expect([inForce(), load().untrusted]).toEqual([[1, 1], []]);
+});
+
 it("no edit takes the TLS from a trusted broker", () => {
   const kafka = { brokers: "team.invalid:1", partitions: 3 };
   const { load, trust, write } = clone(

@@ -41,7 +41,10 @@ const TIES: [tie: Tie, between: RegExp, before?: RegExp][] = [
     /(?:name|key|type|variable|set|env:|id)\W{0,24}[\w.:/-]*$/i,
   ],
   // `TOKEN=…`, `${TOKEN:-…}`, `/password:…`
-  ["assigned", pattern("y")`["']?\]?(?:=(?![=>~ ])|:[-=](?=[^\s}]{1,100}\}))(?:${WRAPPER}${STRING})?`],
+  [
+    "assigned",
+    pattern("y")`["']?\]?(?:=(?![=> ]|~(?!\w{6}))|:[-=](?=[^\s}]{1,100}\}))(?:${WRAPPER}${STRING})?`,
+  ],
   ["assigned", /:(?=\S)/y, /(?:^|\s)[/-]{1,2}[\w-]+$/],
   // `"token": "…"`, `token: string = "…"`
   ["assigned", pattern("y")`${CLOSE}(?:${TYPE}(?= ?=))? {0,40}${OPERATOR}${GAP}${WRAPPER}${STRING}`],

@@ -14,12 +14,15 @@ export type Need = "any" | "uncommon" | "alone" | "odd" | "opaque";
 
 const QUOTED =
   /("""|'''|["'`‘“])((?:(?!\1)[^\\\n’”]|\\.)*)(?:\1|[’”])|(\{)((?=\w*[^\w\s}])[^\s"'{}:,.]{4,99})\}/y;
-const BARE_CHARACTER = String.raw`[^\s"'\x60\\;|&<>(){}$,]|\$(?![({])|[&,](?![\w.-]{1,40}[=:])(?=[\w!#%*@^])|(?<=\w)[{(]\w{1,20}[})](?=\w)|\\[^\s"'\\nrt]`;
+const BARE_CHARACTER = String.raw`[^\s"'\x60\\;|&<>(){}$,]|\$(?![({])|[&,](?![\w.-]{1,40}[=:])(?=[\w!#%*@^])|(?<=\w)[{(]\w{1,20}[})](?=\w)|(?<=\d[A-Za-z]{1,9})[{(](?=[A-Za-z]{0,9}\d[\w!#%*@^]{0,40}(?:\s|$))|\\[^\s"'\\nrt]`;
 /** Only the start of a value is judged, so that a hostile text is not read again and again. */
 const BARE_START = new RegExp(`(["']?)((?:${BARE_CHARACTER}){1,100})`, "y");
 const BARE_REST = new RegExp(`(?:${BARE_CHARACTER})*`, "y");
 const REFERENCE =
   /["']?(?:\\?\$(?:[({]|[A-Za-z_]\w{0,80}(?![\w$!@#%^*])|\d\b(?!\$))|%\w{1,80}%|\{\{|#\{|\[redacted\](?![^\s"'`\\;,.:&|)}\]<@]))/y;
+/** Names of variables are words, in one case or in camel case. `$Tr0ngPw9` is a password. */
+const LIKE_NO_VARIABLE =
+  /["']?\$(?=\w{0,80}[a-z])(?:\w{0,80}[a-z]\d{1,80}[A-Za-z]\w{0,80}\d|\w{0,80}[a-z]\d{3})/y;
 /** What follows a quote that closes a string, as in `grep "TOKEN=" file`. */
 const AFTER_STRING = /^(?:\s|[;|&),+\]}>]+(?:\s|$))/;
 const PLACEHOLDER =
@@ -55,7 +58,7 @@ function isCodeOrProse(need: Need, value: string, after: string): boolean {
 /** Where the secret at `index` lies, without its quotes. The span is empty if there is none. */
 export function secretAt(text: string, index: number, need: Need = "any"): Span {
   const none: Span = [index, index];
-  if (matchAt(REFERENCE, text, index)) return none;
+  if (matchAt(REFERENCE, text, index) && !matchAt(LIKE_NO_VARIABLE, text, index)) return none;
   const quoted = matchAt(QUOTED, text, index);
   if (quoted) {
     const [quote = "", value = ""] = quoted.slice(1).filter((group) => group !== undefined);

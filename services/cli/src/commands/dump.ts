@@ -1,5 +1,5 @@
 import { open, realpath, rename, rm, stat } from "node:fs/promises";
-import { type Dumped, dumpLog, type LocalApp, spooledEvents, unspool } from "@afterloop/app";
+import { type Dumped, dumpLog, type LocalApp, spooledEvents, unspool, writeErasures } from "@afterloop/app";
 import { AfterloopError, counted, messageOf } from "@afterloop/events";
 import { type Globals, withApp } from "../context.js";
 import { report, tell } from "../output.js";
@@ -32,8 +32,11 @@ export function run(options: Globals, file = "-"): Promise<number> {
       for (const event of unsent) await write(`${JSON.stringify(event)}\n`);
       return { ...logged, events: logged.events + unsent.length };
     };
-    const totals = await (file === "-" ? dump(toStdout) : toFile(file, dump));
+    const { erasures, ...totals } = await (file === "-" ? dump(toStdout) : toFile(file, dump));
     progress.end();
+    if (erasures[0] && file !== "-" && (await stat(file)).isFile()) await writeErasures(file, erasures);
+    else if (erasures[0])
+      tell("Only a dump to a file takes the log's erasures along, to keep erased sessions out.");
     const summary = `Wrote ${counted(totals.events, "event")}.`;
     if (file === "-") tell(summary);
     else report(options, totals, summary);

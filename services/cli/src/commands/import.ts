@@ -108,6 +108,8 @@ function printSummary({ transcripts, skipped }: ImportSummary): void {
 /** The import stands even if they cannot be read. */
 async function printMistakes(app: App, project: string): Promise<void> {
   const review = await app.call(getMistakes, { project }).catch(() => undefined);
+  // An agent's token may not read them.
+  if (!review && app.kind === "remote") return;
   print(
     review?.mistakes[0]
       ? `\nWhat the agents of ${project} keep getting wrong:\n\n${describeMistakes(review, { project, limit: MISTAKES_SHOWN })}`
