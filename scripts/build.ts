@@ -35,9 +35,9 @@ const browserAssets: Plugin = {
 const builtApart: Plugin = {
   name: "built-apart",
   setup({ onResolve }) {
-    onResolve({ filter: /\/hooks\/sender$/ }, () => ({ path: "./sender.js", external: true }));
-    onResolve({ filter: /\/hooks\/stored-rules$/ }, () => ({
-      path: "./hook/stored-rules.js",
+    onResolve({ filter: /\/for-hooks\/briefing$/ }, () => ({ path: "./briefing.js", external: true }));
+    onResolve({ filter: /\/for-hooks\/rules$/ }, () => ({
+      path: "./hook/rules.js",
       external: true,
     }));
   },
@@ -83,8 +83,8 @@ await bundle({
   ...forNode,
   entryPoints: {
     cli: "services/cli/src/cli.ts",
-    sender: "libs/app/src/hooks/sender.ts",
-    background: "libs/app/src/hooks/background.ts",
+    briefing: "libs/app/src/for-hooks/briefing.ts",
+    background: "services/cli/src/hook/background.ts",
     testing: "libs/client/src/testing.ts",
     ai: "libs/client/src/ai.ts",
     index: "libs/client/src/index.ts",
@@ -97,7 +97,7 @@ await bundle({
 // Apart from the rest, whose shared chunks load every schema.
 await bundle({
   ...forNode,
-  entryPoints: { "hook/stored-rules": "libs/app/src/hooks/stored-rules.ts" },
+  entryPoints: { "hook/rules": "libs/app/src/for-hooks/rules.ts" },
   chunkNames: "hook/[name]-[hash]",
 });
 

@@ -67,6 +67,8 @@ const ROUTES = {
   "get /v1/rules": ["read"],
   "get /v1/rules/graduate": ["read", { id: "<rule>" }],
   "post /v1/check": ["read", { command: `${MARK} build`, session: "s" }],
+  "get /v1/advice": ["read"],
+  "post /v1/decisions": ["decide", { events: [] }],
   "get /v1/gate": ["read"],
   "get /v1/tiers": ["read"],
   "get /v1/retro": ["read"],
@@ -97,7 +99,14 @@ const SPANNING = [
 /** The scope `agent` opens these, and no others. */
 const OPEN_TO_AGENTS = [
   ...["post /v1/events", "post /v1/logs", "post /v1/traces", "post /v1/calls/known"],
-  ...["get /v1/lessons", "post /v1/advise", "post /v1/check", "get /v1/gate", "get /v1/briefing"],
+  ...[
+    "get /v1/advice",
+    "get /v1/lessons",
+    "post /v1/advise",
+    "post /v1/check",
+    "get /v1/gate",
+    "get /v1/briefing",
+  ],
   ...["post /v1/route", "get /v1/knowledge", "get /v1/settings", "get /v1/status"],
 ];
 /** A webhook has a signature in place of one. */
@@ -288,7 +297,7 @@ it.for(BACKENDS)(
 
     // An agent is told sentences and rules, and nothing of the runs, items, sessions and commands behind them.
     const toldOnPurpose = new RegExp(
-      `A ${MARK} lesson|rule:${MARK}_rule|${MARK} run build|"${MARK}","(build|run)"`,
+      `A ${MARK} lesson|rule:${MARK}_rule|${MARK} (run )?build|"${MARK}","(build|run)"`,
       "g",
     );
     for (const [route, [needed]] of Object.entries(ROUTES)) {

@@ -1,14 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { checkCommand, readRewrites } from "@afterloop/advice";
 import { allProjections, loadSettings } from "@afterloop/app";
 import { AfterloopError, catalogue, EVENT_TYPES, parseLive } from "@afterloop/events";
 import { readEvents } from "@afterloop/importers";
+import { SOURCES } from "@afterloop/known-sources";
 import { scenario } from "@afterloop/projection/testing";
-import { checkCommand, readRewrites } from "@afterloop/redirects";
 import { hasSideEffects } from "@afterloop/tiers";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { SOURCES } from "../libs/app/src/sources.js";
 import { BINARY, deployment, start, temporaryFolder } from "./support/harness.js";
 import { FAILED_CALL } from "./support/transcripts.js";
 

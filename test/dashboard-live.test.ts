@@ -351,7 +351,7 @@ it("says who gets each lesson, and that nothing is measured", async (context) =>
   const textOf = async (project, file) =>
     (await request(url, `/${projectFolder(project)}${file}`, MASTER)).text;
   await expect.poll(() => textOf("acme/half", "lessons.html")).toMatch(/not measured.*withheld from 50%/s);
-  expect(await textOf("acme/off", "lessons.html")).toContain("Not given: lessons are switched off.");
+  expect(await textOf("acme/off", "lessons.html")).toContain("Lessons are switched off, so agents get none");
   await expect.poll(() => textOf(PROJECT, "routing.html")).toContain("No turns in the last 31 days");
   await expect
     .poll(() => textOf(PROJECT, "index.html"))

@@ -8,8 +8,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { spool } from "@afterloop/hooks/spool/spool";
 import { describe, expect, it } from "vitest";
-import { spool } from "../libs/app/src/hooks/spool.js";
 import { afterloop, json, loopOf, rejection, temporaryFolder } from "./support/harness.js";
 import { git, repository, stored, unpackReleasedFolder } from "./support/stored.js";
 

@@ -64,6 +64,7 @@ it("fails on a severity, and reports a lever that leads nowhere", async (context
   writeFileSync(join(cwd, "models.yaml"), "review: { budget: 1 }");
   const targets = ["models.yaml#review.budget", "models.yaml#size"].map((ref) => ({ kind: "config", ref }));
   writeFileSync(join(cwd, "afterloop.yaml"), JSON.stringify({ levers: { "review-coverage": { targets } } }));
+  await json(env, ["trust"], { cwd });
   await emit(env, cutReviews);
   expect((await afterloop(env, ["findings", "--fail-on", "critical"], { cwd })).code).toBe(0);
   expect(await afterloop(env, ["findings", "--fail-on", "warning"], { cwd })).toMatchObject({

@@ -1,12 +1,13 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { loadSettings, openApp, unspool } from "@afterloop/app";
+import { loadSettings, openApp } from "@afterloop/app";
 import { TOPICS } from "@afterloop/events";
+import { unspool } from "@afterloop/hooks";
+import { spool } from "@afterloop/hooks/spool/spool";
 import kafkajs from "kafkajs";
 import Sqlite from "libsql";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { spool } from "../libs/app/src/hooks/spool.js";
 import {
   afterloop,
   BACKENDS,

@@ -1,7 +1,7 @@
 // Damaged input gives a result or a plain error: never a crash or a hang.
 import { createRequire } from "node:module";
 import { gzipSync } from "node:zlib";
-import { signatureOf } from "@afterloop/failures";
+import { classifyFailure } from "@afterloop/failures";
 import { compressFrameSync } from "lz4-napi";
 import { compressSync as snappy } from "snappy";
 import { expect, it } from "vitest";
@@ -91,8 +91,8 @@ it("signatures", () => {
       error: text(),
       exit_code: pick([0, 1, 127, undefined]),
     };
-    const signature = signatureOf(failure);
-    expect([signature.id, signatureOf({ ...failure })], JSON.stringify(failure)).toEqual([
+    const signature = classifyFailure(failure);
+    expect([signature.id, classifyFailure({ ...failure })], JSON.stringify(failure)).toEqual([
       expect.stringMatching(/^[0-9a-f]{8}$/),
       signature,
     ]);

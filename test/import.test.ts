@@ -1,6 +1,7 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { importFiles, loadSettings, openLocalApp } from "@afterloop/app";
+import { loadSettings, openLocalApp } from "@afterloop/app";
+import { importFiles } from "@afterloop/import";
 import { publishErasure } from "@afterloop/projection";
 import { silentLogger } from "@afterloop/projection/testing";
 import Sqlite from "libsql";
@@ -40,7 +41,13 @@ async function importInto(app, ...paths) {
   const onRejected = (message) => rejections.push(message);
   const summary = await importFiles(app, paths, { tally, onRejected, isProjectNamed: true, onProgress() {} });
   await app.catchUp();
-  return { accepted: tally.accepted, rejections, skipped: summary.skipped, ...summary.transcripts[0] };
+  return {
+    accepted: tally.accepted,
+    erased: tally.erased,
+    rejections,
+    skipped: summary.skipped,
+    ...summary.transcripts[0],
+  };
 }
 
 /** The columns that are read of OpenCode 1.19's tables. It stays open, as OpenCode keeps it. */
@@ -124,8 +131,7 @@ describe("a transcript that was imported before", () => {
 
     // No view has caught up with this erasure yet.
     await publishErasure((await app.backend.ports()).log, PROJECT, "s1");
-    expect(await importInto(app, file)).toMatchObject({ accepted: 5 });
-    expect(await importInto(app, file)).toMatchObject({ accepted: 0 });
+    expect(await importInto(app, file)).toMatchObject({ accepted: 5, erased: 2 });
   });
 
   it("is read again for another project, and for another log", async (context) => {

@@ -70,7 +70,9 @@ describe("settings per project", () => {
         },
       });
       await expect.poll(counts).toEqual([undefined, 2, 3]);
-      expect((await request(url, "/v1/deploys", MASTER)).body.services).toMatchObject([{ deploys: 11_000 }]);
+      await expect
+        .poll(async () => (await request(url, "/v1/deploys", MASTER)).body.services)
+        .toMatchObject([{ deploys: 11_000 }]);
       await expect
         .poll(async () =>
           (await json(env, ["status"])).projections.filter(({ state }) => state !== "current"),

@@ -154,10 +154,7 @@ describe("with only a URL and a token", () => {
     const via = { ...laptop, AFTERLOOP_URL: between.url, AFTERLOOP_READ_DEADLINE_MS: "1000" };
     await json(via, ["rules", "add", "npm build", "npm run build"]);
     expect(await hook(via, { hook_event_name: "SessionStart" })).toBeUndefined();
-    // The background process writes the rules' snapshot.
-    await expect
-      .poll(() => readdirSync(via.AFTERLOOP_DATA, { recursive: true }))
-      .toContainEqual(expect.stringMatching(/-rules\/\w+$/));
+    await expect.poll(() => spooled(via)).toEqual([]);
 
     between.fault = reset;
     await Promise.all(["a", "b"].map((id) => hook(via, failure(id))));
@@ -315,7 +312,7 @@ it("the journal says what an agent really got, by the server's holdout", async (
   });
   between.fault = hang;
   const late = loop.lessons({ stage: "generation", run: "late" });
-  await expect.poll(() => between.seen.at(-1).path).toContain("/v1/lessons");
+  await expect.poll(() => between.seen.at(-1).path).toContain("/v1/advice");
   between.fault = undefined;
   expect((await late).text).toBe("");
 
@@ -325,7 +322,7 @@ it("the journal says what an agent really got, by the server's holdout", async (
   const blocks = await blocksOf(loop);
   await loop.close();
   expect((await json(env, ["events", "--type", "lessons.loaded"])).events).toHaveLength(9);
-  expect((await json(env, ["events", "--run", "late"])).events).toMatchObject([{ ids: [], held_out: [] }]);
+  expect((await json(env, ["events", "--run", "late"])).events).toMatchObject([{ ids: [] }]);
   expect(blocks).toEqual(await blocksOf(local));
   expect(new Set(blocks.map(({ lessons }) => lessons.length))).toEqual(new Set([0, 1]));
   expect(await lessonCounts({ ...laptop, AFTERLOOP_LESSONS: "off" })).toEqual({});

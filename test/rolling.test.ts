@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { allProjections, verifyAll } from "@afterloop/app";
+import { allProjections } from "@afterloop/app";
 import { parseLive } from "@afterloop/events";
+import { verifyAll } from "@afterloop/maintenance";
 import { publish, recipeOf, statusOf } from "@afterloop/projection";
 import { expect, it, onTestFinished } from "vitest";
 import { backendOf, deployment, fetchAsOwner, redisOf, serve } from "./support/harness.js";

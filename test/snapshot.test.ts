@@ -2,32 +2,28 @@ import {
   appendFileSync,
   cpSync,
   existsSync,
+  mkdirSync,
   readdirSync,
   readFileSync,
   rmSync,
   statSync,
-  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { gateSettings } from "@afterloop/config";
+import { Snapshot } from "@afterloop/hooks/snapshot";
+import { makeSpool } from "@afterloop/hooks/spool/spool";
+import { backgroundLock } from "@afterloop/hooks/spool/wake";
 import { startRedis } from "@afterloop/infra";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { makeSpool } from "../libs/app/src/hooks/spool.js";
-import { claimFile } from "../libs/app/src/hooks/wake.js";
-import { keeperOf } from "../libs/app/src/snapshot/keeper.js";
 import {
   BACKENDS,
   BINARY,
-  backendOf,
   deployment,
-  emit,
   json,
   need,
   PROJECT,
-  portsOf,
-  redisOf,
   serve,
   start,
   temporaryFolder,
@@ -42,10 +38,10 @@ const hook = (env, name, command, binary = BINARY) =>
 async function gate(env, command) {
   // A denial would start the background process, which would mend the snapshot under the test.
   const settings = gateSettings({ env, cwd: tmpdir() });
-  const holdsClaim = existsSync(settings.data) && makeSpool(settings) && !existsSync(claimFile(settings));
-  if (holdsClaim) writeFileSync(claimFile(settings), "");
+  const holdsLock = existsSync(settings.data) && makeSpool(settings) && !existsSync(backgroundLock(settings));
+  if (holdsLock) mkdirSync(backgroundLock(settings));
   const { code, stdout, stderr } = await hook({ ...env, NODE_DEBUG: "module" }, "PreToolUse", command);
-  if (holdsClaim) rmSync(claimFile(settings));
+  if (holdsLock) rmSync(backgroundLock(settings), { recursive: true });
   expect(code).toBe(0);
   const decision = stdout ? JSON.parse(stdout).hookSpecificOutput.permissionDecision : "pass";
   return `${decision} by ${/node_modules|node:sqlite/.test(stderr.replaceAll(/looking for.*/g, "")) ? "store" : "snapshot"}`;
@@ -55,11 +51,14 @@ const addRule = (env) => json(env, ["rules", "add", "python a.py", "python3 a.py
 const folderOf = (env) => join(env.AFTERLOOP_DATA, "afterloop.db-rules");
 const filesOf = (env) =>
   readdirSync(folderOf(env))
-    .filter((name) => name !== ".gitignore" && !name.includes("-briefing"))
+    .filter((name) => !/\.(gitignore|decisions|failures)$/.test(name))
     .map((name) => join(folderOf(env), name));
 const age = (env) => {
-  const then = new Date(Date.now() - 61_000);
-  for (const file of filesOf(env)) utimesSync(file, then, then);
+  for (const file of filesOf(env)) {
+    const contents = JSON.parse(readFileSync(file, "utf8"));
+    contents.reads.rules.time -= 61_000;
+    writeFileSync(file, JSON.stringify(contents));
+  }
 };
 /** Until the background process has checked the snapshot against the store. */
 async function afterHook(env, name) {
@@ -68,8 +67,6 @@ async function afterHook(env, name) {
   const isChecked = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs > since;
   await expect.poll(() => existsSync(folderOf(env)) && filesOf(env).some(isChecked)).toBe(true);
 }
-const viewOf = (to, more) =>
-  JSON.stringify({ schema_version: 1, rules: [{ id: "r", match: ["python"], to: [to], ...more }] });
 
 async function withRule(context, backend) {
   const env = deployment(context, backend);
@@ -102,14 +99,19 @@ describe.for(BACKENDS)("the gate's snapshot (%s)", (backend) => {
     const { env } = await withRule(context, backend);
     const [file] = filesOf(env);
     const good = JSON.parse(readFileSync(file, "utf8"));
-    const plant = (rules) => writeFileSync(file, JSON.stringify({ ...good, rules }));
+    const plant = (rules) =>
+      writeFileSync(file, JSON.stringify({ ...good, briefing: { advice: rules.map((rule) => ({ rule })) } }));
     plant([
       { id: "a", match: ["ls"], to: ["exa"], mode: "rewrite" },
-      { id: "b", match: ["python"], to: ["$(x)"] },
+      { id: "c", match: ["pwd"], to: ["cwd"], mode: "deny" },
+      { id: "b", match: ["python"], to: ["$(x)"], mode: "deny" },
     ]);
-    expect([await gate(env, "ls"), await gate(env)]).toEqual(["deny by snapshot", "pass by snapshot"]);
+    expect([await gate(env, "pwd"), await gate(env, "ls; python")]).toEqual([
+      "deny by snapshot",
+      "pass by snapshot",
+    ]);
     age(env);
-    expect([await gate(env), await gate(env, "ls")]).toEqual(["deny by store", "pass by snapshot"]);
+    expect([await gate(env), await gate(env, "pwd")]).toEqual(["deny by store", "pass by snapshot"]);
     appendFileSync(file, "}");
     expect(await gate(env)).toBe("deny by store");
   });
@@ -121,27 +123,10 @@ describe.for(BACKENDS)("the gate's snapshot (%s)", (backend) => {
     expect([await gate(env), await gate(env)]).toEqual(["deny by store", "deny by store"]);
   });
 
-  it("is written by a fold only if a gate reads it and its rules change", async (context) => {
-    const { env } = await withRule(context, backend);
-    const { onViews } = await portsOf(env);
-    const [file] = filesOf(env);
-    const fold = (project, json) => onViews([{ project, view: "rules", json }]);
-    fold(PROJECT, viewOf("pypy"));
-    expect(readFileSync(file, "utf8")).toContain("pypy");
-    const { ino } = statSync(file);
-    fold(PROJECT, viewOf("pypy", { stopped: 9 }));
-    fold("other/project", viewOf("pypy"));
-    fold(PROJECT, "not a view");
-    expect([filesOf(env), statSync(file).ino]).toEqual([[file], ino]);
-    // The store never held this view, as if an older commit's write had come last.
-    expect(await gate(env)).toBe("deny by store");
-    expect(readFileSync(file, "utf8")).not.toContain("pypy");
-  });
-
   it("keeps nothing of an erased project, even in a killed writer's draft", async (context) => {
     const { env } = await withRule(context, backend);
     cpSync(filesOf(env)[0], `${filesOf(env)[0]}.draft`);
-    (await portsOf(env)).onViews([{ project: PROJECT, view: "rules", json: null }]);
+    await json(env, ["erase", "--project", PROJECT, "--yes"]);
     const left = filesOf(env).map((file) => file.slice(folderOf(env).length) + readFileSync(file, "utf8"));
     expect(left.join()).not.toMatch(/python|acme/);
   });
@@ -183,14 +168,6 @@ describe("the gate on Redis", () => {
     expect(readdirSync(elsewhere.AFTERLOOP_DATA)).toEqual([]);
   });
 
-  it("follows a command whose decision another process folded", async (context) => {
-    const { env } = await withRule(context, "streaming");
-    await redisOf(env).del(`${env.AFTERLOOP_NAMESPACE}:{${PROJECT}}:rules`);
-    await emit(env, { type: "review.signal", run: "r1", axes: ["types"] });
-    expect(readFileSync(filesOf(env)[0], "utf8")).not.toContain("python");
-    expect(await gate(env)).toBe("pass by store");
-  });
-
   it("holds its last rules while Redis is down, and uses none from another deployment", async (context) => {
     const { server, url } = await need(context, () => startRedis(temporaryFolder()));
     onTestFinished(() => server.stop());
@@ -211,19 +188,12 @@ describe("the gate on Redis", () => {
 
   it("does not trust rules that changed while it read them", async (context) => {
     const env = deployment(context);
-    const { store, settings } = await backendOf(env);
-    const key = `${env.AFTERLOOP_NAMESPACE}:{${PROJECT}}:rules`;
-    const redis = redisOf(env);
-    await redis.set(key, viewOf("pypy"));
-    const overtaken = {
-      async view(...args) {
-        const json = await store.view(...args);
-        await redis.del(key);
-        return json;
-      },
-    };
-    await keeperOf({ data: settings.data, ...settings.streaming }, overtaken).refresh(PROJECT, 5000);
-    expect(await gate(env)).toBe("pass by snapshot");
+    const snapshot = new Snapshot(gateSettings({ env, cwd: tmpdir() }), PROJECT);
+    await snapshot.refreshRules(async () => {
+      await addRule(env);
+      return { rules: [], holdout: 0 };
+    });
+    expect(await gate(env)).toBe("deny by store");
   });
 });
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
+import { SPOOL_LIMIT, trimSpool } from "@afterloop/hooks/spool/limit";
+import { spooledFiles } from "@afterloop/hooks/spool/send";
+import { spool } from "@afterloop/hooks/spool/spool";
 import { expect, it } from "vitest";
-import { spool } from "../libs/app/src/hooks/spool.js";
-import { SPOOL_LIMIT, trimSpool } from "../libs/app/src/hooks/spool-limit.js";
-import { spooledFiles } from "../libs/app/src/hooks/unspool.js";
 import { afterloop, json, temporaryFolder } from "./support/harness.js";
 import { team, tokenFor } from "./support/team.js";
 

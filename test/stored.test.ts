@@ -18,7 +18,8 @@ function trusting({ key }) {
 
 async function expectWhole(env, cwd, said, waiting = []) {
   const ask = (...args) => json(env, [...args, "--now", String(said.now)], { cwd });
-  expect((await ask("lessons", "--stage", "autofix")).text).toBe(said.lessons);
+  const linesOf = (block) => block.split("\n").sort();
+  expect(linesOf((await ask("lessons", "--stage", "autofix")).text)).toEqual(linesOf(said.lessons));
   expect(said.lessons).toMatch(/Run the tests with uv\.\n.*python3/);
 
   const { mistakes } = await ask("mistakes", "--all");

@@ -1,4 +1,5 @@
-// A whole feature: it folds `custom` events named deploy.finished, and says which services keep failing to deploy.
+// A whole feature: it folds `custom` events named deploy.finished, and says which services keep failing to deploy,
+// as a finding for people and as a proposal of advice for agents.
 import { defineFeature, defineOperation, defineProjection, ui, z } from "afterloop";
 
 const VIEW = "deploys";
@@ -6,12 +7,12 @@ const MAX_SERVICES = 200;
 const KEPT_DEPLOYS = 20;
 
 const service = z.object({ service: z.string(), deploys: z.int(), failing: z.int() });
-/** @typedef {z.output<typeof service>} Service */
+/** @typedef {z.output<typeof service> & { failed_at: number[] }} Service */
 /** @typedef {{ service: string, deploys: number, latest: { time: number, ok: boolean }[] }} History */
 
 export const deploysProjection = defineProjection({
   name: "deploys",
-  version: [1],
+  version: [2],
   settings: null,
   topic: "pipeline",
   handles: ["custom"],
@@ -38,7 +39,8 @@ export const deploysProjection = defineProjection({
     const all = state.get("services");
     const services = all?.map(({ service, deploys, latest }) => {
       const lastSuccess = latest.findIndex(({ ok }) => ok);
-      return { service, deploys, failing: lastSuccess === -1 ? latest.length : lastSuccess };
+      const failures = lastSuccess === -1 ? latest : latest.slice(0, lastSuccess);
+      return { service, deploys, failing: failures.length, failed_at: failures.map(({ time }) => time) };
     });
     return services && { schema_version: 1, services };
   },
@@ -61,7 +63,9 @@ const list = defineOperation({
   input: z.object({ failing: z.boolean().optional().describe("only those whose last deploy failed") }),
   output: z.object({ services: z.array(service) }),
   run: async ({ failing }, context) => ({
-    services: (await servicesOf(context)).filter((one) => !failing || one.failing > 0),
+    services: (await servicesOf(context))
+      .filter((one) => !failing || one.failing > 0)
+      .map((one) => service.parse(one)),
   }),
   describe: ({ services }) =>
     services
@@ -94,6 +98,17 @@ export default defineFeature({
         ),
     },
   ],
+  proposals: async (context) =>
+    (await servicesOf(context))
+      .filter(({ failing }) => failing >= context.settings.deploys.failures_in_a_row)
+      // A name comes from an event, so only a plain one may get into a sentence.
+      .filter(({ service }) => /^[\w.-]{1,40}$/.test(service))
+      .map(({ service, failed_at }) => ({
+        id: service,
+        title: `Deploys of ${service} keep failing`,
+        advice: `Check the deploy of \`${service}\` locally before you push a change to it.`,
+        evidence: failed_at.map((time) => ({ where: service, what: "The deploy failed.", time })),
+      })),
   findings: async (context) => ({
     findings: (await servicesOf(context))
       .filter(({ failing }) => failing >= context.settings.deploys.failures_in_a_row)

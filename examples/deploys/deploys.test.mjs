@@ -23,6 +23,13 @@ test("a success that arrives late ends only the failures before it", () =>
     .thenExpect(({ view }) =>
       assert.deepEqual(view("deploys"), {
         schema_version: 1,
-        services: [{ service: "web", deploys: 4, failing: 2 }],
+        services: [
+          {
+            service: "web",
+            deploys: 4,
+            failing: 2,
+            failed_at: ["04", "03"].map((day) => Date.parse(`2026-10-${day}T12:00:00Z`)),
+          },
+        ],
       }),
     ));

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync, readFileSync, statSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const START_TIMEOUT_MS = 180_000;
@@ -68,10 +68,17 @@ export class Server {
   }
 }
 
+const handedOut = new Set<number>();
+
+/** From below the range of outgoing connections, one of which could otherwise take it before its server has started. */
 export async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
+  const port = 15_000 + Math.floor(Math.random() * 17_000);
+  const probe = createServer().listen(port, "127.0.0.1");
+  const isFree = await once(probe, "listening").then(
+    () => !handedOut.has(port),
+    () => false,
+  );
   await new Promise((resolve) => probe.close(resolve));
-  return port;
+  handedOut.add(port);
+  return isFree ? port : freePort();
 }

@@ -37,6 +37,7 @@ def server(tmp_path_factory):
     (folder / "afterloop.yaml").write_text(SERVER_SETTINGS)
     env = {**os.environ, "AFTERLOOP_DATA": str(folder / "data"), "AFTERLOOP_TOKEN": TOKEN}
     env["AFTERLOOP_SIGNING_KEY"] = str(folder / "key.pem")
+    env["AFTERLOOP_CONFIG"] = str(folder / "afterloop.yaml")
     log = folder / "log"
     with log.open("wb") as stderr:
         process = subprocess.Popen(

@@ -1,7 +1,7 @@
 import { deepStrictEqual } from "node:assert";
 import { DAY_MS, parseLive } from "@afterloop/events";
-import { releasedBuild } from "../support/released.js";
 import { mix } from "./mix.js";
+import { releasedBuild } from "./released-build.js";
 import { BINARY, row, short, timed, usedMemory } from "./support.js";
 
 /** The first two fill the windows, and the rest are measured. */

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { getMistakes, loadSettings, openLocalApp } from "@afterloop/app";
-import { acceptMistake } from "@afterloop/mistakes";
+import { loadSettings, openLocalApp } from "@afterloop/app";
+import { acceptMistake, getMistakes } from "@afterloop/mistakes";
 import { afterloop, BINARY, race, row, short, timed } from "./support.js";
 
 /** An agent's model thinks between two hooks, which lets the background process finish its work. */

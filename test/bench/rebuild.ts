@@ -2,8 +2,9 @@ import { deepStrictEqual, ok } from "node:assert";
 import { cpSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "libsql";
-import { PUBLIC_VIEW, publicKeys, releasedBuild, viewsAsReleased } from "../support/released.js";
+import { PUBLIC_VIEW, publicKeys, viewsAsReleased } from "../support/released.js";
 import { BUSIEST, PROJECTS } from "./mix.js";
+import { releasedBuild } from "./released-build.js";
 import { BINARY, backendOf, race, row, short, timed, usedMemory } from "./support.js";
 
 const SAMPLE = [BUSIEST, ...Array.from({ length: 20 }, (_, index) => `org/repo-${1 + 50 * index}`)];

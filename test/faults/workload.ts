@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { allProjections, type Backend, readerOf, verifyAll } from "@afterloop/app";
+import { allProjections, type Backend, readerOf } from "@afterloop/app";
 import { parseLive } from "@afterloop/events";
+import { verifyAll } from "@afterloop/maintenance";
 import { publish } from "@afterloop/projection";
 import { decisionEvent, ruleFromExample } from "@afterloop/redirects";
 

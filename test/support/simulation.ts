@@ -1,4 +1,4 @@
-import { differenceInterval, type Verdict, verdictOf } from "../../libs/features/lessons/src/interval.js";
+import { differenceInterval, type Verdict, verdictOf } from "../../libs/features/effects/src/interval.js";
 
 export interface Experiment {
   /** The true rates of the mistake. */

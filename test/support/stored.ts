@@ -4,10 +4,11 @@ import { resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { temporaryFolder } from "./harness.js";
 
-const FOLDER = resolve("test/stored/9ee3aee");
+const pathOf = (commit, file) => resolve("test/stored", commit, file);
 
-/** One of the files that test/stored/make.ts wrote. */
-export const stored = (name) => JSON.parse(gunzipSync(readFileSync(`${FOLDER}/${name}.json.gz`)).toString());
+/** One of the files that a script in test/stored wrote. */
+export const stored = (name, commit = "9ee3aee") =>
+  JSON.parse(gunzipSync(readFileSync(pathOf(commit, `${name}.json.gz`))).toString());
 
 export const git = (cwd, ...args) =>
   execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd }).toString();
@@ -21,6 +22,6 @@ export function repository() {
 }
 
 /** Puts `.afterloop/` into the folder, as the release left it: a database, and a spool with one call waiting. */
-export function unpackReleasedFolder(cwd) {
-  execFileSync("tar", ["-xzf", `${FOLDER}/folder.tar.gz`, "--no-same-owner"], { cwd });
+export function unpackReleasedFolder(cwd, commit = "9ee3aee") {
+  execFileSync("tar", ["-xzf", pathOf(commit, "folder.tar.gz"), "--no-same-owner"], { cwd });
 }

@@ -1,15 +1,17 @@
 import type { Operation } from "@afterloop/descriptors";
 import type { Event } from "@afterloop/events";
 import type { Logger, Projection } from "@afterloop/projection";
+import type { Router } from "@afterloop/tiers";
+import type { LRUCache } from "lru-cache";
 import type { Publisher } from "./publisher.js";
-import type { Router } from "./router.js";
 import type { OwnSections, Settings } from "./settings/settings.js";
-import type { SnapshotKeeper } from "./snapshot/keeper.js";
 
 /** Which project an operation is for, and the clock that it reads by. Both have defaults. */
 export interface Target {
   project?: string;
   now?: number;
+  /** For an agent that cannot name its session: it gets nothing that is held out from any of these, and its read is not recorded. */
+  possibleSessions?: readonly string[];
 }
 
 export interface AppOptions {
@@ -36,14 +38,15 @@ export interface App {
   readonly logger: Logger;
   readonly publisher: Publisher;
   readonly router: Router;
-  readonly snapshots: SnapshotKeeper;
+  /** By project and session: the mistakes that this process has lately advised on. */
+  readonly advised: LRUCache<string, string[]>;
   /** The input is taken as valid; `parseInput` makes it so. An operation `forAgents` does not reject. */
   call<Input, Output>(operation: Operation<Input, Output>, input: Input & Target): Promise<Output>;
   /**
    * Resolves once the events are durable, to the number that an erasure kept out. It folds none of them.
-   * `once`: an outage is not waited out.
+   * `isSpool`: they stay on disk if this fails, so an outage is not waited out.
    */
-  append(events: readonly Event[], options?: { once?: boolean }): Promise<number>;
+  append(events: readonly Event[], options?: { isSpool?: boolean }): Promise<number>;
   /** Brings the views up to date, where that is this process's business. */
   catchUp(options?: CatchUp): Promise<void>;
   /** Those that hold for the project: a server's, as last heard. */

@@ -1,5 +1,7 @@
+import type { Briefing, Wanted } from "@afterloop/advice";
 import type { Context, Operation } from "@afterloop/descriptors";
 import type { Caller } from "./access.js";
+import type { App, Target } from "./app.js";
 import type { LocalApp } from "./local/app.js";
 import type { OwnSections } from "./settings/settings.js";
 
@@ -9,6 +11,25 @@ export interface AppContext extends Context<OwnSections> {
   readonly rights: Caller;
   /** Whether the caller said which project they mean. */
   readonly isProjectNamed: boolean;
+  readonly possibleSessions: Target["possibleSessions"];
+}
+
+type Aimed<Input> = Input & Target & { project: string };
+
+/** What an operation can use in a remote client. Neither read rejects, and `name` is for their warning. */
+export interface Client {
+  readonly app: App;
+  /** Sends it once `after` has settled. Undefined if the answer misses the deadline. */
+  askInTime<Input, Output>(
+    operation: Operation<Input, Output>,
+    input: Aimed<Input>,
+    options: { name: string; after: Promise<unknown> },
+  ): Promise<Output | undefined>;
+  /** The server's answer, else the last good one, else the rules of the hooks' snapshot. */
+  readAdvice(
+    input: Aimed<Wanted & { session?: string }>,
+    name: string,
+  ): Promise<Briefing & { advised?: { session: string; mistakes: string[] } }>;
 }
 
 export interface AppOperation<Input = unknown, Output = unknown> extends Operation<Input, Output> {
@@ -16,6 +37,8 @@ export interface AppOperation<Input = unknown, Output = unknown> extends Operati
   spansProjects?: boolean;
   /** Over HTTP, the whole body is this field. */
   bodyField?: string;
+  /** For a read `forAgents` of which a remote client does a part itself. */
+  onClient?(input: Aimed<Input>, client: Client): Promise<Output>;
 }
 
 export function defineAppOperation<Input, Output>(

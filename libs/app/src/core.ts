@@ -1,21 +1,18 @@
 // What draws on several features, or on the log itself.
 import { defineFeature } from "@afterloop/descriptors";
+import { overviewPage } from "@afterloop/overview";
 import { defineProjection } from "@afterloop/projection";
 import { ITEM_EVENTS } from "@afterloop/retro";
 import { eventsPage } from "./dashboard/events.js";
-import { leversPage } from "./dashboard/levers.js";
-import { mistakesPage } from "./dashboard/mistakes.js";
-import { overviewPage } from "./dashboard/overview.js";
 import { renderPages } from "./dashboard/render.js";
-import { advise } from "./operations/advise.js";
-import { getFleet } from "./operations/attention.js";
-import { getBriefing } from "./operations/briefing.js";
+import { leverNotices } from "./levers.js";
+import { advise, check, getAdvice, getBriefing, getGateRules, getLessons } from "./operations/advice.js";
+import { adoptDecisions } from "./operations/decisions.js";
 import { dumpPage } from "./operations/dump.js";
 import { emit } from "./operations/emit.js";
 import { queryEvents } from "./operations/events.js";
-import { getFleetEffect } from "./operations/fleet.js";
+import { getFleet, getFleetEffect } from "./operations/fleet.js";
 import { findKnownCalls } from "./operations/known-calls.js";
-import { getMistakes } from "./operations/mistakes.js";
 import { findProject, listProjects } from "./operations/projects.js";
 import { route } from "./operations/route.js";
 import { getSettings } from "./operations/settings.js";
@@ -39,14 +36,12 @@ export const coreFeature = defineFeature<OwnSections>({
   ],
   operations: [
     ...[emit, queryEvents, dumpPage, findKnownCalls, listProjects, getFleet, findProject],
-    ...[getMistakes, advise, getFleetEffect],
+    ...[getAdvice, getLessons, advise, check, getGateRules, adoptDecisions, getFleetEffect],
     ...[route, getBriefing, getSettings, getStatus, getDeadLetters, renderPages],
   ],
-  pages: [overviewPage, mistakesPage],
+  pages: [overviewPage],
+  cards: { "levers.html": leverNotices },
 });
-
-/** Apart from diagnostics, which is pure, since it looks whether each lever's file exists. */
-export const leversFeature = defineFeature<OwnSections>({ name: "levers", pages: [leversPage] });
 
 /** Apart, so that it comes last in the navigation. */
 export const eventsFeature = defineFeature<OwnSections>({ name: "events", pages: [eventsPage] });

@@ -1,22 +1,27 @@
 import { alertsFeature } from "@afterloop/alerts";
+import { ciFeature } from "@afterloop/ci";
 import type { Feature } from "@afterloop/descriptors";
 import { diagnosticsFeature, ownRuleFeatures } from "@afterloop/diagnostics";
+import { effectsFeature } from "@afterloop/effects";
 import { lessonsFeature } from "@afterloop/lessons";
 import { mistakesFeature } from "@afterloop/mistakes";
 import { redirectsFeature } from "@afterloop/redirects";
 import { retroFeature } from "@afterloop/retro";
+import { reviewsFeature } from "@afterloop/reviews";
 import { tiersFeature } from "@afterloop/tiers";
-import { coreFeature, eventsFeature, leversFeature } from "./core.js";
+import { coreFeature, eventsFeature } from "./core.js";
 
 /** A new feature is one more line here. Pages and commands appear in this order. */
 export const FEATURES: readonly Feature[] = [
   coreFeature,
   mistakesFeature,
+  ciFeature,
+  reviewsFeature,
   diagnosticsFeature,
   ...ownRuleFeatures,
   alertsFeature,
-  leversFeature,
   lessonsFeature,
+  effectsFeature,
   redirectsFeature,
   tiersFeature,
   retroFeature,

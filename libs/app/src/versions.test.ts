@@ -1,11 +1,11 @@
 import { createPrivateKey, createPublicKey, sign } from "node:crypto";
 import { tmpdir } from "node:os";
+import { signedPayload } from "@afterloop/advice";
 import { DAY_MS, digest } from "@afterloop/events";
 import { listDeadLetters, publish, recipeOf, statusOf } from "@afterloop/projection";
 import { engineOf, MemoryLog, MemoryStore, silentLogger } from "@afterloop/projection/testing";
 import { decisionEvent, ruleFromExample } from "@afterloop/redirects";
 import { expect, it } from "vitest";
-import { payloadOf } from "../../features/mistakes/src/decisions.js";
 import { knownProjections } from "./projections.js";
 import { loadSettings } from "./settings/load.js";
 
@@ -14,17 +14,17 @@ const RECORDED = {
   "own-rules-tools": { logic: "bba944aabdb928f7", settings: "63e1bd41", views: "f608fa7929cbeb5f" },
   "own-rules-pipeline": { logic: "6571b27adf25091e", settings: "14df52d7", views: "29ed397900f8cf72" },
   alerts: { logic: "9583480b309864c1", settings: "74234e98", views: "7e4c159517bd5b9f" },
-  ci: { logic: "a1141d21753d948f", settings: "490a3a7d", views: "ee3150fed9dc3833" },
-  reviews: { logic: "369e892a18e4610a", settings: "74234e98", views: "fa538f22c7690f18" },
+  ci: { logic: "c8f65f8c0588c72e", settings: "490a3a7d", views: "51d1b9dc605270c9" },
+  reviews: { logic: "4574e90aa5fdcdac", settings: "74234e98", views: "81e2776a4b6329bb" },
   "own-rules-turns": { logic: "b5aa08710b57489e", settings: "bef893f2", views: "23e839e464d22c6e" },
-  advice: { logic: "3a9ea802cd2c9762", settings: "74234e98", views: "d388e92645fad275" },
-  mistakes: { logic: "ac4dfc8b53e5590e", settings: "490a3a7d", views: "3b4cfe194b763f9e" },
+  advice: { logic: "df46ed4e0ec0fcd7", settings: "74234e98", views: "d388e92645fad275" },
+  mistakes: { logic: "4c318db438f3fc0f", settings: "490a3a7d", views: "637136730eb6224e" },
   diagnostics: { logic: "c43135cb9bc05655", settings: "a2ee26b2", views: "583b1a09bee201ed" },
   lessons: { logic: "8f02c05f22a044ce", settings: "f16a2e2a", views: "4306e295da821918" },
-  "session-lessons": { logic: "2cc12676780e02eb", settings: "f16a2e2a", views: "177a3c1323112282" },
-  effects: { logic: "cb3d5f418a02e2dd", settings: "74234e98", views: "6e3e4d056035ab0d" },
-  "session-effects": { logic: "df7b0ca73ec436f6", settings: "74234e98", views: "e3d985c21487e296" },
-  redirects: { logic: "b75b21d4e647dc8a", settings: "2249ef44", views: "fe11d91a5dc579bc" },
+  "session-lessons": { logic: "093ef19602232739", settings: "f16a2e2a", views: "0949ff953c5f2e93" },
+  effects: { logic: "68c0ac7706377375", settings: "74234e98", views: "6e3e4d056035ab0d" },
+  "session-effects": { logic: "feed5862c0753b79", settings: "74234e98", views: "e3d985c21487e296" },
+  redirects: { logic: "5c668663256ea66d", settings: "2249ef44", views: "7a341cafd689ef51" },
   tiers: { logic: "11e1002d08eb305c", settings: "debe9093", views: "781ac3cdddc96dc8" },
   retro: { logic: "89072431175baa20", settings: "8289fced", views: "1f5793da41461633" },
 };
@@ -251,7 +251,7 @@ function signed(event) {
   return {
     ...decision,
     key,
-    signature: sign(null, Buffer.from(payloadOf(event.project, decision)), secret).toString("hex"),
+    signature: sign(null, Buffer.from(signedPayload(event.project, decision)), secret).toString("hex"),
   };
 }
 

@@ -1,6 +1,5 @@
+import type { GateVerdict, Lesson } from "@afterloop/advice";
 import type { EventInput } from "@afterloop/events";
-import type { Advised, Served } from "@afterloop/lessons";
-import type { GateVerdict } from "@afterloop/redirects";
 import type { Fact } from "@afterloop/retro";
 import type { Turn, TurnContext } from "@afterloop/tiers";
 
@@ -17,6 +16,21 @@ export interface LessonsRequest {
   maxTokens?: number;
   /** The clock that signals expire by. */
   now?: Date | number;
+}
+
+export interface LessonsBlock {
+  /** Exactly the lessons in `text`, in its order. */
+  lessons: Lesson[];
+  /** Ready for a prompt; empty when there is no lesson. */
+  text: string;
+  /** The lessons withheld from this unit. Absent when no holdout is in force. */
+  heldOut?: string[];
+}
+
+export interface Advised {
+  /** Ready for a prompt; empty when there is no advice. */
+  text: string;
+  mistakes: string[];
 }
 
 export interface FailedCall {
@@ -44,7 +58,7 @@ export interface Loop {
    */
   emit(events: EventInput | readonly EventInput[]): Promise<void>;
   /** Never rejects. Past the read deadline, it gives the last good answer or no lessons. */
-  lessons(request: LessonsRequest): Promise<Served>;
+  lessons(request: LessonsRequest): Promise<LessonsBlock>;
   /** Never rejects. The accepted advice for this failure; the text is empty if there is none. */
   advise(call: FailedCall): Promise<Advised>;
   /** Never rejects: without the rules, the command passes. With a session, a firing is journaled. */

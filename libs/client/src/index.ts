@@ -1,3 +1,4 @@
+export type { GateVerdict, Lesson } from "@afterloop/advice";
 export {
   type Context,
   defineFeature,
@@ -6,9 +7,7 @@ export {
   type Page,
 } from "@afterloop/descriptors";
 export { AfterloopError, type ErrorCode, type EventInput } from "@afterloop/events";
-export type { Advised, Lesson, Served as LessonsBlock } from "@afterloop/lessons";
 export { defineProjection } from "@afterloop/projection";
-export type { GateVerdict } from "@afterloop/redirects";
 export type { Fact } from "@afterloop/retro";
 export {
   hasSideEffects,
@@ -21,6 +20,6 @@ export {
   type TurnUsage,
 } from "@afterloop/tiers";
 export { z } from "zod";
-export type { FailedCall, LessonsRequest, Loop, RouteOptions } from "./api.js";
+export type { Advised, FailedCall, LessonsBlock, LessonsRequest, Loop, RouteOptions } from "./api.js";
 export { type ConnectOptions, connect } from "./connect.js";
 export { ui } from "./ui.js";

@@ -1,7 +1,5 @@
-import { type App, advise, route } from "@afterloop/app";
+import { type App, advise, check, getLessons, route } from "@afterloop/app";
 import type { EventInput } from "@afterloop/events";
-import { getLessons } from "@afterloop/lessons";
-import { check } from "@afterloop/redirects";
 import { searchKnowledge } from "@afterloop/retro";
 import type { Loop } from "./api.js";
 

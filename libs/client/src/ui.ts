@@ -1,5 +1,18 @@
 import { Badge, Card, Command, DailyBars, Empty, Facts, Figures, Table, Time } from "@afterloop/site/parts";
-import { Fragment, h } from "preact";
+import { Fragment, h, type JSX } from "preact";
 
 /** What a plugin's page is built from: Preact's `h`, and the dashboard's own parts. Text is always escaped. */
-export const ui = { h, Fragment, Badge, Card, Command, DailyBars, Empty, Facts, Figures, Table, Time };
+export const ui = {
+  h,
+  Fragment,
+  Badge,
+  Card,
+  DailyBars,
+  Empty,
+  Facts,
+  Figures,
+  Time,
+  // A plugin may call a part as a plain function, and these two use hooks, which work only inside `h`.
+  Command: (props: Parameters<typeof Command>[0]): JSX.Element => h(Command, props),
+  Table: <Row>(props: Parameters<typeof Table<Row>>[0]): JSX.Element => h(Table<Row>, props),
+};

@@ -1,17 +1,9 @@
+import type { Advice, Mistake } from "@afterloop/advice";
 import type { EventInput } from "@afterloop/events";
 import type { FindingsFile } from "./findings.js";
 
 /** The features' sections of afterloop.yaml by name, each as its schema left it. */
 export type Sections = Record<string, unknown>;
-
-/** A sentence that a person has accepted for a mistake. */
-export interface Advice {
-  /** As a lesson: `mistake:<id>`. */
-  id: string;
-  /** How often the mistake had been seen by then. */
-  count: number;
-  text: string;
-}
 
 /** This installation's key for decisions. */
 export interface Signer {
@@ -37,6 +29,8 @@ export interface Context<Settings = Sections> {
   view<View>(name: string, parse?: (json: string) => View): Promise<View | undefined>;
   /** The project's findings.json, with what every feature adds to it. */
   findings(): Promise<FindingsFile>;
+  /** What every feature proposes, ranked, each with its decision. */
+  mistakes(): Promise<Mistake[]>;
   /** The accepted advice whose signatures hold, the most valuable first. */
   advice(): Promise<Advice[]>;
   readonly signer: Signer;

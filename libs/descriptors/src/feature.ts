@@ -1,3 +1,4 @@
+import type { Annotation, Proposal, RaisedProposal } from "@afterloop/advice";
 import type { Projection } from "@afterloop/projection";
 import type { ComponentChildren } from "preact";
 import type { z } from "zod";
@@ -19,11 +20,13 @@ export interface Page<Settings = Sections> {
   render(context: Context<Settings>, query: Record<string, string>): Promise<ComponentChildren>;
 }
 
+type Contributing<Settings> = Omit<Context<Settings>, "findings" | "mistakes">;
+
 /** All that a feature adds to Afterloop. Built-in ones and plugins are alike. */
 export interface Feature<Settings = Sections> {
   name: string;
   /** The schema of each section of afterloop.yaml that it owns. An absent section is parsed as `{}`. */
-  settings?: { [Section in keyof Settings]: z.ZodType<Settings[Section]> };
+  settings?: { [Section in keyof Settings]?: z.ZodType<Settings[Section]> };
   /** Faults in its settings that do not stop it. */
   warnings?(settings: Settings): string[];
   /** Its projections run unless this is false for every project. */
@@ -32,6 +35,12 @@ export interface Feature<Settings = Sections> {
   projections?(settings: Settings): Projection[];
   operations?: readonly Operation<unknown>[];
   pages?: readonly Page<NoInfer<Settings>>[];
+  /** What it adds to the top of another feature's page, by that page's file. */
+  cards?: Record<string, Page<NoInfer<Settings>>["render"]>;
+  /** The mistakes that it has found, for the one list that a person reviews. */
+  proposals?(context: Contributing<NoInfer<Settings>>): Promise<(RaisedProposal | Proposal)[]>;
+  /** What it knows of mistakes that other features have found. */
+  annotations?(context: Contributing<NoInfer<Settings>>): Promise<Annotation[]>;
   /** What it adds to findings.json. */
   findings?(
     context: Omit<Context<NoInfer<Settings>>, "findings">,

@@ -1,4 +1,4 @@
-export type { Advice, Context, Sections, Signer } from "./context.js";
+export type { Context, Sections, Signer } from "./context.js";
 export { defineFeature, type Feature, type Page } from "./feature.js";
 export {
   type Evidence,

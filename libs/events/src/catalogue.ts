@@ -169,13 +169,18 @@ export const catalogue = {
     reason,
     rules: codes.optional(),
   }),
-  "lessons.loaded": on("pipeline", "A stage read its lessons.", {
-    stage: code,
-    ids: codes,
-    held_out: codes.optional(),
-    run: name.optional(),
-    item: name.optional(),
-  }),
+  "lessons.loaded": on(
+    "pipeline",
+    "A stage read its lessons. `drawn` has the accepted sentences to which the holdout applied.",
+    {
+      stage: code,
+      ids: codes,
+      held_out: codes.optional(),
+      run: name.optional(),
+      item: name.optional(),
+      drawn: codes.optional(),
+    },
+  ),
   "item.claimed": on("pipeline", "Work on an item began.", {
     item: name,
     title: text(500).optional(),
@@ -273,10 +278,16 @@ export const catalogue = {
   ),
   "mistake.dismissed": on("tools", "A person dismissed a mistake.", signed),
   "mistake.retired": on("tools", "A person retired a mistake's sentence.", signed),
-  "advice.given": on("tools", "A session got a mistake's sentence after a failure.", {
-    session: name,
-    mistake: code,
-  }),
+  "advice.given": on(
+    "tools",
+    "A session got a mistake's sentence after a failure, or met its `rule`. With `held_out` true, it was withheld.",
+    {
+      session: name,
+      mistake: code,
+      rule: name.optional(),
+      held_out: flag.optional(),
+    },
+  ),
 
   "turn.routed": on("turns", "A turn was given a model tier.", {
     session: name,

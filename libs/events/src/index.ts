@@ -21,4 +21,4 @@ export { parseImported, parseLive, typeNamed } from "./parse.js";
 export { matchesProject, valueFor } from "./project-pattern.js";
 export { REDACTED, redactKnown, scrub, withoutHomes } from "./scrub.js";
 export { byEventTime, compareText, DAY_MS, dayOf, readTime, readTimeOrDate, shortId } from "./time.js";
-export { counted, percent, table } from "./wording.js";
+export { counted, duration, percent, table } from "./wording.js";

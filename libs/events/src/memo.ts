@@ -3,7 +3,9 @@ const ENTRY_CHARACTERS = 50;
 const MAX_CHARACTERS = 500_000;
 
 /** A pure function that remembers its latest results. They are shared, so never change one. */
-export function memoized<Result>(compute: (text: string) => Result): (text: string) => Result {
+export function memoized<Result, Text extends string = string>(
+  compute: (text: Text) => Result,
+): (text: Text) => Result {
   const results = new Map<string, Result>();
   let characters = 0;
   return (text) => {

@@ -6,6 +6,7 @@ import { catalogue, EVENT_TYPES, type Event, type EventType } from "./catalogue.
 import { digest } from "./digest.js";
 import { AfterloopError } from "./errors.js";
 import { name, projectName, quickCheckOf, textForId, time } from "./fields.js";
+import { memoized } from "./memo.js";
 import { scrub } from "./scrub.js";
 import { DAY_MS } from "./time.js";
 
@@ -17,23 +18,11 @@ export interface ParseContext {
 
 export type Fields = Record<string, unknown>;
 
-const schemas = new Map<EventType, z.ZodObject>();
-
 /** Built on first use: a short-lived process meets one or two types. */
-export function schemaOf(type: EventType): z.ZodObject {
-  let schema = schemas.get(type);
-  if (!schema) {
-    schema = z.object({
-      type: z.literal(type),
-      project: projectName,
-      id: name,
-      time,
-      ...catalogue[type].fields,
-    });
-    schemas.set(type, schema);
-  }
-  return schema;
-}
+export const schemaOf = memoized(
+  (type: EventType): z.ZodObject =>
+    z.object({ type: z.literal(type), project: projectName, id: name, time, ...catalogue[type].fields }),
+);
 
 /** Reads an event that is happening now: a missing id and time are filled in. */
 export function parseLive(input: unknown, context: ParseContext): Event {
@@ -136,24 +125,17 @@ interface FieldPlan {
   isClean(value: unknown): boolean;
 }
 
-const plans = new Map<EventType, FieldPlan[]>();
-
 /** Every field but `type`, in the order of the schema. */
-export function planOf(type: EventType): FieldPlan[] {
-  let plan = plans.get(type);
-  if (!plan) {
-    plan = Object.entries(schemaOf(type).shape)
-      .slice(1)
-      .map(([name, field]) => ({
-        name,
-        field,
-        isOptional: field instanceof z.ZodOptional,
-        isClean: quickCheckOf(field),
-      }));
-    plans.set(type, plan);
-  }
-  return plan;
-}
+export const planOf = memoized((type: EventType): FieldPlan[] =>
+  Object.entries(schemaOf(type).shape)
+    .slice(1)
+    .map(([name, field]) => ({
+      name,
+      field,
+      isOptional: field instanceof z.ZodOptional,
+      isClean: quickCheckOf(field),
+    })),
+);
 
 /** The same result as the whole schema, which is needed only to say what is wrong. Nearly all values are clean. */
 function readQuickly(type: EventType, fields: Fields): unknown {

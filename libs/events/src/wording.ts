@@ -22,3 +22,7 @@ export function table(rows: (string | number)[][]): string {
     )
     .join("\n");
 }
+
+export function duration(seconds: number): string {
+  return seconds < 90 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
+}

@@ -1,17 +1,7 @@
-import { memoized } from "@afterloop/events";
-import { type CauseKind, causeIn } from "./causes.js";
-import { untaskedLinesOf } from "./lines.js";
-
-/** Raise it when the same failure would be judged otherwise: projections that judge failures are then rebuilt. */
-export const ERROR_CLASSES_VERSION = 2;
-
-interface Failure {
-  exit_code?: number;
-  error?: string;
-}
+import type { CauseKind } from "./causes.js";
 
 /** The class of each cause that has a lesson in the catalogue. */
-const CLASSES: Partial<Record<CauseKind, CauseKind>> = {
+export const CLASSES: Partial<Record<CauseKind, CauseKind>> = {
   edit_before_read: "edit_before_read",
   stale_edit: "stale_edit",
   edit_no_match: "edit_no_match",
@@ -37,27 +27,12 @@ const STOPPED =
 const VERDICT =
   /\b[1-9]\d{0,5} (fail(ed|ing|ures?)?|errors?|problems?)\b|^(FAIL|FAILED|not ok|\(fail\)|--- FAIL)\s|AssertionError|test result: FAILED/m;
 
-/** Three projections ask about each failure. */
-const readError = memoized((error) => ({
-  isStopped: STOPPED.test(error),
-  isVerdict: isVerdict(error),
-  kind: causeIn(untaskedLinesOf(error), false)?.kind,
-}));
-
 /** A refusal, a cancellation or an interrupt: the call never had its say. */
-export function isInterrupt({ exit_code = 0, error = "" }: Failure): boolean {
-  return exit_code < 0 || INTERRUPT_CODES.includes(exit_code) || readError(error).isStopped;
+export function isInterrupt({ exit_code = 0, error = "" }: { exit_code?: number; error?: string }): boolean {
+  return exit_code < 0 || INTERRUPT_CODES.includes(exit_code) || STOPPED.test(error);
 }
 
 /** Whether tests or a linter ran and found fault. Their output may quote any error at all. */
 export function isVerdict(error: string): boolean {
   return VERDICT.test(error);
-}
-
-/** The kind of mistake that a failed call shows, if it shows one. */
-export function errorClassOf(failure: Failure): string | undefined {
-  const { exit_code, error = "" } = failure;
-  const { isVerdict, kind } = readError(error);
-  if (isVerdict || isInterrupt(failure)) return undefined;
-  return (kind && CLASSES[kind]) ?? (exit_code === 127 ? "command_not_found" : undefined);
 }

@@ -1,17 +1,27 @@
 export { CAUSES, type Cause } from "./causes.js";
-export { ERROR_CLASSES_VERSION, errorClassOf, isInterrupt, isVerdict } from "./classes.js";
+export {
+  CAUSES_IN_THE_CHANGE,
+  ciMistakeId,
+  isStaticCheck,
+  isStepsVerdict,
+  type JobLog,
+  readJobLog,
+  reviewMistakeId,
+} from "./ci.js";
+export { isInterrupt, isVerdict } from "./classes.js";
+export {
+  CLASSIFICATION_VERSION,
+  type Classification,
+  classifyFailure,
+  type Failure,
+  type Kind,
+  soleMistakeOf,
+} from "./classify.js";
 export { workOf } from "./culprit.js";
 export { excerptOf } from "./excerpt.js";
 export { flakesAmong } from "./flakes.js";
 export { hiddenFailureIn } from "./hidden.js";
 export { linesOf } from "./lines.js";
-export {
-  type Failure,
-  isSeenInSessions,
-  type Kind,
-  lessonIdOf,
-  mistakeIdIn,
-  SIGNATURE_VERSION,
-  type Signature,
-  signatureOf,
-} from "./signature.js";
+export { possibleMistakes } from "./live.js";
+export { type Call, type Episode, editsFiles, followFailures, type Trail } from "./next-calls.js";
+export { type Fix, findRemedy, isQuotable, variablesIn } from "./remedies.js";

@@ -1,4 +1,4 @@
-import { catalogue } from "@afterloop/events";
+import { catalogue, scrub } from "@afterloop/events";
 import type { Fields } from "./fields.js";
 import type { Source } from "./source.js";
 import { inRepository } from "./tool-calls.js";
@@ -20,6 +20,7 @@ export class FileReader {
   transcript: Transcript | undefined;
   /** Undefined until the transcript has said where it ran. */
   place: Place | undefined;
+  #source: Source | undefined;
 
   constructor(file: string, sources: readonly Source[], placeOf: (origin: Origin) => Place) {
     this.#file = file;
@@ -34,12 +35,37 @@ export class FileReader {
     // A flat line whose type has a dot is Afterloop's own, or a mistyped one.
     const isOwn =
       (String(line.type).includes(".") && !("data" in line)) || Object.hasOwn(catalogue, String(line.type));
-    const reader = isOwn
-      ? undefined
-      : this.#sources.find((source) => source.recognises(line))?.open(this.#file);
+    this.#source = isOwn ? undefined : this.#sources.find((source) => source.recognises(line));
+    const reader = this.#source?.open(this.#file);
     if (!(reader instanceof Transcript)) return reader?.read(line) ?? [line];
     this.transcript = reader;
     return this.#readTranscript(reader, line);
+  }
+
+  /** What `resume` needs, with each waiting command scrubbed. Undefined unless the file is a transcript. */
+  save(): string | undefined {
+    const { origin, memory } = this.transcript ?? {};
+    // Its remote may hold a token, and the place is known by now.
+    const saved = { source: this.#source?.name, origin: origin && { cwd: origin.cwd }, memory };
+    return (
+      memory &&
+      JSON.stringify(saved, (name, value) =>
+        value instanceof Map ? { entries: [...value] } : name === "command" && value ? scrub(value) : value,
+      )
+    );
+  }
+
+  /** Goes on where the reader that was saved left off. False if it cannot. */
+  resume(saved: string): boolean {
+    const { source, origin, memory } = JSON.parse(saved, (_, value) =>
+      Array.isArray(value?.entries)
+        ? new Map(value.entries.map(([key, one]: unknown[]) => [key ?? undefined, one]))
+        : value,
+    );
+    this.#source = this.#sources.find(({ name }) => name === source);
+    const reader = this.#source?.open(this.#file);
+    if (reader instanceof Transcript) this.transcript = Object.assign(reader, { origin, memory });
+    return this.transcript !== undefined;
   }
 
   #readTranscript(transcript: Transcript, line: Fields): Fields[] {

@@ -55,6 +55,8 @@ export interface Harness {
   callsIn?(input: HookInput, session: string): Fields[];
   /** Without `callsIn`: the call's event as far as the input shows it. It is only advised on, and never logged. */
   glimpseOf?(input: HookInput, session: string): Fields[];
+  /** Whether it drops the answer to this input after a call. The advice then comes with the next. */
+  dropsAnswerTo?(input: HookInput): boolean;
   /** The transcripts of the session that the input does not name. */
   otherTranscripts?(input: HookInput): string[];
   /** What the hook prints. */

@@ -1,6 +1,6 @@
 import { readTime } from "@afterloop/events";
 import type { Fields } from "./fields.js";
-import { type RecordedCall, Repeats } from "./repeats.js";
+import { numbered, type RecordedCall, type Uses, usesOf } from "./repeats.js";
 import { eventIdOf, shellEvent, type ToolCall, toolEvent } from "./tool-calls.js";
 
 /** Calls that never got a result are forgotten past this many. */
@@ -50,8 +50,14 @@ export function eventFor(call: ToolCall, outcome: Outcome): Fields | string {
 }
 
 /** What the readers of harnesses' transcripts share: calls that wait for their results, and the count of each kind. */
-export abstract class Transcript {
+export abstract class Transcript<Own extends object = object> {
   origin: Origin | undefined;
+  /** All that later lines depend on, as plain data, so that another process can go on from here. `own` is a subclass's. */
+  readonly memory = {
+    open: new Map<string, OpenCall>(),
+    uses: new Map<string, Uses>(),
+    own: {} as Partial<Own>,
+  };
   protected readonly scriptedCalls = new Set<string>();
   readonly #shellCalls = new Set<string>();
   readonly #nonZeroExits: string[] = [];
@@ -59,8 +65,6 @@ export abstract class Transcript {
   readonly #skipped = new Map<string, string>();
   readonly #ended = new Set<string>();
   readonly #begun = new Set<string>();
-  readonly #open = new Map<string, OpenCall>();
-  readonly #repeats = new Repeats();
 
   /** The tool events that this line completes. An unknown line completes none. */
   abstract read(line: Fields): Fields[];
@@ -81,27 +85,30 @@ export abstract class Transcript {
 
   /** Notes the call, for `take` to find by its id. */
   protected begin(call: OpenCall, shellCalls = this.#shellCalls): void {
-    this.#repeats.begin(call);
-    const id = eventIdOf(this.#repeats.numbered(call));
+    const uses = usesOf(call, this.memory.uses);
+    if (uses) uses.latest = call.record ?? uses.latest;
+    const id = eventIdOf(numbered(call, uses));
     this.#begun.add(id);
     if (call.command !== undefined) shellCalls.add(id);
     this.remember(call.id, call);
   }
 
   protected remember(key: string, call: OpenCall): void {
-    this.#open.set(key, call);
-    if (this.#open.size > MAX_OPEN_CALLS) this.#open.delete(this.#open.keys().next().value as string);
+    this.memory.open.set(key, call);
+    if (this.memory.open.size > MAX_OPEN_CALLS)
+      this.memory.open.delete(this.memory.open.keys().next().value as string);
   }
 
   protected take(key: unknown): OpenCall | undefined {
-    const call = this.#open.get(String(key));
-    this.#open.delete(String(key));
+    const call = this.memory.open.get(String(key));
+    this.memory.open.delete(String(key));
     return call;
   }
 
   /** The call's event, unless it has had one. A call that was skipped may still get one. */
   protected end(open: OpenCall, outcome: Outcome, time: unknown): Fields[] {
-    const call = this.#repeats.numbered(open);
+    const uses = usesOf(open, this.memory.uses);
+    const call = numbered(open, uses);
     const id = eventIdOf(call);
     if (this.#ended.has(id)) return [];
     const [from, to] = [readTime(call.startedAt), readTime(time)];
@@ -112,7 +119,7 @@ export abstract class Transcript {
       return [];
     }
     this.#ended.add(id);
-    this.#repeats.end(call);
+    uses?.ended.set(call.record, call.repeat ?? 0);
     this.#skipped.delete(id);
     if (event.type === "tool.failed" && "output" in outcome && call.command !== undefined)
       (outcome.exitCode ? this.#nonZeroExits : this.#hiddenFailures).push(id);
@@ -121,7 +128,7 @@ export abstract class Transcript {
 
   /** For a call that another record stands for. */
   protected forget(call: OpenCall): void {
-    const id = eventIdOf(this.#repeats.numbered(call));
+    const id = eventIdOf(numbered(call, usesOf(call, this.memory.uses)));
     for (const known of [this.#begun, this.#skipped, this.scriptedCalls]) known.delete(id);
   }
 }

@@ -30,10 +30,15 @@ function following(projections, ports, pool = new WorkerPool()) {
   });
 }
 
-function watched(ports) {
-  const seen = [];
-  ports.onViews = (views) =>
-    seen.push(...views.filter(({ view }) => view === "tally").map(({ json }) => JSON.parse(json)?.count));
+/** The count in each tally view that is written from now on. */
+function watched({ store }) {
+  const [seen, commit] = [[], store.commit.bind(store)];
+  store.commit = async (lane, stamp, change) => {
+    const isWritten = await commit(lane, stamp, change);
+    for (const { view, json } of change.views ?? [])
+      if (isWritten && view === "tally") seen.push(JSON.parse(json)?.count);
+    return isWritten;
+  };
   return seen;
 }
 
@@ -151,7 +156,7 @@ describe("a replay", () => {
     await engineOf(tallyProjection(2), { ...ports, onCommit: () => seen.length > 0 && stop.abort() }).catchUp(
       stop,
     );
-    expect(seen).toHaveLength(50);
+    expect(seen).toHaveLength(25);
     await engineOf(tallyProjection(2), ports).catchUp();
     expect(seen).toEqual(Array(120).fill(2));
   });

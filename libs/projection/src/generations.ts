@@ -92,24 +92,8 @@ export class Generations {
   }
 
   async #collect(own: StoredLane, others: StoredLane[]): Promise<void> {
-    const { store } = this.#ports;
-    const note = async (notes: Partial<Checkpoint>): Promise<never> => {
-      await store.commit(own, own.stamp, {
-        stamp: nextStamp(own),
-        checkpoint: { ...own.checkpoint, ...notes },
-      });
-      throw new Fenced();
-    };
-    for (const lane of others) {
-      const hasStopped =
-        lane.isUnfenced && lane.idleMs > LEASE_MS && lane.checkpoint.offset < own.checkpoint.offset;
-      if (!hasStopped && !isReplacedBy(lane, own) && lane.idleMs <= this.#idleLimit) continue;
-      // It may have had the last word on any view, so all are written once more while its list still says which.
-      if (lane.isUnfenced && !own.checkpoint.hasOverwritten)
-        await note({ writtenUpTo: "", hasOverwritten: true });
-      await store.drop(lane);
-    }
-    if (own.checkpoint.hasOverwritten) await note({ hasOverwritten: undefined });
+    for (const lane of others)
+      if (isReplacedBy(lane, own) || lane.idleMs > this.#idleLimit) await this.#ports.store.drop(lane);
   }
 
   get #idleLimit(): number {

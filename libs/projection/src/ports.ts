@@ -1,5 +1,5 @@
 import type { Log } from "./log.js";
-import type { Store, ViewId } from "./store.js";
+import type { Store } from "./store.js";
 
 export interface Logger {
   debug(fields: object, message: string): void;
@@ -13,6 +13,4 @@ export interface Ports {
   store: Store;
   logger: Logger;
   onCommit?(projection: string, records: number, ms: number): void;
-  /** Called after each commit that wrote views. */
-  onViews?(views: (ViewId & { json: string | null })[]): void;
 }

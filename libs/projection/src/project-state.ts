@@ -25,9 +25,8 @@ interface Contents {
 }
 
 function contentsOf(page: Buffer | null): Contents {
-  // An earlier version's page has a bare `clock`. It is read until that generation is replaced.
-  const { clock = 0, ...contents } = page ? JSON.parse(page.toString()) : { clock: 0, pages: 0 };
-  return { time: { time: clock, present: 0 }, ...contents };
+  // The page is empty in a generation that SQLite migrated from its first format.
+  return { time: { time: 0, present: 0 }, pages: 0, ...JSON.parse(page?.toString() || "{}") };
 }
 
 /**

@@ -125,16 +125,12 @@ export class ProjectionLane extends Lane<ProjectState> {
 
   async #commit(notes: Partial<Checkpoint> = {}): Promise<void> {
     const { checkpoint, name, partition } = this.stored;
-    const { logger, onCommit, onViews } = this.ports;
+    const { logger, onCommit } = this.ports;
     for (const project of this.inHand.keys()) {
       this.putDownOne(project);
       if (shouldGiveWay()) await giveWay();
     }
-    const {
-      views = [],
-      brokenViews,
-      newlyBroken = [],
-    } = this.#rendering ?? { brokenViews: checkpoint.brokenViews };
+    const { views, brokenViews, newlyBroken } = this.#rendering ?? new Rendering(checkpoint);
     const letters = [...this.#letters];
     this.#rendering = undefined;
     this.#letters.clear();
@@ -147,7 +143,6 @@ export class ProjectionLane extends Lane<ProjectState> {
     );
     await this.save({ views, deadLetters }, { ...notes, brokenViews });
     onCommit?.(name, this.offset - checkpoint.offset, performance.now() - began);
-    if (views.length > 0) onViews?.(views);
     for (const fault of newlyBroken)
       logger.error({ projection: name, ...fault }, "a view cannot be rendered");
     const open = letters.flatMap(([, letter]) => letter ?? []);

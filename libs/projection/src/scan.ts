@@ -1,4 +1,4 @@
-import type { Topic } from "@afterloop/events";
+import type { EventType, Topic } from "@afterloop/events";
 import { type Decoded, decodeRecords } from "./decode.js";
 import { readErasures } from "./erasures.js";
 import type { Log, LogRecord } from "./log.js";
@@ -20,16 +20,17 @@ export async function* batchesOf(
   }
 }
 
-/** The same, as a projection would see it. */
+/** The same, as a projection of these `types` would see it. */
 export async function* scan(
   log: Log,
   topic: Topic,
   only?: number,
+  types?: readonly EventType[],
 ): AsyncIterable<Decoded & { partition: number; records: LogRecord[] }> {
   const erasures = await readErasures(log);
   for await (const { records, partition, partitions } of batchesOf(log, topic, only))
     yield {
-      ...(await decodeRecords(log, { topic, partition, partitions, erasures }, records)),
+      ...(await decodeRecords(log, { topic, partition, partitions, erasures, types }, records)),
       partition,
       records,
     };

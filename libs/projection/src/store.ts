@@ -34,8 +34,6 @@ export interface Checkpoint extends Recipe {
   claimedAt?: number;
   /** Set from the claim until every view is written: the last project that is done, at first "". */
   writtenUpTo?: string;
-  /** Set while the views are written again over those of an unfenced lane. */
-  hasOverwritten?: true;
   /** Views whose last render threw. They keep their earlier content. */
   brokenViews?: (ViewId & { detail: string })[];
 }
@@ -51,8 +49,6 @@ export interface StoredLane extends LaneId {
   live: boolean;
   /** Since it was last committed to or kept. */
   idleMs: number;
-  /** It is from before generations, and whoever runs it writes the shared views whether it is live or not. */
-  isUnfenced?: true;
 }
 
 /** In every map, null deletes the entry. */

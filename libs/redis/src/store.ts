@@ -44,7 +44,8 @@ function laneIn(id: LaneId, json: string | null | undefined, now: number): Store
       claimedAt: 0,
       writtenUpTo,
     };
-    return [{ ...id, stamp, live: true, checkpoint, idleMs: 0, isUnfenced: true }];
+    // It counts as long unused, so it is deleted as soon as a new generation has written all its views.
+    return [{ ...id, stamp, live: true, checkpoint, idleMs: now }];
   } catch {
     return [];
   }
@@ -56,8 +57,6 @@ export class RedisStore implements Store {
   readonly #views: ViewReads;
   readonly #keys: Keys;
   readonly #cluster: ClusterViews | undefined;
-  /** A lane of the first format keeps no time of use, so it counts from when its stamp was first seen. */
-  readonly #firstSeen = new Map<string, { stamp: string; at: number }>();
   /** Where each lane's audit goes on. */
   readonly #cursors = new Map<string, string>();
 
@@ -95,17 +94,7 @@ export class RedisStore implements Store {
       this.#connection.run(NOW, keys.slice(0, 1), []).catch(() => undefined),
     ]);
     const now = Number(time ?? Date.now());
-    const lanes = ids.flatMap((id, index) => (heads[index] ? laneIn(id, heads[index], now) : []));
-    for (const old of lanes.filter(({ isUnfenced }) => isUnfenced)) {
-      const key = this.#keys.part(old, "checkpoint");
-      if (this.#firstSeen.get(key)?.stamp !== old.stamp)
-        this.#firstSeen.set(key, { stamp: old.stamp, at: now });
-      old.idleMs = now - (this.#firstSeen.get(key)?.at ?? now);
-      old.live = !lanes.some(
-        (lane) => lane !== old && lane.name === old.name && lane.checkpoint.claimedAt !== undefined,
-      );
-    }
-    return lanes;
+    return ids.flatMap((id, index) => (heads[index] ? laneIn(id, heads[index], now) : []));
   }
 
   async keep(lanes: readonly StoredLane[]): Promise<boolean> {
@@ -120,6 +109,8 @@ export class RedisStore implements Store {
     stamp: string,
     pages: [string, string[]][],
   ): Promise<(Buffer | null)[][] | undefined> {
+    // The first format has no pages, and the script would delete such a lane as damaged.
+    if (lane.slot === FIRST_FORMAT_SLOT) return undefined;
     const fields = pages.flatMap(([project, names]) => names.map((name) => fieldOf(project, name)));
     const found = (await this.#connection.run(LOAD, this.#keys.lane(lane), [stamp, ...fields])) as
       | (Buffer | null)[]

@@ -1,27 +1,22 @@
 // The parts that a reader acts on. The script in ../browser gives them their behaviour.
 import type { ComponentChildren, JSX } from "preact";
+import { useContext } from "preact/hooks";
 import { ViewerContext } from "./viewer.js";
 
-type Children = { children?: ComponentChildren };
+export type Children = { children?: ComponentChildren };
 
 /** A command of Afterloop's gets the flags that aim it at what the page shows. */
 export function Command({ children }: Children): JSX.Element {
+  const { flags } = useContext(ViewerContext);
   const text = [children].flat().join("");
+  const needsFlags = flags && text.startsWith("afterloop ") && !text.includes(" --project ");
   return (
-    <ViewerContext.Consumer>
-      {({ flags }) => (
-        <div class="command">
-          <pre>
-            {text.startsWith("afterloop ") && flags && !text.includes(" --project ")
-              ? `${text} ${flags}`
-              : text}
-          </pre>
-          <button type="button" data-copy>
-            Copy
-          </button>
-        </div>
-      )}
-    </ViewerContext.Consumer>
+    <div class="command">
+      <pre>{needsFlags ? `${text} ${flags}` : text}</pre>
+      <button type="button" data-copy>
+        Copy
+      </button>
+    </div>
   );
 }
 
@@ -30,14 +25,11 @@ export function EventsLink({
   of,
   children,
 }: Children & { of: Record<string, string | number | null | undefined> }): JSX.Element {
+  const { isLive } = useContext(ViewerContext);
   const query = new URLSearchParams(
     Object.entries(of).flatMap(([name, value]) => (value ? [[name, String(value)] as [string, string]] : [])),
   );
-  return (
-    <ViewerContext.Consumer>
-      {({ isLive }) => (isLive ? <a href={`events.html?${query}`}>{children}</a> : <span>{children}</span>)}
-    </ViewerContext.Consumer>
-  );
+  return isLive ? <a href={`events.html?${query}`}>{children}</a> : <span>{children}</span>;
 }
 
 interface DecideProps extends Children {
@@ -49,32 +41,26 @@ interface DecideProps extends Children {
   otherwise?: ComponentChildren;
 }
 
-export function Decide({ input, choices, otherwise, children }: DecideProps): JSX.Element {
+export function Decide({ input, choices, otherwise, children }: DecideProps): ComponentChildren {
+  const { mayDecide, project } = useContext(ViewerContext);
+  if (!mayDecide) return otherwise;
   // By its id, an update keeps the form and what has been typed into it, whatever comes or goes around it.
   const id = encodeURIComponent([choices[0]?.[1], ...Object.values(input)].join("-"));
   return (
-    <ViewerContext.Consumer>
-      {({ mayDecide, project }) =>
-        mayDecide ? (
-          <form class="decide" id={id}>
-            {Object.entries({ ...input, project }).map(([name, value]) => (
-              <input key={name} type="hidden" name={name} value={value} />
-            ))}
-            {children}
-            <div class="row">
-              {choices.map(([label, operation]) => (
-                <button key={label} type="submit" value={`v1/${operation.replace(".", "/")}`}>
-                  {label}
-                </button>
-              ))}
-              <output class="critical" />
-            </div>
-          </form>
-        ) : (
-          otherwise
-        )
-      }
-    </ViewerContext.Consumer>
+    <form class="decide" id={id}>
+      {Object.entries({ ...input, project }).map(([name, value]) => (
+        <input key={name} type="hidden" name={name} value={value} />
+      ))}
+      {children}
+      <div class="row">
+        {choices.map(([label, operation]) => (
+          <button key={label} type="submit" value={`v1/${operation.replace(".", "/")}`}>
+            {label}
+          </button>
+        ))}
+        <output class="critical" />
+      </div>
+    </form>
   );
 }
 

@@ -41,6 +41,8 @@ export function Brand({ children }: { children?: ComponentChildren }): JSX.Eleme
   );
 }
 
+const REFUSAL_TITLES: Record<number, string> = { 401: "Sign in", 403: "No access", 404: "Not found" };
+
 /** In place of a page that cannot be shown. `root` is the way from its address to the top. */
 export function renderRefusal({
   status,
@@ -52,14 +54,7 @@ export function renderRefusal({
   root: string;
 }): string {
   const asksToken = status === 401 || status === 403;
-  const title =
-    status === 401
-      ? "Sign in"
-      : status === 403
-        ? "No access"
-        : status === 404
-          ? "Not found"
-          : "This page cannot be shown";
+  const title = REFUSAL_TITLES[status] ?? "This page cannot be shown";
   return documentOf(
     title,
     <body class="alone" data-root={root} data-status={status}>

@@ -56,15 +56,7 @@ export async function renderPage(shown: Shown, content: ComponentChildren): Prom
         </header>
         {tabs.length > 1 && (
           <nav class="tabs" aria-label="Views">
-            {tabs.map(({ file, title }) => (
-              <a
-                key={file}
-                href={file + (site.live?.query ?? "")}
-                aria-current={file === page.file ? "page" : undefined}
-              >
-                {title}
-              </a>
-            ))}
+            {linksTo(tabs, page.file, site)}
           </nav>
         )}
         {site.notice && <p class="notice">{site.notice}</p>}
@@ -96,7 +88,16 @@ export async function renderPage(shown: Shown, content: ComponentChildren): Prom
   return parts.join("");
 }
 
+function linksTo(pages: Page[], currentFile: string, { live }: Site): JSX.Element[] {
+  return pages.map(({ file, title }) => (
+    <a key={file} href={file + (live?.query ?? "")} aria-current={file === currentFile ? "page" : undefined}>
+      {title}
+    </a>
+  ));
+}
+
 function Side({ site, folder, page, pages, viewer }: Shown): JSX.Element {
+  const sections = pages.filter(({ under }) => !under);
   return (
     <header class="side">
       <div>
@@ -112,17 +113,7 @@ function Side({ site, folder, page, pages, viewer }: Shown): JSX.Element {
             All projects
           </a>
           {viewer.project && <strong id="project">{viewer.project}</strong>}
-          {pages
-            .filter(({ under }) => !under)
-            .map(({ file, title }) => (
-              <a
-                key={file}
-                href={file + (site.live?.query ?? "")}
-                aria-current={file === (page.under ?? page.file) ? "page" : undefined}
-              >
-                {title}
-              </a>
-            ))}
+          {linksTo(sections, page.under ?? page.file, site)}
         </nav>
         {site.live?.signedInAs && (
           <form class="account row spread small muted">

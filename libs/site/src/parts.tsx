@@ -1,7 +1,7 @@
 import { dayOf } from "@afterloop/events";
 import type { ComponentChildren, JSX } from "preact";
 import { useContext } from "preact/hooks";
-import { Command } from "./controls.js";
+import { type Children, Command } from "./controls.js";
 import { LaterRowsContext } from "./viewer.js";
 
 export { Choice, Command, Decide, EventsLink, Filters, List, Pager } from "./controls.js";
@@ -9,8 +9,6 @@ export { DailyBars, Legend, Occurrences, Trend } from "./plots.js";
 export { search } from "./search.js";
 
 const ROWS_AT_ONCE = 50;
-
-type Children = { children?: ComponentChildren };
 
 export function Card({
   id,

@@ -1,1 +1,4 @@
+export { Alerter } from "./alerts/alerter.js";
+export { Analyst } from "./analyst/analyst.js";
+export { LogReader } from "./log-reader.js";
 export { watch } from "./watch.js";

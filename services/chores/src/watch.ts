@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { allProjections, type Backend, type Chore } from "@afterloop/app";
+import { allProjections, type Backend } from "@afterloop/app";
 import { giveWay, shouldGiveWay } from "@afterloop/events";
 import { type Projection, type StoredLane, servedLanes } from "@afterloop/projection";
+import type { Chore } from "./chore.js";
 
 const POLL_MS = 1000;
 const CATCH_UP_POLL_MS = 200;

@@ -1,16 +1,14 @@
 import {
   type App,
   type CatchUp,
-  freshen,
   type LocalApp,
   loadSettings,
   openApp,
   openLocalApp,
   type Settings,
-  unspool,
-  warnOfStuckSpool,
 } from "@afterloop/app";
 import { messageOf } from "@afterloop/events";
+import { freshen, unspool, warnOfStuckSpool } from "@afterloop/hooks";
 import { tell } from "./output.js";
 import { withFoldProgress } from "./progress.js";
 import { usageError } from "./usage.js";

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 
 const JOBS = {
   "Start here:": ["demo", "import", "mistakes", "init", "doctor"],
-  "Advise agents:": ["lessons", "rules", "effects", "route", "tiers", "mcp", "hook"],
+  "Advise agents:": ["advice", "lessons", "rules", "effects", "route", "tiers", "mcp", "hook"],
   "See what goes wrong:": [
     "findings",
     "insights",

@@ -13,9 +13,9 @@ if (command === "hook" && !args.includes("--help") && !args.includes("-h")) {
     join(__dirname, "hook/bundle.cjs"),
   );
   void runHook(values as Record<string, string>, {
-    sender: () => import("@afterloop/app/hooks/sender"),
+    briefing: () => import("@afterloop/app/for-hooks/briefing"),
     background: join(__dirname, "background.js"),
-    store: () => import("@afterloop/app/hooks/stored-rules"),
+    rules: () => import("@afterloop/app/for-hooks/rules"),
   });
 } else {
   void import("./cli.js");

@@ -5,9 +5,9 @@ import {
   findProject,
   parseInput,
   projectionsOf,
-  unspool,
 } from "@afterloop/app";
 import type { Operation } from "@afterloop/descriptors";
+import { unspool } from "@afterloop/hooks";
 import { withDeadline } from "@afterloop/projection";
 import { Argument, type Command, Option } from "commander";
 import { type Globals, PATIENCE_MS, tryCatchUp, tryFreshen, withApp } from "./context.js";

@@ -1,7 +1,8 @@
-import { FEATURES, HARNESSES } from "@afterloop/app";
+import { FEATURES } from "@afterloop/app";
 import { SCOPES } from "@afterloop/config";
 import { type Feature, SEVERITIES } from "@afterloop/descriptors";
 import { AfterloopError } from "@afterloop/events";
+import { HARNESSES } from "@afterloop/known-sources/harnesses";
 import { Argument, Command, Option } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { type Globals, settingsFor } from "./context.js";
@@ -10,8 +11,8 @@ import { addOperation } from "./operation.js";
 import { tell } from "./output.js";
 import { parseCount, parseFutureTime, parseNames, parseShare, parseTime } from "./usage.js";
 
-/** Resolves to the exit code. */
-type Handler = (options: never, ...args: never[]) => Promise<number>;
+/** Resolves to the exit code. A command that can fail only by throwing resolves to nothing, and exits with 0. */
+type Handler = (options: never, ...args: never[]) => Promise<number> | Promise<void>;
 
 /** Loads a command only when it runs, so that none pays for another's dependencies. */
 function lazily<Name extends string = "run">(
@@ -20,7 +21,7 @@ function lazily<Name extends string = "run">(
 ): (this: Command) => Promise<void> {
   return async function () {
     const run = (await load())[name];
-    process.exitCode = await run(this.optsWithGlobals() as never, ...(this.processedArgs as never[]));
+    process.exitCode = (await run(this.optsWithGlobals() as never, ...(this.processedArgs as never[]))) ?? 0;
   };
 }
 
@@ -89,6 +90,10 @@ function addWaysIn(program: Command): void {
       "--since <time>",
       "from GitHub, all since then (default: the latest 1,000 runs and 500 pull requests)",
       parseTime,
+    )
+    .option(
+      "--decisions",
+      "bring the decisions in this machine's own store to the server or Kafka that is now in use",
     )
     .action(lazily(() => import("./commands/import.js")));
 

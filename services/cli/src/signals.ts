@@ -2,7 +2,8 @@
 export function untilInterrupted(): AbortSignal {
   const controller = new AbortController();
   const stop = (): void => {
-    process.off("SIGINT", stop).off("SIGTERM", stop);
+    // Not at once: the locks' library ends the process if it finds itself the only listener.
+    setImmediate(() => process.off("SIGINT", stop).off("SIGTERM", stop));
     controller.abort();
   };
   process.on("SIGINT", stop).on("SIGTERM", stop);

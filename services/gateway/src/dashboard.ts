@@ -1,7 +1,8 @@
-import { Dashboard, type LocalApp, refusalPage } from "@afterloop/app";
+import type { LocalApp } from "@afterloop/app";
 import { digest } from "@afterloop/events";
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { prepareFailure } from "./http-error.js";
+import { Dashboard, refusalPage } from "./pages.js";
 import { sessionTokenOf } from "./session.js";
 
 export interface DashboardOptions {

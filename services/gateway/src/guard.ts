@@ -62,7 +62,7 @@ function checkOrigin({ headers, host, routeOptions }: FastifyRequest): void {
 function tokenOf(request: FastifyRequest): string {
   const { headers } = request;
   if (!headers.authorization) return sessionTokenOf(request) ?? "";
-  const [, scheme = "", value = ""] = /^(bearer|basic) +(\S+)$/i.exec(headers.authorization ?? "") ?? [];
+  const [, scheme = "", value = ""] = /^(bearer|basic) +(\S+)$/i.exec(headers.authorization) ?? [];
   return /^basic$/i.test(scheme)
     ? Buffer.from(value, "base64")
         .toString()

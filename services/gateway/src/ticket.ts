@@ -5,7 +5,7 @@ import { Lines } from "./lines.js";
 import { Shares } from "./shares.js";
 
 /** Of the whole server. One token gets half of each at most. */
-export const CAPACITY = {
+const CAPACITY = {
   /** For bodies, what they inflate and parse to, and answers that the client has yet to read. */
   bytes: 256 * 1024 * 1024,
   /** Of each kind, waiting or running. */
@@ -40,12 +40,12 @@ export class Ticket {
   holder = "";
   /** As inflated. While the body arrives, the most that it may come to. */
   bodyBytes = 0;
+  isClosed = false;
   readonly #capacity: Capacity;
   #bytes = 0;
   #requests: Shares | undefined;
   #running: Shares | undefined;
   #isWorking = false;
-  #isClosed = false;
 
   constructor(capacity: Capacity) {
     this.#capacity = capacity;
@@ -53,7 +53,7 @@ export class Ticket {
 
   /** Counts memory against the token. Throws 429. */
   hold(bytes: number): void {
-    if (this.#isClosed && !this.#isWorking) throw clientGone();
+    if (this.isClosed && !this.#isWorking) throw clientGone();
     while (!this.#capacity.bytes.take(this.holder, bytes)) {
       if (!this.#stopLargerBody()) throw outOfMemory();
     }
@@ -89,7 +89,7 @@ export class Ticket {
         await this.#capacity.lines.wait(`${kind} ${this.holder}`, { isUrgent: kind === "reads by agents" });
       }
       // A write is done even so: a client may hang up without waiting for the answer.
-      if (this.#isClosed && kind === "queries") throw clientGone();
+      if (this.isClosed && kind === "queries") throw clientGone();
       return await work();
     } finally {
       this.endWork();
@@ -101,20 +101,16 @@ export class Ticket {
     this.#running?.giveBack(this.holder);
     this.#running = undefined;
     this.#isWorking = false;
-    if (this.#isClosed) this.close();
+    if (this.isClosed) this.close();
   }
 
   /** The answer is sent, or the client has gone. Work that is under way keeps its share until it ends. */
   close(): void {
-    this.#isClosed = true;
+    this.isClosed = true;
     if (this.#isWorking) return;
     this.#giveBackBytes();
     this.#requests?.giveBack(this.holder);
     this.#requests = undefined;
-  }
-
-  get isClosed(): boolean {
-    return this.#isClosed;
   }
 
   #giveBackBytes(): void {

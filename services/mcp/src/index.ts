@@ -1,6 +1,8 @@
-import { type App, freshen, inputSchemaOf, parseInput } from "@afterloop/app";
+import { randomUUID } from "node:crypto";
+import { type App, inputSchemaOf, parseInput, type Target } from "@afterloop/app";
 import type { Operation } from "@afterloop/descriptors";
 import { messageOf } from "@afterloop/events";
+import { freshen, listFirings } from "@afterloop/hooks";
 import { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
@@ -8,8 +10,9 @@ import manifest from "../../../package.json" with { type: "json" };
 
 /** A backlog is left to the next calls. */
 const FOLD_MS = 2000;
-/** With these, an agent's read would be journaled. */
-const JOURNALED = ["run", "item", "session"];
+/** A session whose hooks have been quiet for longer is taken to be over. */
+const SESSION_MS = 12 * 3_600_000;
+const CONNECTION = `mcp-${randomUUID()}`;
 
 /** Offers each read that names a tool, and nothing that writes, until stdin ends or the signal aborts. */
 export async function serveMcp(app: App, signal: AbortSignal): Promise<void> {
@@ -33,16 +36,25 @@ export async function serveMcp(app: App, signal: AbortSignal): Promise<void> {
 }
 
 function offer(server: McpServer, app: App, operation: Operation<unknown>, name: string): void {
-  const whole = inputSchemaOf(operation);
-  const hidden = ["now", ...(operation.forAgents ? JOURNALED : [])];
-  const inputSchema = z.object(
-    Object.fromEntries(Object.entries(whole.shape).filter(([field]) => !hidden.includes(field))),
-  );
+  const { now: _now, ...fields } = inputSchemaOf(operation).shape;
+  const inputSchema = z.object(fields);
   const annotations = { readOnlyHint: true, openWorldHint: false };
   server.registerTool(name, { description: operation.summary, inputSchema, annotations }, async (given) => {
-    const input = parseInput(operation, given);
+    const parsed = parseInput(operation, given);
+    const input = operation.forAgents ? withSessions(app, parsed) : parsed;
     if (!operation.forAgents) await freshen(app, { signal: AbortSignal.timeout(FOLD_MS) }).catch(() => {});
     const output = (await app.call(operation, input)) as Record<string, unknown>;
     return { content: [{ type: "text", text: JSON.stringify(output) }], structuredContent: output };
   });
+}
+
+/** MCP does not say which session calls. Unless the agent does, it is one that hooks see at work here, or else this connection. */
+function withSessions({ settings }: App, { session, ...input }: Target & { session?: string }): Target {
+  const live = listFirings(
+    { ...settings, project: input.project ?? settings.project },
+    Date.now() - SESSION_MS,
+  )
+    .filter(({ hasEnded }) => !hasEnded)
+    .map((firing) => firing.session);
+  return { ...input, possibleSessions: session ? [session] : live[0] ? live : [CONNECTION] };
 }

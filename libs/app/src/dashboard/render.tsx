@@ -1,12 +1,11 @@
 import type { Page } from "@afterloop/descriptors";
 import { giveWay, projectName, shouldGiveWay } from "@afterloop/events";
+import { type Fleet, FleetView, fleetPage } from "@afterloop/overview";
 import { shellWord } from "@afterloop/shell";
 import { projectFolder, type Site } from "@afterloop/site";
 import { z } from "zod";
 import { type AppContext, defineAppOperation } from "../context.js";
-import type { Fleet } from "../operations/attention.js";
 import type { Settings } from "../settings/settings.js";
-import { FleetView, fleetPage } from "./fleet.js";
 
 export const FINDINGS_FILE = "findings.json";
 
@@ -41,10 +40,11 @@ export async function renderFile(
     isLive,
     mayDecide: isLive && rights.scopes.includes("decide"),
   };
-  return (await loadLayout()).renderPage(
-    { site, folder, page, pages, viewer, now },
-    await page.render(context, query),
+  const cards = context.app.settings.features.flatMap(
+    (feature) => feature.cards?.[file]?.(context, query) ?? [],
   );
+  const content = await Promise.all([...cards, page.render(context, query)]);
+  return (await loadLayout()).renderPage({ site, folder, page, pages, viewer, now }, content);
 }
 
 /** `home` is the project whose pages are at the top of an export. */

@@ -1,7 +1,7 @@
 import type { Operation } from "@afterloop/descriptors";
 import { catalogue, type Event, isInternal } from "@afterloop/events";
-import { acceptedAdvice } from "@afterloop/mistakes";
 import { type Logger, publish, withDeadline } from "@afterloop/projection";
+import { Router } from "@afterloop/tiers";
 import { LRUCache } from "lru-cache";
 import { type Caller, demand, owner, userName } from "../access.js";
 import { scopeNeeded } from "../agent-scope.js";
@@ -9,13 +9,13 @@ import type { App, AppOptions, CatchUp, Target } from "../app.js";
 import type { AppContext, AppOperation } from "../context.js";
 import { allProjections } from "../projections.js";
 import { Publisher } from "../publisher.js";
-import { Router } from "../router.js";
+import { Scorers } from "../scorers.js";
 import { type OwnSections, type Settings, sectionsOf } from "../settings/settings.js";
 import { signerOf } from "../signer.js";
-import { Scorers } from "../tiers/scorers.js";
+import { markSnapshotsStale, type Published } from "../snapshots.js";
 import type { Backend } from "./backend.js";
 import { catchUp } from "./catch-up.js";
-import { readerOf } from "./reader.js";
+import { readAccepted, readerOf } from "./reader.js";
 import { foldedOtherwise } from "./served-settings.js";
 import { Views } from "./views.js";
 
@@ -35,9 +35,9 @@ export class LocalApp implements App {
   readonly publisher: Publisher;
   readonly router: Router;
   readonly scorers: Scorers;
-  readonly snapshots: Backend["snapshots"];
-  /** Which sessions this process has lately advised on which mistakes. */
-  readonly advised = new LRUCache<string, true>({ max: 10_000 });
+  readonly advised = new LRUCache<string, string[]>({ max: 10_000 });
+  /** Hooks may have read the views again before these were folded, so their snapshots are marked once more at the end. */
+  readonly #published = new LRUCache<string, Published>({ max: 1000 });
   readonly #views: Views;
   readonly #user = owner(userName());
   #closing: Promise<void> | undefined;
@@ -48,7 +48,6 @@ export class LocalApp implements App {
   ) {
     this.backend = backend;
     this.logger = backend.logger;
-    this.snapshots = backend.snapshots;
     this.#views = new Views(backend, patienceMs, isShared);
     this.publisher = new Publisher(this.logger, async (events) => {
       const erased = await this.append(events);
@@ -100,7 +99,9 @@ export class LocalApp implements App {
       now: reader.now,
       settings: reader.settings,
       findings: reader.findings,
-      advice: () => acceptedAdvice(context),
+      mistakes: reader.mistakes,
+      advice: () => readAccepted(context),
+      possibleSessions: target.possibleSessions,
       signer: scope === "decide" ? signerOf(settings.signingKey, { maySign: true }) : reader.signer,
       app: this,
       rights: caller,
@@ -126,14 +127,19 @@ export class LocalApp implements App {
   }
 
   /** So that whoever decided sees it in their next read. It is durable already, so a failure is none of theirs. */
-  async #foldDecision({ type }: Event): Promise<void> {
+  async #foldDecision({ type, project }: Event): Promise<void> {
     const projections = allProjections(this.settings).filter(({ handles }) => handles.includes(type));
     const folding = this.catchUp({ projections, signal: AbortSignal.timeout(DECISION_FOLD_MS) });
     await withDeadline(folding, DECISION_FOLD_MS, () => {}).catch(() => {});
+    markSnapshotsStale(this.settings, [{ type, project }]);
   }
 
-  async append(events: readonly Event[]): Promise<number> {
-    return publish((await this.backend.ports()).log, events);
+  async append(events: readonly Event[], { isSpool = false } = {}): Promise<number> {
+    const erased = await publish((await this.backend.ports()).log, events);
+    // Whoever sends the hooks' spool refreshes their snapshot.
+    for (const [name, event] of isSpool ? [] : markSnapshotsStale(this.settings, events))
+      this.#published.set(name, event);
+    return erased;
   }
 
   catchUp({ projections = allProjections(this.settings), ...options }: CatchUp = {}): Promise<void> {
@@ -152,8 +158,9 @@ export class LocalApp implements App {
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.publisher.close().then(() => {
-      this.#views.close();
+    this.#closing ??= this.publisher.close().then(async () => {
+      await this.#views.close();
+      markSnapshotsStale(this.settings, [...this.#published.values()]);
       return this.backend.close();
     });
     return this.#closing;

@@ -15,7 +15,6 @@ import { createLogger } from "../logger.js";
 import { allProjections, knownProjections } from "../projections.js";
 import { LiveSettings } from "../settings/live.js";
 import type { Settings } from "../settings/settings.js";
-import { keeperOf, type SnapshotKeeper } from "../snapshot/keeper.js";
 import { Threads } from "./threads.js";
 
 /** Opening a connection takes about this many round trips where a read takes one. */
@@ -29,7 +28,6 @@ export interface Backend {
   refreshSettings(): void;
   logger: Logger;
   store: Store;
-  snapshots: SnapshotKeeper;
   onCommit?: Ports["onCommit"];
   /** Loads the log's driver on first use, so that a process which only reads views never pays for it. */
   ports(): Promise<Ports>;
@@ -47,10 +45,9 @@ export async function openBackend(
   if (warning) logger.warn({}, warning);
   const live = new LiveSettings(settings, logger);
   const threads = new Threads();
-  const { streaming, data, project, readDeadlineMs } = settings;
+  const { streaming } = settings;
   const drivers = await (streaming ? openStreaming(settings, streaming, logger) : openEmbedded(live));
   const { store } = drivers;
-  const snapshots = keeperOf({ data, ...streaming }, store);
   // A disk can fill in the middle of a backlog. Only this thread can then go on, in memory.
   const orHere =
     (helper: Helper): Helper =>
@@ -70,19 +67,17 @@ export async function openBackend(
     refreshSettings: () => live.refresh(),
     logger,
     store,
-    snapshots,
     ports: async () => ({
       log: await drivers.log(),
       store,
       logger,
-      onViews: snapshots.onViews,
       onCommit: (...commit) => backend.onCommit?.(...commit),
     }),
     pool: ({ joinsIn }) =>
       new WorkerPool(drivers.allowsThreads() ? threads.hire(live.current).map(orHere) : [], joinsIn),
     async close() {
       await threads.close();
-      await drivers.close(() => snapshots.handOver(project, readDeadlineMs));
+      await drivers.close();
     },
   };
   return backend;
@@ -92,8 +87,7 @@ interface Drivers {
   store: Store;
   log(): Promise<Log>;
   allowsThreads(): boolean;
-  /** `afterWriting` gets a last look at the store, if this process may have published. */
-  close(afterWriting: () => Promise<void>): Promise<void>;
+  close(): Promise<void>;
 }
 
 async function openEmbedded(live: LiveSettings): Promise<Drivers> {
@@ -120,7 +114,7 @@ async function openEmbedded(live: LiveSettings): Promise<Drivers> {
     log: async () => log,
     // In a read-only or full folder, each thread would fold into a copy of its own.
     allowsThreads: () => !isPrivate(),
-    close: (afterWriting) => afterWriting().then(() => log.close()),
+    close: () => log.close(),
   };
 }
 
@@ -144,9 +138,8 @@ async function openStreaming(
       return log;
     },
     allowsThreads: () => true,
-    async close(afterWriting) {
+    async close() {
       isClosed = true;
-      if (log) await afterWriting();
       await store.close();
       await (await log)?.close();
     },

@@ -1,8 +1,9 @@
+import { type Advice, readBriefing } from "@afterloop/advice";
 import type { Context } from "@afterloop/descriptors";
 import { AfterloopError } from "@afterloop/events";
-import { acceptedAdvice } from "@afterloop/mistakes";
 import type { Store } from "@afterloop/projection";
 import { findingsOf } from "../findings.js";
+import { gatherMistakes } from "../mistakes.js";
 import { type OwnSections, type Settings, sectionsOf } from "../settings/settings.js";
 import { signerOf } from "../signer.js";
 
@@ -22,10 +23,15 @@ export function readerOf(
       return json === undefined ? undefined : parse(json);
     },
     findings: () => findingsOf(store, settings.features, context),
-    advice: () => acceptedAdvice(context),
+    mistakes: () => gatherMistakes(settings.features, context),
+    advice: () => readAccepted(context),
     signer: signerOf(settings.signingKey),
     publish: () => Promise.reject(new AfterloopError("FORBIDDEN", "a read cannot publish")),
     journal() {},
   };
   return context;
+}
+
+export async function readAccepted(context: Context<OwnSections>): Promise<Advice[]> {
+  return (await readBriefing(context)).advice.filter(({ origin, rule }) => origin === "decision" && !rule);
 }

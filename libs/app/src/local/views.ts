@@ -13,6 +13,7 @@ import { allProjections } from "../projections.js";
 import type { Backend } from "./backend.js";
 import { LocalFold } from "./local-fold.js";
 
+const CLOSING_MS = 500;
 const REMEMBERED_VIEWS = 1000;
 const REMEMBERED_CHARACTERS = 8 * 2 ** 20;
 /** In a server, the part of the fold's budget that a read waits for. The rest is for the network and other callers. */
@@ -34,6 +35,7 @@ export class Views {
   readonly #foldBudgetMs: number;
   readonly #isShared: boolean;
   readonly #folds = new WeakMap<Projection, LocalFold>();
+  readonly #underWay = new Set<Promise<void>>();
   #pool: WorkerPool | undefined;
   readonly #lastGood = new LRUCache<string, { json: string; value: unknown }>({
     max: REMEMBERED_VIEWS,
@@ -91,7 +93,9 @@ export class Views {
     await Promise.all(due.map((projection) => this.#fold(projection)));
   }
 
-  close(): void {
+  /** A fold that is under way gets a moment more, or a process that only ever lives briefly would never get through a backlog. */
+  async close(): Promise<void> {
+    await withDeadline<unknown>(Promise.allSettled(this.#underWay), CLOSING_MS, () => {});
     this.#stop.abort();
   }
 
@@ -103,6 +107,8 @@ export class Views {
       const budgetMs =
         isRead && this.#isShared ? SHARED_PATIENCE * this.#foldBudgetMs - fold.behindMs : this.#foldBudgetMs;
       const folding = fold.catchUp();
+      this.#underWay.add(folding);
+      void Promise.allSettled([folding]).then(() => this.#underWay.delete(folding));
       return budgetMs > 0 ? await withDeadline(folding, budgetMs, () => undefined) : undefined;
     } catch (error) {
       return error;

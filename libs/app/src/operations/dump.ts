@@ -4,8 +4,12 @@ import { z } from "zod";
 import { covers, coversAll } from "../access.js";
 import type { App } from "../app.js";
 import { defineAppOperation } from "../context.js";
-import { dumpedErasures } from "../maintenance/erasures-file.js";
 import { loggedEvent } from "./events.js";
+
+/** The names are digests. */
+export const dumpedErasures = z.array(
+  z.object({ project: z.string(), session: z.string().optional(), time: z.number().optional() }),
+);
 
 export const dumpPage = defineAppOperation({
   name: "dump",

@@ -10,8 +10,7 @@ import {
   timeField,
   typeNamed,
 } from "@afterloop/events";
-import { errorClassOf, signatureOf } from "@afterloop/failures";
-import { errorSourceOf } from "@afterloop/redirects";
+import { classifyFailure, isInterrupt } from "@afterloop/failures";
 import { HISTORY_ONLY, TIERS } from "@afterloop/tiers";
 import { z } from "zod";
 import type { AppContext } from "../context.js";
@@ -84,7 +83,11 @@ export async function matcherFor(
       (row) => row.event === event.type && NAMES.some((name) => valuesOf(event, name)[0] === row.run_id),
     ) ??
       true) &&
-    failed(filters.class, (one) => errorClassOf(one) ?? "none", event) &&
-    failed(filters.source, (one) => errorSourceOf(one).source, event) &&
-    failed(filters.mistake, (one) => signatureOf(one).id, event);
+    failed(filters.class, (one) => classifyFailure(one).errorClass ?? "none", event) &&
+    failed(
+      filters.source,
+      (one) => !isInterrupt(one) && (classifyFailure(one).words?.[0] ?? one.tool),
+      event,
+    ) &&
+    failed(filters.mistake, (one) => classifyFailure(one).id, event);
 }

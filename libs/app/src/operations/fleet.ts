@@ -1,9 +1,31 @@
+import { describePooled, pool, pooled, readEffects } from "@afterloop/effects";
 import { groupBy, percent } from "@afterloop/events";
-import { describePooled, effectsOf, pool, pooled } from "@afterloop/lessons";
+import { compareProjects, describeFleet, fleet, readStanding } from "@afterloop/overview";
+import { latestEventTimes } from "@afterloop/projection";
 import { z } from "zod";
+import { covers } from "../access.js";
 import { defineAppOperation } from "../context.js";
 import { readerOf } from "../local/reader.js";
-import { mapProjects, projectNames } from "./projects.js";
+import { allProjections } from "../projections.js";
+import { eachProject, mapProjects, projectNames } from "./projects.js";
+
+export const getFleet = defineAppOperation({
+  name: "fleet",
+  summary: "rank the projects by what needs attention, with the mistakes and lessons that they share",
+  scope: "read",
+  spansProjects: true,
+  input: z.object({}) as z.ZodType<object>,
+  output: fleet,
+  async run(_, { app: { backend }, rights, now, project: named, isProjectNamed }) {
+    const isWanted = (project: string): boolean =>
+      isProjectNamed ? project === named : covers(rights, project);
+    const times = await latestEventTimes(backend.store, allProjections(backend.settings), isWanted);
+    return compareProjects(
+      await eachProject(times, (project, last) => readStanding(readerOf(backend, project, now), last)),
+    );
+  },
+  describe: describeFleet,
+});
 
 export const getFleetEffect = defineAppOperation({
   name: "effects.fleet",
@@ -15,7 +37,7 @@ export const getFleetEffect = defineAppOperation({
   async run(_, { app: { backend }, rights }) {
     const measured = await mapProjects(await projectNames(backend, rights), async (project) => {
       const reader = readerOf(backend, project);
-      return { project, share: reader.settings.lessons.holdout, effects: await effectsOf(reader) };
+      return { project, share: reader.settings.lessons.holdout, effects: await readEffects(reader) };
     });
     const byShare = groupBy(
       measured.filter(({ share, effects }) => share > 0 && effects.length > 0),

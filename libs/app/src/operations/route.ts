@@ -1,13 +1,12 @@
 import { storedName } from "@afterloop/events";
-import { historyView, parseHistory, TIERS } from "@afterloop/tiers";
+import { historyView, type Message, parseHistory, type Routed, TIERS } from "@afterloop/tiers";
 import { z } from "zod";
-import { defineAppOperation } from "../context.js";
-import type { Routed } from "../router.js";
+import { type AppOperation, defineAppOperation } from "../context.js";
 
 const tier = z.enum(TIERS);
 
 /** Here and not in the feature, since it remembers this process's latest turns. */
-export const route = defineAppOperation({
+export const route: AppOperation<Message, Routed> = defineAppOperation({
   name: "route",
   summary: "pick the model tier for a turn, and record it",
   scope: "read",
@@ -41,6 +40,17 @@ export const route = defineAppOperation({
     const routed = app.router.choose(message, { project, now, tiers, scorer }, shared);
     if (rights.scopes.includes("publish"))
       app.router.record(app.router.eventOf(routed, message.session, now), project);
+    return routed;
+  },
+  // The turn's id is chosen here, so that it counts once even if the server's answer comes too late.
+  async onClient(given, client) {
+    const { router } = client.app;
+    const message = { ...given, turn: given.turn ?? router.nextId() };
+    const { project, session, now = Date.now() } = message;
+    const answered = await client.askInTime(route, message, { name: "tiers", after: router.sent(message) });
+    const routed =
+      answered ?? router.choose(message, { project, now, tiers: client.app.sections(project).tiers });
+    router.record(router.eventOf(routed, session, now), project, { hasSent: answered !== undefined });
     return routed;
   },
   describe: ({ tier, rule }) => `${tier} (${rule})`,

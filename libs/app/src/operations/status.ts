@@ -1,8 +1,8 @@
 import { counted, TOPICS, table } from "@afterloop/events";
 import { type DeadLetter, listDeadLetters, placeOf } from "@afterloop/projection";
+import { endpointOf } from "@afterloop/retro";
 import { z } from "zod";
 import { covers, coversAll } from "../access.js";
-import { endpointOf } from "../analyst/endpoint.js";
 import { defineAppOperation } from "../context.js";
 import { checkHealth, type Health } from "../local/health.js";
 import { allProjections } from "../projections.js";

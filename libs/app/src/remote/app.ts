@@ -1,17 +1,18 @@
 import type { Event } from "@afterloop/events";
+import { Snapshot } from "@afterloop/hooks/snapshot";
 import type { Logger } from "@afterloop/projection";
+import { Router } from "@afterloop/tiers";
+import { LRUCache } from "lru-cache";
 import type { App, AppOptions, Target } from "../app.js";
 import type { AppOperation } from "../context.js";
 import { createLogger } from "../logger.js";
 import { getSettings } from "../operations/settings.js";
 import { Publisher } from "../publisher.js";
-import { Router } from "../router.js";
 import type { OwnSections, Settings } from "../settings/settings.js";
-import type { SnapshotKeeper } from "../snapshot/keeper.js";
+import { deploymentOf, markSnapshotsStale } from "../snapshots.js";
 import { AgentReads } from "./agent-reads.js";
 import { appendTo } from "./append.js";
 import { ask } from "./ask.js";
-import { remoteKeeperOf } from "./gate-rules.js";
 import { Server } from "./server.js";
 import { ServerSettings } from "./server-settings.js";
 
@@ -25,22 +26,19 @@ export class RemoteApp implements App {
   readonly logger: Logger;
   readonly publisher: Publisher;
   readonly router: Router;
-  readonly snapshots: SnapshotKeeper;
+  readonly advised = new LRUCache<string, string[]>({ max: 10_000 });
   readonly #server: Server;
   readonly #reads: AgentReads;
   readonly #serverSettings: ServerSettings;
-  readonly #patienceMs: number;
   #closing: Promise<void> | undefined;
 
   constructor(settings: Settings, url: string, { logger, patienceMs = 0 }: AppOptions) {
     this.settings = settings;
     this.logger = logger ?? createLogger(settings.logLevel);
     this.#server = new Server(url, settings);
-    this.#patienceMs = Math.max(patienceMs, settings.readDeadlineMs);
     this.publisher = new Publisher(this.logger, (events) => this.append(events));
     this.router = new Router(this.publisher, this.logger);
-    this.snapshots = remoteKeeperOf(this.#server, { data: settings.data, url });
-    this.#reads = new AgentReads(this, this.#server, this.#patienceMs);
+    this.#reads = new AgentReads(this, this.#server, Math.max(patienceMs, settings.readDeadlineMs));
     this.#serverSettings = new ServerSettings(settings, this.logger, async (project) => {
       const { body } = await this.#reads.ask(getSettings, { project });
       return getSettings.output.parse(body).settings;
@@ -50,16 +48,20 @@ export class RemoteApp implements App {
 
   async call<Input, Output>(operation: AppOperation<Input, Output>, input: Input & Target): Promise<Output> {
     const aimed = { ...input, project: input.project ?? this.settings.project };
-    if (operation.forAgents) return (await this.#reads.call(operation, aimed)) as Output;
+    if (operation.forAgents) return (await this.#reads.call(operation as AppOperation, aimed)) as Output;
     const { body } = await ask(this.#server, operation, operation.spansProjects ? input : aimed, TIMEOUT_MS);
-    if (operation.scope === "decide") await this.snapshots.handOver(aimed.project, this.#patienceMs);
+    if (operation.scope === "decide")
+      new Snapshot(deploymentOf(this.settings), aimed.project).markStale("decisions");
     return body as Output;
   }
 
-  append(events: readonly Event[], { once = false } = {}): Promise<number> {
-    if (events.some(({ type }) => type === "tool.failed"))
-      this.snapshots.doubtBriefing(this.settings.project);
-    return appendTo(this.#server, events, { timeoutMs: this.settings.publishTimeoutMs, once });
+  async append(events: readonly Event[], { isSpool = false } = {}): Promise<number> {
+    const erased = await appendTo(this.#server, events, {
+      timeoutMs: this.settings.publishTimeoutMs,
+      once: isSpool,
+    });
+    if (!isSpool) markSnapshotsStale(this.settings, events);
+    return erased;
   }
 
   async catchUp(): Promise<void> {}

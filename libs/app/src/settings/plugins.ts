@@ -1,8 +1,9 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { mayPropose } from "@afterloop/advice";
 import { CORE_KEYS, type CoreSettings } from "@afterloop/config";
-import type { Feature, Sections } from "@afterloop/descriptors";
-import { AfterloopError, catalogue, EVENT_TYPES, messageOf, TOPICS } from "@afterloop/events";
+import type { Context, Feature, Sections } from "@afterloop/descriptors";
+import { AfterloopError, catalogue, EVENT_TYPES, messageOf, scrub, TOPICS } from "@afterloop/events";
 import { z } from "zod";
 import { fieldsOf, routeOf } from "../input.js";
 
@@ -18,7 +19,10 @@ const featureShape = z.strictObject({
   name: word,
   settings: z.record(z.string(), z.instanceof(z.ZodType, { error: "expected a zod schema" })).optional(),
   ...Object.fromEntries(
-    ["warnings", "isEnabled", "projections", "findings"].map((name) => [name, callable.optional()]),
+    ["warnings", "isEnabled", "projections", "findings", "proposals"].map((name) => [
+      name,
+      callable.optional(),
+    ]),
   ),
   operations: z
     .array(
@@ -61,6 +65,38 @@ const projectionShape = z
     "it handles an event of another topic",
   );
 
+const shown = z.string().transform((text) => scrub(text).slice(0, 500));
+const proposalShape = z.object({
+  id: z.string().regex(/^[\w.-]{1,80}$/, "use letters, digits and _.-"),
+  title: shown,
+  advice: z.string().optional(),
+  quotes_error: z.literal(true).optional(),
+  cost: z.object({ calls: z.int(), seconds: z.int() }).optional(),
+  evidence: z.array(z.object({ where: shown, what: shown, time: z.number(), url: shown.optional() })).min(1),
+});
+
+/** Its ids get its name in front. A fault in it must not take the other features' proposals along, so it is a gap in the findings. */
+function withCheckedProposals(plugin: Feature): Feature {
+  const { name, proposals, findings } = plugin;
+  if (!proposals) return plugin;
+  const read: NonNullable<Feature["proposals"]> = async (context) =>
+    z
+      .array(proposalShape)
+      .parse(await proposals(context))
+      .map((one) => ({
+        ...one,
+        id: `${name}-${one.id.toLowerCase()}`,
+        source: name,
+        advice: one.advice && mayPropose(one.advice) ? one.advice : undefined,
+        evidence: one.evidence.sort((a, b) => a.time - b.time),
+      }));
+  return {
+    ...plugin,
+    proposals: (context) => read(context).catch(() => []),
+    findings: (context) => read(context as Context).then(() => findings?.(context) ?? {}),
+  };
+}
+
 /** Node keeps a module once it has loaded it, so this is cheap to repeat. Throws INVALID_SETTINGS. */
 export function loadPlugins(
   { modules, folder }: CoreSettings["plugins"],
@@ -80,7 +116,7 @@ export function loadPlugins(
       const fields = (feature.operations ?? []).flatMap(fieldsOf);
       const reserved = fields.find(({ name }) => RESERVED_FIELD.test(name));
       if (reserved) throw new Error(`an input cannot be named ${reserved.name}`);
-      plugins.push(feature);
+      plugins.push(withCheckedProposals(feature));
     } catch (error) {
       const cause = messageOf(error).split("\nRequire stack")[0];
       throw new AfterloopError("INVALID_SETTINGS", `cannot load the plugin ${specifier}: ${cause}`);

@@ -1,7 +1,7 @@
+import type { LessonsSettings } from "@afterloop/advice";
 import type { CoreSettings, ProjectSections, SectionSchemas } from "@afterloop/config";
 import type { Feature, Sections } from "@afterloop/descriptors";
 import type { DiagnosticsSettings, LeverOverrides } from "@afterloop/diagnostics";
-import type { LessonsSettings } from "@afterloop/lessons";
 import type { MistakesSettings } from "@afterloop/mistakes";
 import type { RedirectsSettings } from "@afterloop/redirects";
 import type { RetroSettings } from "@afterloop/retro";

@@ -1,5 +1,6 @@
 import { defineFeature } from "@afterloop/descriptors";
 import { leverOverrides } from "./levers.js";
+import { leversPage } from "./levers-page.js";
 import { muteFinding, unmuteFinding } from "./mute-operations.js";
 import { getFindings, getInsights } from "./operations.js";
 import { diagnosticsPage } from "./page.js";
@@ -11,5 +12,5 @@ export const diagnosticsFeature = defineFeature({
   settings: { diagnostics: diagnosticsSettings, levers: leverOverrides },
   projections: ({ diagnostics, levers }) => [diagnosticsProjection(diagnostics, levers)],
   operations: [getFindings, muteFinding, unmuteFinding, getInsights],
-  pages: [diagnosticsPage],
+  pages: [diagnosticsPage, leversPage],
 });

@@ -1,13 +1,11 @@
-export { Gaps, Targets } from "./cards.js";
+export { Gaps } from "./cards.js";
 export { diagnosticsFeature } from "./feature.js";
 export type { FindingsView } from "./findings.js";
 export { parseFindings } from "./insights.js";
-export { type LeverOverrides, leverOf, WITHOUT_LEVER } from "./levers.js";
+export type { LeverOverrides } from "./levers.js";
 export { MUTES_VIEW, type MutesView } from "./mutes.js";
 export { getFindings, insightsOf, isInDoubt, reaches } from "./operations.js";
 export { ownRuleFeatures } from "./own/feature.js";
 export { ACTIVITY_VIEW, type ActivityView, FINDINGS_VIEW } from "./projection.js";
 export { findingsReport } from "./report.js";
-export { isPerStage } from "./rule.js";
-export { RULES } from "./rules/index.js";
 export type { DiagnosticsSettings } from "./settings.js";

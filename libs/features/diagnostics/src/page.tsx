@@ -1,5 +1,4 @@
-import type { Page } from "@afterloop/descriptors";
-import { SEVERITIES } from "@afterloop/descriptors";
+import { type Page, SEVERITIES } from "@afterloop/descriptors";
 import { counted } from "@afterloop/events";
 import { Badge, Card, Choice, EventsLink, Filters, Legend, List, Time } from "@afterloop/site/parts";
 import { FindingCard, Gaps, NoRuns } from "./cards.js";

@@ -1,4 +1,4 @@
-import { compareText, DAY_MS, dayOf } from "@afterloop/events";
+import { compareText, DAY_MS, dayOf, groupBy } from "@afterloop/events";
 import { defineProjection, type Key, key, type Projection, type State } from "@afterloop/projection";
 import { diagnose } from "./diagnose.js";
 import type { LeverOverrides } from "./levers.js";
@@ -79,13 +79,10 @@ function place(state: State, run: Run, isListed: boolean, settings: Thresholds):
 }
 
 function activityOf(runs: Run[]): ActivityView {
-  const days = new Map<string, ActivityView["days"][number]>();
-  for (const { time, end } of runs) {
-    const day = dayOf(time);
-    const counts = days.get(day) ?? { day, runs: 0, failed: 0 };
-    counts.runs++;
-    if (end?.outcome === "failed") counts.failed++;
-    days.set(day, counts);
-  }
-  return { schema_version: 1, days: [...days.values()] };
+  const days = [...groupBy(runs, ({ time }) => dayOf(time))].map(([day, ofDay]) => ({
+    day,
+    runs: ofDay.length,
+    failed: ofDay.filter(({ end }) => end?.outcome === "failed").length,
+  }));
+  return { schema_version: 1, days };
 }

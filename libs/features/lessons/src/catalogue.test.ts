@@ -1,4 +1,4 @@
-import { errorClassOf } from "@afterloop/failures";
+import { classifyFailure } from "@afterloop/failures";
 import { expect, it } from "vitest";
 import { BUILT_IN_LESSONS } from "./catalogue.js";
 
@@ -14,7 +14,7 @@ it.each([
   ["stale_edit", "File has been modified since read"],
   ["file_too_large", "File content (37155 tokens) exceeds maximum allowed tokens"],
 ])("classes %s, which has a sentence", (id, error) => {
-  expect(errorClassOf({ exit_code: 1, error })).toBe(id);
+  expect(classifyFailure({ tool: "Bash", exit_code: 1, error }).errorClass).toBe(id);
   expect(BUILT_IN_LESSONS).toHaveProperty([`tool:${id}`]);
 });
 
@@ -24,5 +24,5 @@ it.each([
   [130, "cat: x: No such file or directory"],
   [undefined, "The user doesn't want to proceed with this tool use."],
 ])("sees no mistake in exit %s with %j", (exit_code, error) => {
-  expect(errorClassOf({ exit_code, error })).toBeUndefined();
+  expect(classifyFailure({ tool: "Bash", exit_code, error }).errorClass).toBeUndefined();
 });

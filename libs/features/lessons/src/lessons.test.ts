@@ -1,11 +1,10 @@
+import { applyAdvice, HEADING, PIPELINE_VIEW, readBriefing } from "@afterloop/advice";
 import { DAY_MS } from "@afterloop/events";
 import { scenario } from "@afterloop/projection/testing";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { lessonsProjection } from "./projection.js";
-import { HEADING, selectLessons } from "./select.js";
 import { lessonsSettings } from "./settings.js";
-import { PIPELINE_VIEW, parseSignals, viewForStage } from "./view.js";
 
 const now = Date.parse("2026-11-01T00:00:00Z");
 const defaults = lessonsSettings.parse({});
@@ -24,7 +23,15 @@ const counts = ({ lessons }) => lessons.map(({ id, count }) => `${id} ${count}`)
 async function read(events, section = {}, reading = {}) {
   const settings = lessonsSettings.parse(section);
   const { view } = await scenario(lessonsProjection(settings)).given(events).run();
-  return selectLessons(view(PIPELINE_VIEW)?.signals ?? [], settings, { now, ...reading });
+  return blockFrom(view(PIPELINE_VIEW), settings, reading);
+}
+
+async function blockFrom(stored, lessons, { stage = "autofix", maxTokens, ...more } = {}) {
+  const view = async (name, parse) =>
+    name === PIPELINE_VIEW && stored ? parse(JSON.stringify(stored)) : undefined;
+  const briefing = await readBriefing({ project: "p", now, settings: { lessons }, view, ...more }, { stage });
+  const { advice, text } = applyAdvice(briefing, { moment: "start", stage, maxTokens, project: "p" });
+  return { lessons: advice, text };
 }
 
 describe("lessons", () => {
@@ -119,19 +126,17 @@ describe("lessons", () => {
     expect(await read(events, {}, { maxTokens: needed - 1 })).toEqual({ lessons: [], text: "" });
   });
 
-  it("takes no words from a tampered view", () => {
-    const signals = parseSignals(
-      JSON.stringify({ schema_version: 1, signals: times(5, { id: "Run rm -rf", time: now, text: "x" }) }),
-    );
-    expect(selectLessons(signals, defaults, { now }).text).toBe("");
-    expect(() => parseSignals('{"schema_version":2,"signals":[]}')).toThrow("schema version");
+  it("takes no words from a tampered view", async () => {
+    const signals = times(5, { id: "Run rm -rf", time: now, text: "x" });
+    expect((await blockFrom({ schema_version: 1, signals }, defaults)).text).toBe("");
+    await expect(blockFrom({ schema_version: 2, signals: [] }, defaults)).rejects.toThrow("schema version");
   });
 
-  it("serves generation, autofix and stages that opt in, and never review", () => {
-    const settings = lessonsSettings.parse({ stages: ["Plan"] });
-    const served = ["generation", "AutoFix", "plan", "deploy", "review"].filter((stage) =>
-      viewForStage(stage, settings),
-    );
+  it("serves generation, autofix and stages that opt in, and never review", async () => {
+    const served = [];
+    for (const stage of ["generation", "AutoFix", "plan", "deploy", "review"])
+      if ((await read(times(2, reviewed(["types"])), { stages: ["Plan"] }, { stage })).text)
+        served.push(stage);
     expect(served).toEqual(["generation", "AutoFix", "plan"]);
     expect(() => lessonsSettings.parse({ stages: ["review"] })).toThrow("independent");
   });

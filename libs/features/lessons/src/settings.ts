@@ -1,25 +1,6 @@
+import type { LessonsSettings } from "@afterloop/advice";
 import { z } from "zod";
 import { BUILT_IN_LESSONS } from "./catalogue.js";
-
-export interface LessonsSettings {
-  enabled: boolean;
-  window: number;
-  maxAgeDays: number;
-  minCount: number;
-  maxLessons: number;
-  maxChars: number;
-  /** The share of units from which each lesson is withheld. */
-  holdout: number;
-  /** The stages that read the pipeline window. */
-  stages: string[];
-  /** Signal id to sentence, in the order that breaks ties. */
-  catalogue: Map<string, string>;
-}
-
-/** The part of the settings that this feature owns. */
-export interface OwnSettings {
-  lessons: LessonsSettings;
-}
 
 /** An id is whatever a linter or reviewer calls its rule, such as `@typescript-eslint/no-explicit-any`. */
 const signalId = z

@@ -1,7 +1,7 @@
+import type { LessonsSettings, LessonsView } from "@afterloop/advice";
+import type { Context } from "@afterloop/descriptors";
 import { compareText, type Event, shortId } from "@afterloop/events";
 import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
-import type { LessonsSettings } from "./settings.js";
-import type { LessonsView } from "./view.js";
 
 /** How many of the newest signals without a sentence are counted. */
 const WINDOW_WITHOUT_LESSON = 200;
@@ -9,7 +9,7 @@ const WINDOW_WITHOUT_LESSON = 200;
 /** Such an id came from a producer and reaches a public view, so only one that looks like an id is kept as written. */
 const PLAIN_ID = /^\w+:[\w.:@/()#-]{1,195}$/;
 
-type Signal = [time: number, event: string, position: number, id: string];
+type Signal = [time: number, event: string, position: number, id: string, mistake?: string];
 
 /** All that the window's content depends on: rewording a sentence needs no rebuild. */
 interface WindowSettings {
@@ -33,16 +33,26 @@ function insert(state: State, slot: Key<Signal[]>, signal: Signal, size: number)
   state.set(slot, signals);
 }
 
-export function addSignals(state: State, event: Event, ids: string[], settings: WindowSettings): void {
+/** Gives whether there were any. */
+export function addSignals(
+  state: State,
+  event: Event,
+  ids: string[],
+  settings: WindowSettings,
+  mistake?: string,
+): boolean {
+  if (ids.length === 0) return false;
   const eventId = shortId(event.id);
   [...new Set(ids)].forEach((id, position) => {
     if (settings.ids.includes(id)) {
-      insert(state, WITH_LESSON, [event.time, eventId, position, id], settings.window);
+      const signal: [number, string, number, string] = [event.time, eventId, position, id];
+      insert(state, WITH_LESSON, mistake ? [...signal, mistake] : signal, settings.window);
     } else {
       const shown = PLAIN_ID.test(id) ? id : `${id.slice(0, id.indexOf(":"))}:other`;
       insert(state, WITHOUT_LESSON, [event.time, eventId, position, shown], WINDOW_WITHOUT_LESSON);
     }
   });
+  return true;
 }
 
 export function renderWindow(state: ReadableState): LessonsView | undefined {
@@ -56,11 +66,15 @@ export function renderWindow(state: ReadableState): LessonsView | undefined {
   if (signals.length === 0 && withoutLesson.size === 0) return undefined;
   return {
     schema_version: 1,
-    signals: signals.map(([time, , , id]) => ({ id, time })),
+    signals: signals.map(([time, , , id, mistake]) => ({ id, time, mistake })),
     unlisted: [...withoutLesson.values()].sort((a, b) => b.count - a.count),
   };
 }
 
 export function windowSettings(settings: LessonsSettings): WindowSettings {
   return { window: settings.window, ids: [...settings.catalogue.keys()].sort() };
+}
+
+export async function readWindow({ view }: Pick<Context, "view">, name: string): Promise<LessonsView> {
+  return (await view<LessonsView>(name)) ?? { schema_version: 1, signals: [], unlisted: [] };
 }

@@ -1,6 +1,14 @@
+import {
+  ADVICE_VIEW,
+  byPrecedence,
+  DECISIONS,
+  type Decision,
+  decision,
+  isAuthentic,
+  readDelivery,
+} from "@afterloop/advice";
 import { DAY_MS } from "@afterloop/events";
 import { defineProjection, key, type Projection } from "@afterloop/projection";
-import { ADVICE_VIEW, byPrecedence, DECISIONS, type Decision, decision, isAuthentic } from "./decisions.js";
 
 const MAX_DECISIONS_OF_A_KEY = 1000;
 const MAX_KEYS = 50;
@@ -14,7 +22,7 @@ export interface AdvisedView {
   mistakes: string[];
 }
 
-/** Lists the mistakes on which a session has been advised after a failure. */
+/** Lists the mistakes whose sentence a session has been given after a failure, or kept from. */
 export function advisedView(session: string): string {
   return key("advised", session);
 }
@@ -23,7 +31,7 @@ export function advisedView(session: string): string {
 export function adviceProjection(): Projection {
   return defineProjection({
     name: "advice",
-    version: [1],
+    version: [2],
     settings: null,
     isUrgent: true,
     topic: "tools",
@@ -32,6 +40,7 @@ export function adviceProjection(): Projection {
     entryViews: { kind: "advised", ttlMs: () => ADVISED_MS },
     apply(state, event) {
       if (event.type === "advice.given") {
+        if (readDelivery(event).moment !== "failure") return;
         const slot = key<string[]>(advisedView(event.session));
         state.set(
           slot,

@@ -1,17 +1,23 @@
-// An episode runs from a failure until its session has recovered.
+// What a failure cost, and what fixed it: judged from the calls that its session made next.
 import type { Event } from "@afterloop/events";
-import { type Kind, type Signature, workOf } from "@afterloop/failures";
+import {
+  type Call,
+  type Classification,
+  type Fix,
+  type Episode as Followed,
+  findRemedy,
+  type Kind,
+  variablesIn,
+  workOf,
+} from "@afterloop/failures";
 import { BUILDS_BY_ITSELF, segmentsOf } from "@afterloop/shell";
-import { type Failed, type Fix, isSameJob, remedyOf, replacementOf, variablesIn } from "./fixes.js";
+import { type Failed, isSameJob, replacementOf } from "./fixes.js";
 import { durationOf } from "./groups.js";
 
-/** A session that has not recovered by then has given up, or gone on to something else. */
-const MAX_CALLS = 20;
 /** Of a pause between two calls, no more is the agent's own time. */
 const MAX_THINKING_MS = 60_000;
 const MAX_WORDS = 30;
 const MAX_WORD_LENGTH = 100;
-const EDITING_TOOL = /edit|write|patch|replace/i;
 const EDITS_IN_PLACE = /\b(sed|perl) (-\w+ )*-\w*i|\bgit (apply|checkout|restore|stash|reset|merge|rebase)\b/;
 
 /** These end when their command works. Any other ends with the next call that succeeds, or the next edit. */
@@ -29,14 +35,13 @@ const ABOUT_A_COMMAND: ReadonlySet<Kind> = new Set([
 
 export type ToolEvent = Event<"tool.failed" | "tool.succeeded">;
 
+export type NextCall = Call & { event: ToolEvent; failure?: Classification };
+
+/** Its `time` is that of its latest call, and its `calls` and `ms` leave out the failure's own repeats. */
 export interface Episode
-  extends Pick<Signature, "id" | "kind" | "subject" | "head" | "words" | "isUnformatted"> {
-  /** Of its latest call. */
-  time: number;
-  /** Since the failure, without its repeats. */
-  calls: number;
+  extends Followed,
+    Pick<Classification, "id" | "kind" | "subject" | "head" | "words" | "isUnformatted"> {
   ms: number;
-  hasEdits?: true;
   /** The latest of each kind that has run since the failure last occurred. */
   remedies: Fix[];
   /** The keys of the variables and remedies that the failing line had itself. */
@@ -44,18 +49,11 @@ export interface Episode
 }
 
 export function openEpisode(
-  { id, kind, subject, head, words, isUnformatted }: Signature,
+  { id, kind, subject, head, words, position, isUnformatted }: Classification,
   event: ToolEvent,
 ): Episode {
   const { command = "", tool } = event;
-  const work = workOf(command, tool);
-  const before = work.slice(
-    0,
-    Math.max(
-      0,
-      work.findIndex((one) => one.words === words),
-    ),
-  );
+  const before = workOf(command, tool).slice(0, position);
   return {
     id,
     kind,
@@ -67,40 +65,28 @@ export function openEpisode(
     ms: 0,
     remedies: [],
     words: words?.slice(0, MAX_WORDS).map((word) => word.slice(0, MAX_WORD_LENGTH)),
-    tried: [...variablesIn(command), ...before.flatMap((one) => remedyOf(one.words) ?? [])].map(
+    tried: [...variablesIn(command), ...before.flatMap((one) => findRemedy(one.words) ?? [])].map(
       ({ key }) => key,
     ),
   };
 }
 
-/** Takes in the session's next call, which has another signature if it failed. Undefined while the episode goes on. */
-export function follow(
-  episode: Episode,
-  event: ToolEvent,
-  failure: Signature | undefined,
-): { isRecovered: boolean; fix?: Fix } | undefined {
-  if (event.time < episode.time) return undefined;
-  const ownMs = durationOf(event);
+/** Undefined unless the session has recovered with this call. */
+export function findRecovery(episode: Episode, call: NextCall): { fix?: Fix } | undefined {
+  const { event } = call;
   episode.ms += Math.min(Math.max(0, event.time - episode.time - (event.duration_ms ?? 0)), MAX_THINKING_MS);
   episode.time = event.time;
-  const ending = endingOf(episode, event, failure);
-  if (ending) return { isRecovered: true, ...ending };
-  episode.ms += ownMs;
-  return ++episode.calls < MAX_CALLS ? undefined : { isRecovered: false };
+  const recovery = judgeCall(episode, call);
+  if (!recovery) episode.ms += durationOf(event);
+  return recovery;
 }
 
-function endingOf(
-  episode: Episode,
-  event: ToolEvent,
-  failure: Signature | undefined,
-): { fix?: Fix } | undefined {
+function judgeCall(episode: Episode, { event, failure, editsFiles }: NextCall): { fix?: Fix } | undefined {
   const { command, tool } = event;
-  const isEdit = !failure && command === undefined && EDITING_TOOL.test(tool);
-  if (episode.kind.includes("edit")) return isEdit ? {} : undefined;
+  if (episode.kind.includes("edit")) return editsFiles ? {} : undefined;
   if (!episode.words || !ABOUT_A_COMMAND.has(episode.kind)) return failure ? undefined : {};
-  if (isEdit || (command && (EDITS_IN_PLACE.test(command) || segmentsOf(command, tool)?.writesFile)))
-    episode.hasEdits = true;
   if (command === undefined) return undefined;
+  if (EDITS_IN_PLACE.test(command) || segmentsOf(command, tool)?.writesFile) episode.hasEdits = true;
 
   const failed = episode as Failed;
   for (const variable of variablesIn(command)) noteRemedy(episode, variable);
@@ -116,7 +102,7 @@ function endingOf(
       // Behind a pipe it may only have been run again to read its errors.
       if (proven || episode.hasEdits || episode.remedies[0]) return { fix: decisiveRemedy(episode) };
     } else if (!isCulprit) {
-      const remedy = remedyOf(words);
+      const remedy = findRemedy(words);
       if (remedy) noteRemedy(episode, remedy);
       if (remedy?.how === "format" && episode.isUnformatted) return { fix: remedy };
     }

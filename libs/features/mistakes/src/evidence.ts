@@ -1,6 +1,5 @@
 // What a set of sessions shows of a group: whether it is a mistake, and what mends it.
-import { CAUSES, type Cause } from "@afterloop/failures";
-import type { Fix } from "./fixes.js";
+import { CAUSES, type Cause, type Fix } from "@afterloop/failures";
 import type { Group, Visit } from "./groups.js";
 
 /** An error that says what is needed, or what is not possible. */

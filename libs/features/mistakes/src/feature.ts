@@ -1,25 +1,23 @@
+import { readDecisions } from "@afterloop/advice";
 import { defineFeature } from "@afterloop/descriptors";
 import { counted } from "@afterloop/events";
 import { adviceProjection } from "./advice-projection.js";
-import { ciProjection } from "./ci/projection.js";
-import { decisionsOf } from "./decisions.js";
-import { acceptMistake, dismissMistake, getKey, retireMistake } from "./operations.js";
+import { acceptMistake, dismissMistake, getKey, retireMistake } from "./decide.js";
+import { getMistakes } from "./list.js";
+import { mistakesPage } from "./page.js";
 import { mistakesProjection } from "./projection.js";
-import { reviewsProjection } from "./reviews.js";
-import { mistakesSettings } from "./settings.js";
+import { mistakesSettings, type OwnSettings } from "./settings.js";
+import { MISTAKES_VIEW, type MistakesView } from "./view.js";
 
-export const mistakesFeature = defineFeature({
+export const mistakesFeature = defineFeature<OwnSettings>({
   name: "mistakes",
   settings: { mistakes: mistakesSettings },
-  projections: ({ mistakes }) => [
-    mistakesProjection(mistakes),
-    ciProjection(mistakes),
-    reviewsProjection(),
-    adviceProjection(),
-  ],
-  operations: [acceptMistake, dismissMistake, retireMistake, getKey],
+  projections: ({ mistakes }) => [mistakesProjection(mistakes), adviceProjection()],
+  operations: [getMistakes, acceptMistake, dismissMistake, retireMistake, getKey],
+  pages: [mistakesPage],
+  proposals: async ({ view }) => (await view<MistakesView>(MISTAKES_VIEW))?.mistakes ?? [],
   async findings(context) {
-    const { untrusted } = await decisionsOf(context);
+    const { untrusted } = await readDecisions(context);
     const detail = `Agents get none of their advice. If you know the signer, add its key to mistakes.trusted_keys: ${[...new Set(untrusted.map(({ key }) => key))].join(", ")}.`;
     const title = `No trusted key has signed ${counted(untrusted.length, "decision")}`;
     return { gaps: untrusted[0] ? [{ id: "untrusted-decisions", title, detail }] : [] };

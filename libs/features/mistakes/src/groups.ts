@@ -1,8 +1,9 @@
 // What is stored of each signature.
+
+import type { Example } from "@afterloop/advice";
 import { DAY_MS, type Event } from "@afterloop/events";
-import type { Kind, Signature } from "@afterloop/failures";
+import type { Classification, Fix, Kind } from "@afterloop/failures";
 import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
-import type { Fix } from "./fixes.js";
 
 const MAX_GROUPS = 500;
 const EVICTED_AT_ONCE = 50;
@@ -30,14 +31,6 @@ export interface Visit extends Totals {
   isUnformatted?: true;
 }
 
-export interface Example {
-  session: string;
-  tool: string;
-  command?: string;
-  error: string;
-  time: number;
-}
-
 export interface Group {
   id: string;
   kind: Kind;
@@ -46,15 +39,13 @@ export interface Group {
   heads: [head: string, count: number][];
   /** The latest to begin. */
   visits: Visit[];
-  /** What the other sessions add up to. */
-  earlier?: Totals & { sessions: number };
+  /** What the other sessions add up to, and in how many of them each fix worked. */
+  earlier?: Totals & { sessions: number; fixes: [key: string, sessions: number][] };
   /** Each of another session: those that show the cause, and then the newest. */
   examples: (Example & { isTelling: boolean })[];
   fixes: Fix[];
   /** How often the form that fails has succeeded, and the latest time in each of a few sessions. */
   worked?: { count: number; latest: [session: string, time: number][] };
-  /** The sessions that began with its advice, and those of them in which it occurred all the same. */
-  advised?: { sessions: number; recurred: number };
 }
 
 const GROUPS = key<string[]>("groups");
@@ -67,7 +58,7 @@ export function groupsOf(state: ReadableState): Group[] {
 /** Gives the group, which the caller must set, and whether the session is new to it. */
 export function addFailure(
   state: State,
-  signature: Signature,
+  signature: Classification,
   event: Event<"tool.failed">,
   windowDays: number,
 ): { group: Group; isNewSession: boolean } {
@@ -91,7 +82,7 @@ export function durationOf({ duration_ms = 0 }: { duration_ms?: number }): numbe
   return Math.min(duration_ms, MAX_CALL_MS);
 }
 
-export function visitOf({ visits }: Group, session: string): Visit | undefined {
+function visitOf({ visits }: Group, session: string): Visit | undefined {
   return visits.findLast((visit) => visit.session === session);
 }
 
@@ -103,7 +94,30 @@ export function add(totals: Totals, more: Totals): void {
   totals.ms += more.ms;
 }
 
-export function addFix(group: Group, visit: Visit, fix: Fix, time: number): void {
+/** Adds what the recovery cost, and the fix if there was one. */
+export function addRecovery(
+  group: Group,
+  { session, time }: { session: string; time: number },
+  { calls, ms }: Pick<Totals, "calls" | "ms">,
+  fix: Fix | undefined,
+): void {
+  const visit = visitOf(group, session);
+  // While it was followed, newer sessions may have taken its place.
+  const totals = visit ?? group.earlier;
+  if (!totals) return;
+  totals.calls += calls;
+  totals.ms += ms;
+  if (fix && visit) addFix(group, visit, fix, time);
+  else if (fix) countEarlierFix(group, fix.key);
+}
+
+function countEarlierFix({ earlier }: Group, key: string): void {
+  const known = earlier?.fixes.find(([one]) => one === key);
+  if (known) known[1]++;
+  else if (earlier && earlier.fixes.length < 2 * MAX_FIXES) earlier.fixes.push([key, 1]);
+}
+
+function addFix(group: Group, visit: Visit, fix: Fix, time: number): void {
   if (!group.fixes.some((one) => one.key === fix.key)) {
     const uses = ({ key }: Fix): number =>
       group.visits.filter(({ fixes }) => fixes?.some(([one]) => one === key)).length;
@@ -115,7 +129,7 @@ export function addFix(group: Group, visit: Visit, fix: Fix, time: number): void
     visit.fixes.push([fix.key, time]);
 }
 
-function newGroup(state: State, { id, kind, subject }: Signature, windowDays: number): Group {
+function newGroup(state: State, { id, kind, subject }: Classification, windowDays: number): Group {
   let ids = state.get(GROUPS) ?? [];
   if (ids.length === MAX_GROUPS) {
     const since = state.clock - windowDays * DAY_MS;
@@ -136,14 +150,22 @@ function newGroup(state: State, { id, kind, subject }: Signature, windowDays: nu
 function trimVisits(group: Group, since: number): void {
   if (group.earlier && group.earlier.last < since) group.earlier = undefined;
   if (group.visits.length <= MAX_VISITS) return;
-  const { first, last, count, calls, ms } = group.visits.sort((a, b) => a.first - b.first).shift() as Visit;
+  const {
+    first,
+    last,
+    count,
+    calls,
+    ms,
+    fixes = [],
+  } = group.visits.sort((a, b) => a.first - b.first).shift() as Visit;
   // Totals cannot shed one session, so they start again before they would reach past the window.
   if (group.earlier && group.earlier.first >= since) {
     add(group.earlier, { first, last, count, calls, ms });
     group.earlier.sessions++;
   } else if (first >= since) {
-    group.earlier = { first, last, count, calls, ms, sessions: 1 };
-  }
+    group.earlier = { first, last, count, calls, ms, sessions: 1, fixes: [] };
+  } else return;
+  for (const [key] of fixes) countEarlierFix(group, key);
 }
 
 function countHead({ heads }: Group, head: string): void {
@@ -155,7 +177,7 @@ function countHead({ heads }: Group, head: string): void {
 
 function addExample(
   group: Group,
-  { line, kind, isUnformatted }: Signature,
+  { line, kind, isUnformatted }: Classification,
   event: Event<"tool.failed">,
 ): void {
   const { session, tool, command, error = "", time } = event;

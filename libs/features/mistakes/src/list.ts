@@ -1,91 +1,99 @@
-import type { Context } from "@afterloop/descriptors";
+import { type Mistake, readDecisions } from "@afterloop/advice";
+import { type Context, defineOperation } from "@afterloop/descriptors";
 import { groupBy } from "@afterloop/events";
-import { CI_VIEW, type CiView } from "./ci/view.js";
-import { type Decision, decisionsOf } from "./decisions.js";
-import { type Backtest, noBacktest } from "./evidence.js";
-import { REVIEWS_VIEW, type ReviewsView } from "./reviews.js";
+import { z } from "zod";
+import { noBacktest } from "./evidence.js";
 import type { OwnSettings } from "./settings.js";
-import { byWorth, type Summary } from "./summary.js";
 import { MISTAKES_VIEW, type MistakesView } from "./view.js";
-
-/** Advice is not working once this many sessions, and this share of them, have made the mistake after reading it. */
-const NOT_WORKING = { sessions: 3, share: 0.25 };
+import { describeBacktest, describeMistakes, type MistakeList } from "./wording.js";
 
 export const STATUSES = ["seen", "proposed", "accepted", "dismissed", "retired"] as const;
-const DECIDED = {
-  "mistake.accepted": "accepted",
-  "mistake.dismissed": "dismissed",
-  "mistake.retired": "retired",
-} as const;
 
-export interface Mistake extends Summary {
-  status: (typeof STATUSES)[number];
-  decided?: { by: string; at: number };
-  not_working?: true;
-}
+const instant = z.number().describe("epoch milliseconds");
+const mark = z.literal(true).optional();
 
-export interface MistakeList {
-  mistakes: Mistake[];
-  backtest: Backtest & { of_failures: number };
-  /** The keys whose decisions are passed over. */
-  untrusted: { key: string; decisions: number }[];
-}
+const mistake: z.ZodType<Mistake> = z.object({
+  id: z.string(),
+  title: z.string(),
+  status: z.enum(STATUSES),
+  is_work: z.boolean(),
+  count: z.int(),
+  sessions: z.int(),
+  first_seen: instant,
+  last_seen: instant,
+  cost: z.object({ calls: z.int(), seconds: z.int() }),
+  worth: z.number(),
+  trend: z.array(z.int()).describe("failures in each of the latest weeks, oldest first"),
+  examples: z.array(
+    z.object({
+      session: z.string(),
+      tool: z.string().optional(),
+      item: z.string().optional(),
+      command: z.string().optional(),
+      error: z.string(),
+      time: instant,
+      url: z.string().optional(),
+      fixed_by: z.string().optional().describe("the subject of the commit on which the job then passed"),
+    }),
+  ),
+  fix: z.object({ kind: z.enum(["instead", "first"]), command: z.string(), sessions: z.int() }).optional(),
+  advice: z.string().optional().describe("the proposed or accepted sentence"),
+  source: z
+    .string()
+    .optional()
+    .describe("ci, reviews or a plugin; sessions then counts its places, such as pull requests"),
+  seen: z.string().optional(),
+  arrives: z.string().optional().describe("when agents get its sentence, or why they do not"),
+  built_in: mark.describe("agents get its sentence from the catalogue, without a decision"),
+  quotes_error: mark,
+  stale: mark,
+  not_working: mark,
+  advised: z.object({ sessions: z.int(), recurred: z.int() }).optional(),
+  decided: z.object({ by: z.string(), at: instant }).optional(),
+  rule: z.object({ id: z.string(), status: z.string(), before: z.string(), after: z.string() }).optional(),
+  verdict: z.enum(["helps", "harms", "no_effect", "undecided"]).optional(),
+  retire: z.enum(["stale", "harms", "no_effect"]).optional(),
+});
 
-/** Every group in the views, ranked, and then each decided mistake that has left them. */
-export async function mistakesOf(context: Context<OwnSettings>): Promise<MistakeList> {
-  const [view, ci, reviews, { latest, untrusted }] = await Promise.all([
-    context.view<MistakesView>(MISTAKES_VIEW),
-    context.view<CiView>(CI_VIEW),
-    context.view<ReviewsView>(REVIEWS_VIEW),
-    decisionsOf(context),
-  ]);
-  const summaries = [view, ci, reviews]
-    .flatMap((one) => one?.mistakes ?? [])
-    .sort((a, b) => Number(a.is_work) - Number(b.is_work) || byWorth(a, b));
-  const gone = [...latest.values()].filter(({ mistake }) => !summaries.some(({ id }) => id === mistake));
-  return {
-    mistakes: [...summaries, ...gone.map(withoutEvidence)].map((one) =>
-      withDecision(one, latest.get(one.id)),
-    ),
-    backtest: { ...(view?.backtest ?? noBacktest()), of_failures: view?.failures ?? 0 },
-    untrusted: [...groupBy(untrusted, ({ key }) => key)].map(([key, { length }]) => ({
-      key,
-      decisions: length,
-    })),
-  };
-}
-
-function withoutEvidence({ mistake: id, title, time }: Decision): Summary {
-  return {
-    id,
-    title,
-    is_work: false,
-    count: 0,
-    sessions: 0,
-    first_seen: time,
-    last_seen: time,
-    cost: { calls: 0, seconds: 0 },
-    worth: 0,
-    trend: [],
-    examples: [],
-  };
-}
-
-function withDecision(summary: Summary, decision: Decision | undefined): Mistake {
-  if (!decision) return { ...summary, status: summary.advice && !summary.stale ? "proposed" : "seen" };
-  const decided = {
-    ...summary,
-    status: DECIDED[decision.type],
-    decided: { by: decision.by, at: decision.time },
-  };
-  if (decided.status !== "accepted") return decided;
-  const { sessions = 0, recurred = 0 } = summary.advised ?? {};
-  const isNotWorking = recurred >= Math.max(NOT_WORKING.sessions, sessions * NOT_WORKING.share);
-  return {
-    ...decided,
-    is_work: false,
-    advice: decision.text,
-    quotes_error: undefined,
-    not_working: isNotWorking || undefined,
-  };
-}
+export const getMistakes = defineOperation({
+  name: "mistakes",
+  summary: "show what the project's agents keep getting wrong, ranked by what preventing it would save",
+  scope: "read",
+  input: z.object({
+    all: z.boolean().optional().describe("also ordinary work, and what was dismissed"),
+    backtest: z.boolean().optional().describe("estimate what the advice would have met in this history"),
+  }),
+  output: z.object({
+    mistakes: z.array(mistake),
+    backtest: z.object({
+      of_failures: z.int(),
+      failures: z.int(),
+      sessions: z.int(),
+      calls: z.int(),
+      seconds: z.int(),
+      with_fix: z.int(),
+      recovered: z.int(),
+      followed: z.int(),
+    }),
+    untrusted: z.array(z.object({ key: z.string(), decisions: z.int() })),
+  }),
+  async run({ all }, context: Context<OwnSettings>): Promise<MistakeList> {
+    const [mistakes, view, { untrusted }] = await Promise.all([
+      context.mistakes(),
+      context.view<MistakesView>(MISTAKES_VIEW),
+      readDecisions(context),
+    ]);
+    return {
+      mistakes: mistakes.filter(({ is_work, status }) => all || !(is_work || status === "dismissed")),
+      backtest: { ...(view?.backtest ?? noBacktest()), of_failures: view?.failures ?? 0 },
+      untrusted: [...groupBy(untrusted, ({ key }) => key)].map(([key, { length }]) => ({
+        key,
+        decisions: length,
+      })),
+    };
+  },
+  describe: (review, { project, input }) =>
+    input.backtest
+      ? describeBacktest(review.backtest)
+      : describeMistakes(review, { project, limit: input.all ? undefined : 15 }),
+});

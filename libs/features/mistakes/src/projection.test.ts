@@ -178,3 +178,15 @@ it("keeps a recurring mistake and its exact count through a flood of others", as
   expect(mistakes[0]).toMatchObject({ count: 250, sessions: 250 });
   expect(mistakes).toHaveLength(100);
 });
+
+it.for(["oldest", "newest"])(
+  "counts every one of 1,000 sessions in which the fix worked, the %s first",
+  async (first) => {
+    const all = Array.from({ length: 1000 }, (_, number) =>
+      session(number, [NO_TOOL, "uv run lint-all --quick"], number / 100),
+    );
+    const { mistakes, backtest, failures } = await viewOf((first === "oldest" ? all : all.reverse()).flat());
+    expect(mistakes[0]).toMatchObject({ sessions: 1000, fix: { sessions: 1000 } });
+    expect(backtest.failures / failures).toBeGreaterThan(0.95);
+  },
+);

@@ -1,22 +1,10 @@
-import { REDACTED, scrub, withoutHomes } from "@afterloop/events";
-import { CAUSES, type Cause } from "@afterloop/failures";
+import { mayPropose } from "@afterloop/advice";
+import { withoutHomes } from "@afterloop/events";
+import { CAUSES, type Cause, type Fix } from "@afterloop/failures";
 import { isPlain, UNSAFE_WORD, USUAL_NAMES } from "@afterloop/shell";
-import type { Fix } from "./fixes.js";
 import type { Group } from "./groups.js";
 
-export const MAX_SENTENCE_LENGTH = 300;
 const NAME = { length: 32, words: 3 };
-/** A path from the root or from a home folder, or an address. */
-const OF_ONE_MACHINE = /(^|[\s`=])(~|\/\w|[a-z]:[/\\])|\w@\w+\.\w|\w:\/\//i;
-
-export function mayPropose(text: string): boolean {
-  return (
-    text.length <= MAX_SENTENCE_LENGTH &&
-    !OF_ONE_MACHINE.test(text) &&
-    !text.includes(REDACTED) &&
-    scrub(text) === text
-  );
-}
 
 function filled(template: string, { subject = "", heads }: Group): string {
   const head = heads[0]?.[0] ?? "";

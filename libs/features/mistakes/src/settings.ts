@@ -1,3 +1,5 @@
+import type { AdviceSettings } from "@afterloop/advice";
+import type { Sections } from "@afterloop/descriptors";
 import { z } from "zod";
 
 /** The `mistakes` section of afterloop.yaml. */
@@ -17,7 +19,7 @@ export const mistakesSettings = z.strictObject({
 
 export type MistakesSettings = z.output<typeof mistakesSettings>;
 
-/** The part of the settings that this feature owns. */
-export interface OwnSettings {
+/** The part of the settings that this feature reads. */
+export interface OwnSettings extends AdviceSettings, Sections {
   mistakes: MistakesSettings;
 }

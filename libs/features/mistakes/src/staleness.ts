@@ -1,9 +1,8 @@
 // Advice that a form of command never works goes stale once that form does.
-import { workOf } from "@afterloop/failures";
+import { type Fix, workOf } from "@afterloop/failures";
 import { type Key, key, type State } from "@afterloop/projection";
 import { headOf, programOf } from "@afterloop/shell";
 import type { ToolEvent } from "./episodes.js";
-import type { Fix } from "./fixes.js";
 import { type Group, groupKey } from "./groups.js";
 
 const MAX_FORMS = 200;

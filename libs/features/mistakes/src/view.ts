@@ -1,11 +1,10 @@
+import { byWorth, estimateWorth, type Proposal, weeklyTrend } from "@afterloop/advice";
 import { DAY_MS } from "@afterloop/events";
-import { CAUSES, type Cause } from "@afterloop/failures";
+import { CAUSES, type Cause, type Fix } from "@afterloop/failures";
 import { addBacktest, type Backtest, Evidence, noBacktest, type Plan } from "./evidence.js";
-import type { Fix } from "./fixes.js";
 import { add, type Group, type Totals, type Visit } from "./groups.js";
 import { sentenceOf, titleOf } from "./sentences.js";
 import { isStale } from "./staleness.js";
-import { byWorth, type Summary, trendOf, worthOf } from "./summary.js";
 
 export const MISTAKES_VIEW = "mistakes";
 
@@ -14,9 +13,9 @@ const WORK_SHOWN = 30;
 
 export interface MistakesView {
   schema_version: 1;
-  mistakes: Summary[];
+  mistakes: Proposal[];
   backtest: Backtest;
-  /** Of any kind, in the window. */
+  /** Of any kind, in the sessions that the backtest sees. */
   failures: number;
 }
 
@@ -40,7 +39,7 @@ export function renderMistakes(groups: Group[], newest: number, window: Window):
     const all = group.visits.filter(({ last }) => last >= since);
     if (all.length === 0) return [];
     addBacktest(backtest, group, all, window.min_sessions);
-    failures += totalsOf(group, all, since).count;
+    for (const { count } of all) failures += count;
     const plan = new Evidence(group, all).plan(window.min_sessions);
     const visits = plan ? all.filter(plan.covers) : all;
     return [{ group, plan, visits, totals: totalsOf(group, visits, since) }];
@@ -50,7 +49,7 @@ export function renderMistakes(groups: Group[], newest: number, window: Window):
   const formatter = standings
     .flatMap(({ plan }) => (plan?.fix?.how === "format" ? plan : []))
     .sort((a, b) => b.sessions - a.sessions)[0]?.fix;
-  const ranked = standings.map((one) => summaryOf(one, newest, formatter, window)).sort(byWorth);
+  const ranked = standings.map((one) => toProposal(one, newest, formatter, window)).sort(byWorth);
   const mistakes = [
     ...ranked.filter(({ is_work }) => !is_work).slice(0, MISTAKES_SHOWN),
     ...ranked.filter(({ is_work }) => is_work).slice(0, WORK_SHOWN),
@@ -76,18 +75,20 @@ function totalsOf({ earlier, visits: all }: Group, visits: Visit[], since: numbe
   return totals;
 }
 
-function summaryOf(
+function toProposal(
   { group, plan, visits, totals }: Standing,
   newest: number,
   formatter: Fix | undefined,
   window: Window,
-): Summary {
-  const { id, kind, worked, advised } = group;
+): Proposal {
+  const { id, kind, worked } = group;
   const is_work = kind === "work" || (kind === "check" && !plan);
   const stale = isStale(group, totals.last);
   // A form that works more often than it fails depends on something else, such as the folder.
   const isRefuted = kind !== "missing_script" && !isFirst(plan?.fix) && (worked?.count ?? 0) > totals.count;
   const sentence = plan && !isRefuted ? sentenceOf(group, plan.fix, formatter) : undefined;
+  const earlierFixes = totals.sessions > visits.length ? group.earlier?.fixes : undefined;
+  const fixedEarlier = earlierFixes?.find(([key]) => key === plan?.fix?.key)?.[1] ?? 0;
   const cost = { calls: totals.calls, seconds: Math.round(totals.ms / 1000) };
   const isParticular = !(kind in CAUSES) || plan?.fix || (CAUSES[kind as keyof typeof CAUSES] as Cause).by;
   const share =
@@ -108,8 +109,8 @@ function summaryOf(
     first_seen: totals.first,
     last_seen: totals.last,
     cost,
-    worth: worthOf(cost, share),
-    trend: trendOf(visits, newest),
+    worth: estimateWorth(cost, share),
+    trend: weeklyTrend(visits, newest),
     examples: examples.map(({ session, tool, command, error, time }) => ({
       session,
       tool,
@@ -121,12 +122,11 @@ function summaryOf(
       plan?.fix && {
         kind: isFirst(plan.fix) ? "first" : "instead",
         command: plan.fix.command,
-        sessions: plan.sessions,
+        sessions: plan.sessions + fixedEarlier,
       },
     advice: sentence?.text,
     quotes_error: sentence?.quotesError,
     stale: (stale && !isFirst(plan?.fix)) || undefined,
-    advised,
   };
 }
 

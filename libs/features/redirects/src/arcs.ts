@@ -1,5 +1,6 @@
+// An arc runs from a shell call that failed to a later one that worked, and differs from it by one edit.
 import { CUT_MARK, type Event } from "@afterloop/events";
-import { isInterrupt, signatureOf } from "@afterloop/failures";
+import { type Call, classifyFailure, type Episode, editsFiles, isInterrupt } from "@afterloop/failures";
 import { type Command, commandsOf, isPowerShell } from "@afterloop/shell";
 import { explains } from "./blame.js";
 import { type Edit, editBetween, idOf, same, unwrapped } from "./edits.js";
@@ -7,18 +8,24 @@ import { respelled } from "./spellings.js";
 
 /** A longer command, such as a commit with its message, is never repeated with one edit. */
 const MAX_COMMAND_LENGTH = 500;
-const EDITS_FILES = /edit|write|patch/i;
 
 export type ToolEvent = Event<"tool.failed" | "tool.succeeded">;
 
-/** One tool call of a session. Only a shell call that ran to its end has a command. */
-export interface Call {
-  time: number;
-  command?: string;
+interface Line {
+  command: string;
   /** Only where the shell is not a POSIX one. */
   tool?: string;
-  failure?: { error: string; exitCode: number; fixes: string[]; mistake: string };
-  editsFiles?: true;
+}
+
+/** Only a shell call that worked has a command. */
+export type NextCall = Call & Partial<Line>;
+
+export interface FailedLine extends Episode, Line {
+  error: string;
+  exitCode: number;
+  mistake: string;
+  /** The ids of the edits that it has counted for. */
+  fixes: string[];
 }
 
 export interface Arc {
@@ -35,56 +42,36 @@ export function finishedCommand(event: ToolEvent): string | undefined {
   return ended && !event.command?.endsWith(CUT_MARK) ? event.command : undefined;
 }
 
-export function callOf(event: ToolEvent): Call {
+/** The call, and the failure to follow if it is one. */
+export function readCall(event: ToolEvent): { call: NextCall; failed?: FailedLine } {
   const { time } = event;
   const command = finishedCommand(event);
-  if (event.type === "tool.succeeded" && EDITS_FILES.test(event.tool)) return { time, editsFiles: true };
-  if (command === undefined || command.length > MAX_COMMAND_LENGTH) return { time };
-  const call = isPowerShell(event.tool) ? { time, command, tool: event.tool } : { time, command };
-  if (event.type === "tool.succeeded") return call;
-  const error = event.error?.slice(0, 500) ?? "";
+  if (command === undefined || command.length > MAX_COMMAND_LENGTH)
+    return { call: { time, editsFiles: editsFiles(event) } };
+  const line = { time, command, tool: isPowerShell(event.tool) ? event.tool : undefined };
+  if (event.type === "tool.succeeded") return { call: line };
+  const { error = "", exit_code: exitCode = 0 } = event;
+  const mistake = classifyFailure(event).id;
   return {
-    ...call,
-    failure: { error, exitCode: event.exit_code ?? 0, fixes: [], mistake: signatureOf(event).id },
+    call: { time },
+    failed: { ...line, calls: 0, error: error.slice(0, 500), exitCode, mistake, fixes: [] },
   };
 }
 
-/** The arcs that the session's newest arrival completes. Each failure counts once for an edit. */
-export function arcsThrough(call: Call, calls: Call[], within: number): Arc[] {
-  if (call.command === undefined || !calls.some(({ failure }) => failure)) return [];
-  // Calls of one millisecond stay in the order that they arrived in, since their ids say nothing.
-  const isInOrder = calls.every((one, index) => index === 0 || (calls[index - 1] as Call).time <= one.time);
-  const ordered = isInOrder ? calls : calls.toSorted((a, b) => a.time - b.time);
-  const at = ordered.lastIndexOf(call);
-  const reach = Math.min(within, call.failure ? ordered.length - 1 - at : at);
-  const arcs: Arc[] = [];
-  for (let distance = 1; distance <= reach; distance++) {
-    const first = call.failure ? at : at - distance;
-    const last = first + distance;
-    const failed = ordered[first] as Call;
-    const fix = ordered[last] as Call;
-    if (!failed.failure || fix.command === undefined || fix.failure) continue;
-    const arc = arcBetween(failed as Required<Call>, fix as Required<Call>);
-    if (!arc || failed.failure.fixes.includes(idOf(arc.edit))) continue;
-    if (
-      !explains(
-        arc.edit,
-        failed.failure,
-        ordered.slice(first, last).some(({ editsFiles }) => editsFiles),
-      )
-    )
-      continue;
-    failed.failure.fixes.push(idOf(arc.edit));
-    arcs.push(arc);
-  }
-  return arcs;
+/** The arc that a later call completes. Each failure counts once for an edit. */
+export function completeArc(failed: FailedLine, { command, tool }: NextCall): Arc | undefined {
+  const arc = command === undefined ? undefined : arcBetween(failed, { command, tool });
+  if (!arc || failed.fixes.includes(idOf(arc.edit)) || !explains(arc.edit, failed, Boolean(failed.hasEdits)))
+    return undefined;
+  failed.fixes.push(idOf(arc.edit));
+  return arc;
 }
 
 function changed(from: Command[], to: Command[]): Command[] {
   return from.filter((one) => !one.isDecoration && !to.some((other) => same(one.words, other.words)));
 }
 
-function arcBetween({ command, tool, failure, time }: Required<Call>, fix: Required<Call>): Arc | undefined {
+function arcBetween({ command, tool, time, ...failure }: FailedLine, fix: Line): Arc | undefined {
   const failed = commandsOf(command, tool);
   const fixed = commandsOf(fix.command, fix.tool);
   const suspects = changed(failed, fixed);

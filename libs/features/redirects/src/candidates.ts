@@ -1,10 +1,10 @@
+import { spliceFor } from "@afterloop/advice";
 import { compareText } from "@afterloop/events";
 import { key, type ReadableState, type State } from "@afterloop/projection";
 import { isPlain } from "@afterloop/shell";
 import type { Arc } from "./arcs.js";
 import { type Edit, idOf } from "./edits.js";
 import { type Backtest, backtest, hasSucceeded, MAX_MATCH } from "./history.js";
-import { spliceFor } from "./pattern.js";
 import type { RedirectsSettings } from "./settings.js";
 
 const MAX_EDITS = 300;
@@ -78,8 +78,8 @@ export function addEvidence(
   state.set(EVIDENCE, all);
 }
 
-export function hasEvidence(state: ReadableState, rule: string): boolean {
-  return state.get(EVIDENCE)?.some(({ id }) => id === rule) ?? false;
+export function findEvidence(state: ReadableState, rule: string): Evidence | undefined {
+  return state.get(EVIDENCE)?.find(({ id }) => id === rule);
 }
 
 /** The edits that have enough evidence, no close rival, and a scope in which they block nothing that has worked. */

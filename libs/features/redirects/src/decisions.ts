@@ -22,6 +22,8 @@ export interface Decision {
   status: (typeof STATUS)[DecisionType];
   by: string;
   rule: Rule;
+  /** It was proposed, and not written by a person. */
+  isLearned?: true;
 }
 
 const DECIDED = key<Decision[]>("decided");
@@ -32,7 +34,8 @@ export function decide(state: State, event: Event<DecisionType>): void {
   const earlier = decisions.find(({ rule }) => rule.id === event.rule);
   if (earlier && byEventTime(earlier, event) > 0) return;
   const rule = { id: event.rule, shape: shape as Shape, match, flag, in_bundle, to, before, after };
-  const decision = { id, time, status: STATUS[event.type], by, rule };
+  const isLearned = event.type === "rule.approved" || undefined;
+  const decision = { id, time, status: STATUS[event.type], by, rule, isLearned };
   state.set(DECIDED, [...decisions.filter((one) => one !== earlier), decision].sort(byEventTime));
 }
 

@@ -1,3 +1,4 @@
+import { BUNDLE, checkCommand, type Pattern } from "@afterloop/advice";
 import { digest } from "@afterloop/events";
 import {
   FAMILIES,
@@ -11,8 +12,6 @@ import {
   stemOf,
   TAKES_OPERANDS,
 } from "@afterloop/shell";
-import { checkCommand } from "./gate.js";
-import { BUNDLE, type Pattern } from "./pattern.js";
 
 export type Shape = "flag-drop" | "token-replace" | "prefix-insert" | "prefix-drop" | "subcommand-insert";
 
@@ -50,9 +49,7 @@ export function editBetween(before: string[], after: string[], anyProgram: boole
     )
   )
     return undefined;
-  return checkCommand(after.join(" "), [{ ...edit, id: "own", mode: "deny" }]).decision === "pass"
-    ? edit
-    : undefined;
+  return checkCommand(after.join(" "), [{ ...edit, id: "own", mode: "deny" }]).fired[0] ? undefined : edit;
 }
 
 /** Takes off the wrappers that both commands have, such as `timeout 60`. */

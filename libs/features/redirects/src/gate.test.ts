@@ -1,9 +1,14 @@
+import { applyAdvice, NO_BRIEFING, parseRules, readRewrites, ruleAsAdvice } from "@afterloop/advice";
 import { shellWord } from "@afterloop/shell";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { ruleFromExample } from "./decisions.js";
-import { checkCommand, parseDenyRules } from "./gate.js";
-import { readRewrites } from "./rewrites.js";
+
+const checkCommand = (command, rules, tool) =>
+  applyAdvice(
+    { ...NO_BRIEFING, advice: rules.map(ruleAsAdvice) },
+    { moment: "command", command, tool, project: "p" },
+  ).verdict;
 
 const rule = (before, after) => ({ ...ruleFromExample(before, after), mode: "deny" });
 const python = rule("python a.py", "python3 a.py");
@@ -92,7 +97,7 @@ describe("the gate", () => {
       { ...python, mode: "rewrite" },
       { ...python, to: ["x; rm -rf /"] },
     ];
-    expect(parseDenyRules(JSON.stringify({ schema_version: 1, rules }))).toEqual([
+    expect(parseRules(JSON.stringify({ schema_version: 1, rules }))).toEqual([
       { id: python.id, mode: "deny", match: ["python"], to: ["python3"] },
     ]);
   });

@@ -1,3 +1,4 @@
+import { type Pattern, spliceFor } from "@afterloop/advice";
 import { DAY_MS } from "@afterloop/events";
 import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
 import {
@@ -9,7 +10,6 @@ import {
   subcommandIndex,
   textsOf,
 } from "@afterloop/shell";
-import { type Pattern, spliceFor } from "./pattern.js";
 import { bare } from "./spellings.js";
 
 /** The most leading words that a learned rule can match on. */

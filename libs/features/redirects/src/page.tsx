@@ -1,3 +1,4 @@
+import { scopeOf } from "@afterloop/advice";
 import type { Page } from "@afterloop/descriptors";
 import { counted } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
@@ -15,10 +16,8 @@ import {
 } from "@afterloop/site/parts";
 import type { JSX } from "preact";
 import type { Rule } from "./candidates.js";
-import type { ToolErrorsView } from "./errors.js";
-import { scopeOf } from "./pattern.js";
 import type { OwnSettings } from "./settings.js";
-import { type ActiveRule, type Candidate, rulesOf, TOOL_ERRORS_VIEW } from "./view.js";
+import { type ActiveRule, type Candidate, readRules } from "./view.js";
 
 const TONES: Record<string, string> = { pending: "accent", active: "good" };
 
@@ -109,8 +108,7 @@ export const rulesPage: Page<OwnSettings> = {
   title: "Redirect rules",
   lead: "Commands that keep failing, and the near-identical ones that work. A person approves each rule.",
   async render(context) {
-    const { candidates, rules, rewritten } = await rulesOf(context);
-    const errors = (await context.view<ToolErrorsView>(TOOL_ERRORS_VIEW))?.errors ?? [];
+    const { candidates, rules, rewritten } = await readRules(context);
     const { rules: rewrites, problems } = context.settings.redirects.rewrite;
     return (
       <>
@@ -153,24 +151,6 @@ export const rulesPage: Page<OwnSettings> = {
                     {counted(Object.hasOwn(rewritten, id) ? (rewritten[id] ?? 0) : 0, "call")}
                   </EventsLink>
                 ),
-              }}
-            />
-          </Card>
-        )}
-        {errors.length > 0 && (
-          <Card title="Most frequent tool errors">
-            <Table
-              rows={errors}
-              columns={{
-                Source: ({ source }) => <code>{source}</code>,
-                Class: (error) => error.class ?? <span class="muted">none</span>,
-                Count: (error) => (
-                  <EventsLink of={{ source: error.source, class: error.class ?? "none" }}>
-                    {error.count}
-                  </EventsLink>
-                ),
-                "Last seen": ({ last_seen }) => <Time at={last_seen} />,
-                Example: ({ example }) => <code>{example}</code>,
               }}
             />
           </Card>

@@ -1,5 +1,6 @@
+import { RULES_VIEW, scopeOf } from "@afterloop/advice";
 import { DAY_MS } from "@afterloop/events";
-import { ERROR_CLASSES_VERSION, SIGNATURE_VERSION } from "@afterloop/failures";
+import { CLASSIFICATION_VERSION, followFailures, type Trail } from "@afterloop/failures";
 import {
   defineProjection,
   type Key,
@@ -9,15 +10,20 @@ import {
   type State,
 } from "@afterloop/projection";
 import { SHELL_VERSION } from "@afterloop/shell";
-import { arcsThrough, type Call, callOf, finishedCommand, type ToolEvent } from "./arcs.js";
-import { addEvidence, hasEvidence, proposals, type Thresholds } from "./candidates.js";
+import {
+  completeArc,
+  type FailedLine,
+  finishedCommand,
+  type NextCall,
+  readCall,
+  type ToolEvent,
+} from "./arcs.js";
+import { addEvidence, findEvidence, proposals, type Thresholds } from "./candidates.js";
 import { DECISIONS, decide, decisionsOf } from "./decisions.js";
 import { idOf } from "./edits.js";
-import { countError, renderErrors } from "./errors.js";
 import { backtest, recordOutcome } from "./history.js";
-import { scopeOf } from "./pattern.js";
 import type { RedirectsSettings } from "./settings.js";
-import { type Candidate, RULES_VIEW, type RulesView, TOOL_ERRORS_VIEW } from "./view.js";
+import type { Candidate, RulesView } from "./view.js";
 
 const MAX_REWRITE_RULES = 500;
 const MAX_SESSION_EDITS = 300;
@@ -26,9 +32,7 @@ const SESSION_LIFETIME_MS = 14 * DAY_MS;
 /** Anyone may name a rule in a firing, so a count stays for good only if a person has decided on its rule. */
 const FIRINGS_LIFETIME_MS = 180 * DAY_MS;
 
-interface Session {
-  /** The latest to arrive, which need not be the latest by time: a backfill finds its own neighbours here. */
-  calls: Call[];
+interface Session extends Trail<FailedLine, NextCall> {
   /** The first edits that this session has given evidence for. Past them, it never counts as another session. */
   edits: string[];
 }
@@ -44,24 +48,19 @@ export function redirectsProjection({
 }: RedirectsSettings): Projection {
   return defineProjection({
     name: "redirects",
-    version: [5, SHELL_VERSION, ERROR_CLASSES_VERSION, SIGNATURE_VERSION],
+    version: [6, SHELL_VERSION, CLASSIFICATION_VERSION],
     settings: { min_failures, min_sessions, within_calls },
     isUrgent: true,
     topic: "tools",
     handles: ["tool.failed", "tool.succeeded", "gate.fired", ...DECISIONS],
-    views: [RULES_VIEW, TOOL_ERRORS_VIEW],
+    views: [RULES_VIEW],
     apply(state, event, { within_calls }) {
       state.touch(RULES_VIEW);
-      if (event.type === "tool.failed") {
-        countError(state, event);
-        state.touch(TOOL_ERRORS_VIEW);
-      }
       if (event.type === "tool.failed" || event.type === "tool.succeeded") learn(state, event, within_calls);
       else if (event.type === "gate.fired") countFiring(state, event.rule, event.mode);
       else decide(state, event);
     },
-    render: (state, view, thresholds) =>
-      view === RULES_VIEW ? renderRules(state, thresholds) : renderErrors(state),
+    render: (state, _, thresholds) => renderRules(state, thresholds),
   });
 }
 
@@ -69,15 +68,23 @@ function learn(state: State, event: ToolEvent, within: number): void {
   const command = finishedCommand(event);
   if (command !== undefined) recordOutcome(state, command, event.tool, event.type === "tool.failed");
 
-  const session = state.get(sessionKey(event.session)) ?? { calls: [], edits: [] };
-  const call = callOf(event);
-  if (session.calls.push(call) > 2 * within) session.calls.shift();
-  for (const arc of arcsThrough(call, session.calls, within)) {
-    const isNew = session.edits.length < MAX_SESSION_EDITS && !session.edits.includes(idOf(arc.edit));
-    if (isNew) session.edits.push(idOf(arc.edit));
-    addEvidence(state, arc, isNew);
-  }
-  state.set(sessionKey(event.session), session, SESSION_LIFETIME_MS);
+  const session = state.get(sessionKey(event.session)) ?? { open: [], recent: [], edits: [] };
+  const { edits } = session;
+  const { call, failed } = readCall(event);
+  const trail = followFailures(session, call, failed, {
+    maxCalls: within,
+    maxOpen: 2 * within,
+    maxRecent: 2 * within,
+    examine(episode, next) {
+      const arc = completeArc(episode, next);
+      const isNew = arc && edits.length < MAX_SESSION_EDITS && !edits.includes(idOf(arc.edit));
+      if (isNew) edits.push(idOf(arc.edit));
+      if (arc) addEvidence(state, arc, Boolean(isNew));
+      // A later call may show a rival fix.
+      return false;
+    },
+  });
+  state.set(sessionKey(event.session), { ...trail, edits }, SESSION_LIFETIME_MS);
 }
 
 function countFiring(state: State, rule: string, mode: string): void {
@@ -103,7 +110,7 @@ function renderRules(state: ReadableState, thresholds: Thresholds): RulesView | 
   for (const { rule, status, time, by } of decisions) {
     const known = candidates.get(rule.id);
     // A rule that was written by hand never was a candidate.
-    const isKept = status === "rejected" || (status === "revoked" && hasEvidence(state, rule.id));
+    const isKept = status === "rejected" || (status === "revoked" && findEvidence(state, rule.id));
     const evidence = known?.evidence ?? (isKept ? { count: 0, sessions: 0, last_seen: time } : undefined);
     if (evidence)
       candidates.set(rule.id, {
@@ -123,8 +130,9 @@ function renderRules(state: ReadableState, thresholds: Thresholds): RulesView | 
     candidates: [...candidates.values()],
     rules: decisions
       .filter(({ status }) => status === "approved")
-      .map(({ rule, by, time }) => ({
+      .map(({ rule, by, time, isLearned }) => ({
         ...rule,
+        mistake: isLearned && findEvidence(state, rule.id)?.mistake,
         status: "approved",
         mode: "deny",
         scope: scopeOf(rule),

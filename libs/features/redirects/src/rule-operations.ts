@@ -1,13 +1,20 @@
+import { scopeOf } from "@afterloop/advice";
 import { type Context, defineOperation, type Operation } from "@afterloop/descriptors";
 import { AfterloopError, counted } from "@afterloop/events";
 import { shellWord } from "@afterloop/shell";
 import { z } from "zod";
 import type { Rule } from "./candidates.js";
 import { type DecisionType, decisionEvent, ruleFromExample } from "./decisions.js";
-import { patternFields } from "./gate-operations.js";
-import { scopeOf } from "./pattern.js";
 import type { OwnSettings } from "./settings.js";
-import { type Candidate, type RulesView, rulesOf } from "./view.js";
+import { type Candidate, type RulesView, readRules } from "./view.js";
+
+export const patternFields = {
+  id: z.string(),
+  match: z.array(z.string()),
+  flag: z.string().optional(),
+  in_bundle: z.boolean().optional(),
+  to: z.array(z.string()),
+};
 
 const rule = z.object({
   ...patternFields,
@@ -35,6 +42,7 @@ const rulesView: z.ZodType<RulesView> = z.object({
       scope: z.string(),
       by: z.string(),
       decided_at: z.number(),
+      mistake: z.string().optional(),
       stopped: z.int(),
     }),
   ),
@@ -52,7 +60,7 @@ export const listRules = defineOperation({
   command: "rules list",
   input: z.object({}),
   output: rulesView,
-  run: (_, context: Context<OwnSettings>) => rulesOf(context),
+  run: (_, context: Context<OwnSettings>) => readRules(context),
   describe: (view, { project, settings }) => describeAll(view, project, settings),
 });
 
@@ -61,7 +69,7 @@ async function find(
   among: "candidates" | "rules",
   id: string,
 ): Promise<Rule> {
-  const found = (await rulesOf(context))[among].find((one) => one.id === id);
+  const found = (await readRules(context))[among].find((one) => one.id === id);
   if (found) return found;
   const what = among === "rules" ? "active rule" : "candidate";
   throw new AfterloopError(
@@ -75,7 +83,7 @@ async function decide(
   type: DecisionType,
   chosen: Rule,
 ): Promise<Decided> {
-  const { rules, candidates } = await rulesOf(context);
+  const { rules, candidates } = await readRules(context);
   const isChosen = ({ id }: Rule): boolean => id === chosen.id;
   const earlier = rules.find(isChosen)?.decided_at ?? candidates.find(isChosen)?.decided?.at ?? 0;
   // Later than the decision before it, whatever the clocks say.

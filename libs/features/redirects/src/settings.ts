@@ -1,5 +1,5 @@
+import { readRewrites } from "@afterloop/advice";
 import { z } from "zod";
-import { readRewrites } from "./rewrites.js";
 
 /** The `redirects` section of afterloop.yaml. */
 export const redirectsSettings = z.strictObject({

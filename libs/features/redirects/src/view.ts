@@ -1,9 +1,7 @@
+import { RULES_VIEW } from "@afterloop/advice";
 import type { Context } from "@afterloop/descriptors";
 import type { Proposal, Rule } from "./candidates.js";
 import type { Decision } from "./decisions.js";
-
-export const RULES_VIEW = "rules";
-export const TOOL_ERRORS_VIEW = "tool-errors";
 
 export interface Candidate extends Proposal {
   status: "pending" | Decision["status"];
@@ -17,6 +15,8 @@ export interface ActiveRule extends Rule {
   scope: string;
   by: string;
   decided_at: number;
+  /** The mistake that it was learned from. */
+  mistake?: string;
   /** How often the gate fired on it. */
   stopped: number;
 }
@@ -30,7 +30,7 @@ export interface RulesView {
   rewritten: Record<string, number>;
 }
 
-export async function rulesOf({ view }: Pick<Context, "view">): Promise<RulesView> {
+export async function readRules({ view }: Pick<Context, "view">): Promise<RulesView> {
   return (
     (await view<RulesView>(RULES_VIEW)) ?? { schema_version: 1, candidates: [], rules: [], rewritten: {} }
   );

@@ -41,16 +41,13 @@ export function summariseArms(state: ReadableState, minItems: number): ArmsSumma
     arms: ARMS.flatMap((arm) => {
       const sums = all[arm];
       if (!sums?.items) return [];
-      const mean = (measure: Measure): number => rounded(meanOf(sums, measure));
-      return [
-        {
-          arm,
-          items: sums.items,
-          mean_fix_attempts: mean("fix_attempts"),
-          mean_ci_failures: mean("ci_failures"),
-          mean_kicks: mean("kicks"),
-        },
-      ];
+      return {
+        arm,
+        items: sums.items,
+        mean_fix_attempts: rounded(meanOf(sums, "fix_attempts")),
+        mean_ci_failures: rounded(meanOf(sums, "ci_failures")),
+        mean_kicks: rounded(meanOf(sums, "kicks")),
+      };
     }),
     comparison:
       deliver && holdout && Math.min(deliver.items, holdout.items) >= minItems

@@ -110,29 +110,18 @@ function describeItem({ item, title, closed_at, arm, by_agent, findings, analysi
 }
 
 function describeRetro({ items, arms, comparison, authors }: RetroView): string {
-  return [
-    ...items.toReversed().map(describeItem),
-    ...(authors
-      ? [
-          table([
-            ["AUTHORS", "ITEMS", "MERGED", "MEAN FIX ATTEMPTS", "MEAN CI FAILURES", "ROLLBACKS"],
-            ...authors.map(Object.values),
-          ]),
-        ]
-      : []),
-    table([
-      ["ARM", "ITEMS", "MEAN FIX ATTEMPTS", "MEAN CI FAILURES", "MEAN KICKS"],
-      ...arms.map(Object.values),
-    ]),
-    comparison
-      ? table([
-          ["DELIVER LESS HOLDOUT", "MEAN", "95% INTERVAL"],
-          ...comparison.map(({ measure, difference, interval }) => [
-            measure,
-            difference,
-            interval.join(" to "),
-          ]),
-        ])
-      : "Too few items to compare deliver with holdout.",
-  ].join("\n\n");
+  const sections = items.toReversed().map(describeItem);
+  const addTable = (heading: string[], rows: object[]): void => {
+    sections.push(table([heading, ...rows.map(Object.values)]));
+  };
+  if (authors)
+    addTable(["AUTHORS", "ITEMS", "MERGED", "MEAN FIX ATTEMPTS", "MEAN CI FAILURES", "ROLLBACKS"], authors);
+  addTable(["ARM", "ITEMS", "MEAN FIX ATTEMPTS", "MEAN CI FAILURES", "MEAN KICKS"], arms);
+  if (comparison) {
+    const rows = comparison.map((one) => [one.measure, one.difference, one.interval.join(" to ")]);
+    addTable(["DELIVER LESS HOLDOUT", "MEAN", "95% INTERVAL"], rows);
+  } else {
+    sections.push("Too few items to compare deliver with holdout.");
+  }
+  return sections.join("\n\n");
 }

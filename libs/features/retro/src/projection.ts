@@ -7,7 +7,7 @@ import { dismiss, KNOWLEDGE_VIEW, learn, renderKnowledge } from "./knowledge.js"
 import { latestItems, relist } from "./latest.js";
 import { type RetroRecord, recordOf } from "./record.js";
 import type { OwnSettings, RetroRules, RetroSettings } from "./settings.js";
-import { noteSpending, renderSpending, SPENDING_VIEW } from "./spending.js";
+import { noteSpending, SPENDING, SPENDING_VIEW } from "./spending.js";
 import { isStep } from "./steps.js";
 import { type Analysis, extend, ITEM_EVENTS, lifetimeOf, summaryOf, type Timeline } from "./timeline.js";
 
@@ -62,7 +62,7 @@ export function retroProjection({ analyst: _analyst, ...own }: RetroSettings): P
       if (before || after) state.touch(RETRO_VIEW);
     },
     render(state, view, settings) {
-      if (view === SPENDING_VIEW) return renderSpending(state);
+      if (view === SPENDING_VIEW) return state.get(SPENDING);
       return view === KNOWLEDGE_VIEW ? renderKnowledge(state) : renderRetro(state, settings);
     },
   });

@@ -1,18 +1,13 @@
 import { compareText } from "@afterloop/events";
+import type { Claim } from "./steps.js";
 import type { Counter, Summary } from "./summary.js";
 
 export const ARMS = ["deliver", "holdout", "shadow", "mixed", "none"] as const;
 export type ArmName = (typeof ARMS)[number];
 
 /** One finished item. Null is unknown, which is not zero. */
-export interface RetroRecord extends Record<Counter, number> {
+export interface RetroRecord extends Omit<Claim, "type" | "id" | "time">, Record<Counter, number> {
   item: string;
-  title?: string;
-  actor?: string;
-  user?: string;
-  repo?: string;
-  change_class?: string;
-  autonomy_level?: string;
   closed_at: number;
   claim_to_close_ms: number | null;
   prs: { pr: string; state: "open" | "closed" | "merged"; rework_commits: number | null }[];

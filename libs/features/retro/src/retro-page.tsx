@@ -20,6 +20,11 @@ import type { OwnSettings } from "./settings.js";
 const hasProblems = ({ findings }: RetroItem): boolean =>
   findings.some(({ autonomy_direction }) => autonomy_direction !== "qualifies");
 
+function toneOf({ autonomy_direction, severity }: RetroItem["findings"][number]): string {
+  if (autonomy_direction === "qualifies") return "good";
+  return severity === "medium" ? "warning" : "neutral";
+}
+
 function Authors({ authors = [] }: RetroView): JSX.Element {
   return (
     <Card title="Agents and people" note="Means per item">
@@ -92,24 +97,14 @@ function ItemCard({ item }: { item: RetroItem }): JSX.Element {
       <p class="muted small">
         <EventsLink of={{ item: item.item }}>{about.join(" · ")}</EventsLink>
       </p>
-      {item.findings.map(({ id, severity, detail, ...autonomy }) => (
-        <p key={id} class="row">
-          <Badge
-            tone={
-              autonomy.autonomy_direction === "qualifies"
-                ? "good"
-                : severity === "medium"
-                  ? "warning"
-                  : "neutral"
-            }
-          >
-            {severity}
-          </Badge>
-          <span>{detail}</span>
-          {autonomy.autonomy_direction && (
+      {item.findings.map((finding) => (
+        <p key={finding.id} class="row">
+          <Badge tone={toneOf(finding)}>{finding.severity}</Badge>
+          <span>{finding.detail}</span>
+          {finding.autonomy_direction && (
             <span class="muted small">
-              Autonomy of {autonomy.autonomy_scope_type?.replace("_", " ")} {autonomy.autonomy_scope_value},
-              at level {autonomy.autonomy_level}: {autonomy.autonomy_direction}
+              Autonomy of {finding.autonomy_scope_type?.replace("_", " ")} {finding.autonomy_scope_value}, at
+              level {finding.autonomy_level}: {finding.autonomy_direction}
             </span>
           )}
         </p>

@@ -1,6 +1,6 @@
 // The analyst's spending is in the log, so that its cap holds through a restart and across replicas.
 import { dayOf, type Event } from "@afterloop/events";
-import { key, type ReadableState, type State } from "@afterloop/projection";
+import { key, type State } from "@afterloop/projection";
 
 export const SPENDING_VIEW = "analyst-spending";
 
@@ -11,7 +11,7 @@ export interface SpendingView {
   tokens: number;
 }
 
-const SPENDING = key<SpendingView>("spending");
+export const SPENDING = key<SpendingView>("spending");
 
 export function noteSpending(state: State, { time, tokens }: Event<"analyst.spent">): void {
   const [day, known] = [dayOf(time), state.get(SPENDING)];
@@ -19,8 +19,4 @@ export function noteSpending(state: State, { time, tokens }: Event<"analyst.spen
   if (known && known.day > day && known.day <= dayOf(state.clock)) return;
   state.set(SPENDING, { schema_version: 1, day, tokens: tokens + (known?.day === day ? known.tokens : 0) });
   state.touch(SPENDING_VIEW);
-}
-
-export function renderSpending(state: ReadableState): SpendingView | undefined {
-  return state.get(SPENDING);
 }

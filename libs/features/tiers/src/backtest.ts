@@ -5,7 +5,7 @@ import { dollars, pricerOf, rounded, type Tokens } from "./money/prices.js";
 import { requestIn } from "./request.js";
 import { chooseTier, type Scorer } from "./select.js";
 import type { TiersSettings } from "./settings.js";
-import { TIERS, type Tier } from "./tier.js";
+import { perTier, TIERS, type Tier } from "./tier.js";
 import { startTurn } from "./turn.js";
 
 const EDITING_TOOL = /^(?!todo)(\w*edit|write(_file)?|create|\w*patch|\w*replace\w*)$/i;
@@ -90,9 +90,7 @@ export class Backtester {
     }));
     return {
       ...{ sessions: this.#sessions, turns: turns.length },
-      tiers: Object.fromEntries(
-        TIERS.map((tier) => [tier, count((one) => one.tier === tier)]),
-      ) as Backtest["tiers"],
+      tiers: perTier((tier) => count((one) => one.tier === tier)),
       rules: rules.sort((a, b) => b.turns - a.turns),
       low_changed_files: count(({ tier, edits }) => tier === "low" && edits),
       low_escalated: count(({ tier, endedOn }) => tier !== endedOn),
@@ -130,24 +128,14 @@ export class Backtester {
 }
 
 export function describeBacktest(backtest: Backtest): string {
-  const {
-    sessions,
-    turns,
-    tiers,
-    rules,
-    low_changed_files,
-    low_escalated,
-    actual_usd,
-    routed_usd,
-    unpriced,
-  } = backtest;
+  const { sessions, turns, tiers, rules, actual_usd, routed_usd, unpriced } = backtest;
   const share = (count: number): string => percent(count / (turns || 1));
   return [
     `${counted(turns, "turn")} in ${counted(sessions, "session")}.`,
     table([["TIER", "TURNS", ""], ...TIERS.map((tier) => [tier, tiers[tier], share(tiers[tier])])]),
     table([["RULE", "TURNS", ""], ...rules.map(({ rule, turns }) => [rule, turns, share(turns)])]),
     [
-      `Of the ${tiers.low} on low, ${low_changed_files} went on to change files, and ${low_escalated} would have escalated.`,
+      `Of the ${tiers.low} on low, ${backtest.low_changed_files} went on to change files, and ${backtest.low_escalated} would have escalated.`,
       actual_usd !== null &&
         `At list prices they cost ${dollars(actual_usd)}${routed_usd === null ? "" : `, and routed would have cost ${dollars(routed_usd)} for the same tokens`}.`,
       unpriced && `Note: ${unpriced}.`,

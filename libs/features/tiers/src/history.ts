@@ -46,13 +46,10 @@ export function withEvent(history: TierHistory | undefined, event: TurnEvent): T
       return withTurn(known, { time, id, turn: event.turn, tier: event.tier });
     case "subagent.started":
       return withSubagent(known, { time, id, subagent: event.subagent, running: true });
-    case "subagent.finished":
-      return withTurn(withSubagent(known, { time, id, subagent: event.subagent, running: false }), {
-        time,
-        id,
-        turn: event.id,
-        tier: "balanced",
-      });
+    case "subagent.finished": {
+      const finished = withSubagent(known, { time, id, subagent: event.subagent, running: false });
+      return withTurn(finished, { time, id, turn: event.id, tier: "balanced" });
+    }
     case "context.cleared": {
       const isLater = (moment: Moment): boolean => byEventTime(moment, at) > 0;
       return {

@@ -3,11 +3,11 @@ export { tiersFeature } from "./feature.js";
 export { ExampleSet, example, type Fitted, type Measured, type Trade } from "./fitted/fit.js";
 export { scorerFrom } from "./fitted/model.js";
 export { describeEvaluation, describeFit } from "./fitted/text.js";
-export { contextOf, parseHistory, type TierHistory, type TurnEvent, withEvent } from "./history.js";
+export { parseHistory } from "./history.js";
 export { historyView } from "./projection.js";
+export { type Message, type Routed, Router } from "./router.js";
 export {
   builtInScorer,
-  chooseTier,
   type Scorer,
   selectTier,
   type TierChoice,
@@ -16,4 +16,4 @@ export {
 export type { TiersSettings } from "./settings.js";
 export { hasSideEffects, type ToolCall } from "./side-effects.js";
 export { TIERS, type Tier } from "./tier.js";
-export { HISTORY_ONLY, startTurn, type Turn, type TurnUsage } from "./turn.js";
+export { HISTORY_ONLY, type Turn, type TurnUsage } from "./turn.js";

@@ -2,30 +2,25 @@ import { type Context, defineOperation } from "@afterloop/descriptors";
 import { counted, DAY_MS, dayOf, groupBy, percent, table } from "@afterloop/events";
 import { z } from "zod";
 import { dollars, pricerOf } from "./money/prices.js";
-import { savingOf } from "./money/saving.js";
+import { saving, savingOf, spend } from "./money/saving.js";
 import { USAGE_VIEW, type UsageView } from "./money/usage.js";
 import { HORIZON_DAYS, ROUTING_VIEW, type RoutingView } from "./routing.js";
 import type { OwnSettings } from "./settings.js";
-import { TIERS, type Tier } from "./tier.js";
+import { perTier, TIERS, type Tier } from "./tier.js";
 
 const RAISES_NOTHING = ["score-band", "trivial-ack", "fixed"];
 
-const money = z.number().nullable();
-const byTier = <Value extends z.ZodType>(value: Value) =>
-  z.object({ low: value, balanced: value, high: value });
+const byTier = <Value extends z.ZodType>(value: Value) => z.object(perTier(() => value));
 
 const report = z.object({
   from: z.string().describe("the first UTC day"),
   to: z.string(),
   turns: z.int(),
   escalations: z.int(),
-  tiers: byTier(
-    z.object({ turns: z.int(), input_tokens: z.int(), output_tokens: z.int(), spend_usd: money }),
-  ).describe("a turn counts in the tier that it ended on"),
-  spend_usd: money,
-  always_high_usd: money,
-  saving_usd: money,
-  unpriced: z.string().optional().describe("why an amount is null"),
+  tiers: byTier(z.object({ turns: z.int(), ...spend.shape })).describe(
+    "a turn counts in the tier that it ended on",
+  ),
+  ...saving.shape,
   raised_by: z.array(z.object({ rule: z.string(), turns: z.int() })),
   days: z.array(z.object({ day: z.string(), turns: byTier(z.int()) })),
 });
@@ -39,7 +34,7 @@ export async function tiersOf(
   const [from, to] = [dayOf(Math.max(0, now - (days - 1) * DAY_MS)), dayOf(now)];
   const isIn = ({ day }: { day: string }): boolean => day >= from && day <= to;
   const [routed, rows] = [routing?.days.filter(isIn) ?? [], usage?.rows.filter(isIn) ?? []];
-  const { tiers, ...saving } = savingOf(
+  const { tiers, ...amounts } = savingOf(
     rows,
     settings.tiers,
     rows[0] ? await pricerOf(settings.tiers, now) : () => undefined,
@@ -55,10 +50,8 @@ export async function tiersOf(
     to,
     turns: TIERS.reduce((sum, tier) => sum + turnsOn(tier), 0),
     escalations: routed.reduce((sum, { escalations }) => sum + escalations, 0),
-    tiers: Object.fromEntries(
-      TIERS.map((tier) => [tier, { turns: turnsOn(tier), ...tiers[tier] }]),
-    ) as TiersReport["tiers"],
-    ...saving,
+    tiers: perTier((tier) => ({ turns: turnsOn(tier), ...tiers[tier] })),
+    ...amounts,
     raised_by: [...rules]
       .filter(([rule]) => !RAISES_NOTHING.includes(rule))
       .map(([rule, counts]) => ({ rule, turns: counts.reduce((sum, [, turns]) => sum + turns, 0) }))
@@ -67,7 +60,7 @@ export async function tiersOf(
   };
 }
 
-/** A view of an earlier version does not say where turns were raised to. */
+/** A view in the store's first format has no `raised`, and is read until it has been rebuilt. */
 function endedOn({
   tiers,
   raised = { low: 0, balanced: 0, high: 0 },
@@ -100,7 +93,7 @@ export const getTiers = defineOperation({
     const { from, to, turns, escalations, tiers, raised_by } = shown;
     const rows = Object.entries(tiers).map(([tier, one]) => [
       ...[tier, one.turns, one.input_tokens, one.output_tokens],
-      one.spend_usd === null ? "unknown" : dollars(one.spend_usd),
+      dollars(one.spend_usd),
     ]);
     return [
       `${counted(turns, "turn")} from ${from} to ${to}, of which ${escalations} escalated.`,

@@ -25,8 +25,6 @@ const SERIES = [
   { label: "high", tone: "violet" },
 ];
 
-const money = (amount: number | null): string => (amount === null ? "unknown" : dollars(amount));
-
 function Period({
   length,
   report,
@@ -47,8 +45,8 @@ function Period({
         of={[
           ["Turns", link(turns, "turn.routed")],
           ["Escalated", link(escalations, "turn.escalated")],
-          ["Spend", money(spend_usd)],
-          ["Saving", money(saving_usd), saving_usd ? (saving_usd > 0 ? "good" : "critical") : undefined],
+          ["Spend", dollars(spend_usd)],
+          ["Saving", dollars(saving_usd), saving_usd ? (saving_usd > 0 ? "good" : "critical") : undefined],
         ]}
       />
       <Card title="By the tier that a turn ended on">
@@ -61,7 +59,7 @@ function Period({
             ),
             "Input tokens": (tier) => link(tiers[tier].input_tokens, "turn.finished", "tier", tier),
             "Output tokens": (tier) => link(tiers[tier].output_tokens, "turn.finished", "tier", tier),
-            Spend: (tier) => money(tiers[tier].spend_usd),
+            Spend: (tier) => dollars(tiers[tier].spend_usd),
           }}
         />
         <p class="muted">{describeSaving(report)}</p>

@@ -2,7 +2,7 @@ import { DAY_MS } from "@afterloop/events";
 import { defineProjection, type Key, key, type Projection } from "@afterloop/projection";
 import { MINUTE_MS, type TierHistory, TURN_EVENTS, withEvent } from "./history.js";
 import { countUsage, renderUsage, USAGE_VIEW } from "./money/usage.js";
-import { countTurn, HORIZON_DAYS, ROUTING_VIEW, renderRouting } from "./routing.js";
+import { countTurn, HORIZON_DAYS, ROUTING, ROUTING_VIEW } from "./routing.js";
 import type { TiersSettings } from "./settings.js";
 
 /** A session's entry is its public view. */
@@ -34,7 +34,7 @@ export function tiersProjection({ idle_minutes }: TiersSettings): Projection {
     },
     render(state, view) {
       if (view === USAGE_VIEW) return renderUsage(state);
-      return view === ROUTING_VIEW ? renderRouting(state) : state.get<TierHistory>(view);
+      return view === ROUTING_VIEW ? state.get(ROUTING) : state.get<TierHistory>(view);
     },
   });
 }

@@ -1,5 +1,5 @@
 import { byEventTime, compareText, DAY_MS, dayOf, type Event } from "@afterloop/events";
-import { key, type ReadableState, type State } from "@afterloop/projection";
+import { key, type State } from "@afterloop/projection";
 import type { Tier } from "./tier.js";
 import { HISTORY_ONLY } from "./turn.js";
 
@@ -23,7 +23,7 @@ export interface RoutingView {
   escalations: { time: number; id: string; session: string; tier: Tier; reason: string }[];
 }
 
-const ROUTING = key<RoutingView>("routing");
+export const ROUTING = key<RoutingView>("routing");
 
 export function countTurn(state: State, event: Event<"turn.routed" | "turn.escalated">): void {
   if (event.type === "turn.escalated" && event.reason === HISTORY_ONLY) return;
@@ -59,8 +59,4 @@ export function countTurn(state: State, event: Event<"turn.routed" | "turn.escal
   }
   state.set(ROUTING, view);
   state.touch(ROUTING_VIEW);
-}
-
-export function renderRouting(state: ReadableState): RoutingView | undefined {
-  return state.get(ROUTING);
 }

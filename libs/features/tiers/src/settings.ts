@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { TIERS } from "./tier.js";
 
 const list = (text: string): string[] => text.trim().split(/\s*,\s*/);
 
@@ -57,9 +58,9 @@ export const tiersSettings = z
     change_floor: z.boolean().default(true),
     language_floor: z.boolean().default(true),
     model: z.string().min(1).optional(),
-    models: z.partialRecord(z.enum(["low", "balanced", "high"]), z.string().min(1)).default({}),
+    models: z.partialRecord(z.enum(TIERS), z.string().min(1)).default({}),
     prices: z.record(z.string(), price).default({}),
-    pin: z.enum(["low", "balanced", "high"]).optional(),
+    pin: z.enum(TIERS).optional(),
     bookkeeping_tools: z.array(z.string()).default(BOOKKEEPING),
     thread_minutes: z.number().positive().default(30),
     subagent_minutes: z.number().positive().default(60),

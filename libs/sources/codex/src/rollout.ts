@@ -34,37 +34,44 @@ function patchOutcome({ status, stderr }: Fields): Outcome {
   return status === "failed" ? { error: textOf(stderr) } : { output: "" };
 }
 
-export class CodexRollout extends Transcript {
-  #session: string | undefined;
-  #model: string | undefined;
-  #cwd: string | undefined;
-  #items = 0;
+interface Memory {
+  session: string;
+  model: string;
+  cwd: string;
+  items: number;
   /** Once it has shown that it lists each command that ran, its scripts need not be read. */
-  #listsCommands = false;
+  listsCommands: boolean;
   /** The call behind each step of a script, by the script's call id or its cell. */
-  readonly #scripts = new Map<string, (OpenCall | undefined)[]>();
+  scripts: Map<string, (OpenCall | undefined)[]>;
+}
+
+export class CodexRollout extends Transcript<Memory> {
+  get #scripts(): Memory["scripts"] {
+    this.memory.own.scripts ??= new Map();
+    return this.memory.own.scripts;
+  }
 
   read({ type, payload: given, timestamp }: Fields): Fields[] {
-    const payload = fieldsOf(given);
+    const [payload, { own }] = [fieldsOf(given), this.memory];
     if (type === "session_meta") {
-      this.#session ??= stringOf(payload.id);
+      own.session ??= stringOf(payload.id);
       this.origin ??= { cwd: stringOf(payload.cwd), remote: stringOf(fieldsOf(payload.git).repository_url) };
     }
     if (type === "session_meta" || type === "turn_context") {
-      this.#model = stringOf(payload.model) ?? this.#model;
-      this.#cwd = stringOf(payload.cwd) ?? this.#cwd;
+      own.model = stringOf(payload.model) ?? own.model;
+      own.cwd = stringOf(payload.cwd) ?? own.cwd;
     }
-    const session = this.#session;
+    const session = own.session;
     if (!session) return [];
     const make: Maker = (id, tool, more) => ({
       session,
       id,
       tool,
       harness: "codex",
-      model: this.#model,
+      model: own.model,
       startedAt: timestamp,
       ...more,
-      cwd: more?.cwd ?? this.#cwd,
+      cwd: more?.cwd ?? own.cwd,
     });
 
     const item = fieldsOf(payload.item);
@@ -73,7 +80,8 @@ export class CodexRollout extends Transcript {
     if (payload.type === "item_completed" && item.type === "FileChange")
       return this.end(make(String(item.id), "apply_patch"), patchOutcome(item), timestamp);
     if (type !== "response_item") return [];
-    const record = ++this.#items;
+    const record = (own.items ?? 0) + 1;
+    own.items = record;
     if (payload.type === "function_call" || payload.type === "custom_tool_call")
       this.#begin(payload, (id, tool, more) => make(id, tool, { ...more, record }));
     if (!String(payload.type).endsWith("_call_output")) return [];
@@ -102,7 +110,7 @@ export class CodexRollout extends Transcript {
         }),
       );
     } else if (tool === "exec") {
-      if (!this.#listsCommands) this.#beginScript(id, String(script), make);
+      if (!this.memory.own.listsCommands) this.#beginScript(id, String(script), make);
     } else if (tool === "wait" && input.cell_id !== undefined) {
       this.#moveScript(`cell ${input.cell_id}`, id);
     } else {
@@ -148,11 +156,11 @@ export class CodexRollout extends Transcript {
 
   /** It lists a command however it was started, and also one that the model never polled. */
   #listed(item: Fields, make: Maker, time: unknown): Fields[] {
-    if (!this.#listsCommands) {
+    if (!this.memory.own.listsCommands) {
       for (const call of [...this.#scripts.values()].flat()) if (call) this.forget(call);
       this.#scripts.clear();
     }
-    this.#listsCommands = true;
+    this.memory.own.listsCommands = true;
     const { secs, nanos } = fieldsOf(item.duration);
     const duration_ms = Math.round((integerOf(secs) ?? 0) * 1000 + (integerOf(nanos) ?? 0) / 1e6);
     const call = make(String(item.id), "Bash", {

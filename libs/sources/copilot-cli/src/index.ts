@@ -16,27 +16,24 @@ const SHELL_TOOLS: Record<string, string> = { bash: "Bash", powershell: "PowerSh
 const EXIT = /<[^<>\n]{0,80}\bexit code (-?\d+)>\s*$/;
 
 /** A session's events.jsonl. */
-class CopilotEvents extends Transcript {
-  #session: string | undefined;
-  #cwd: string | undefined;
-
+class CopilotEvents extends Transcript<{ session: string; cwd: string }> {
   read({ id, type, data: given, timestamp }: Fields): Fields[] {
-    const data = fieldsOf(given);
+    const [data, { own }] = [fieldsOf(given), this.memory];
     if (type === "session.start") {
       const { cwd, gitRoot, repository, repositoryHost } = fieldsOf(data.context);
       const remote = stringOf(repository) && `https://${repositoryHost ?? "github.com"}/${repository}`;
-      this.#session ??= stringOf(data.sessionId);
-      this.#cwd = stringOf(cwd);
+      own.session ??= stringOf(data.sessionId);
+      own.cwd = stringOf(cwd);
       this.origin ??= { cwd: stringOf(gitRoot ?? cwd), remote };
     }
-    if (type === "tool.execution_start" && this.#session) {
+    if (type === "tool.execution_start" && own.session) {
       const name = String(data.toolName);
       const shell = Object.hasOwn(SHELL_TOOLS, name) ? SHELL_TOOLS[name] : undefined;
       this.begin({
-        session: this.#session,
+        session: own.session,
         id: String(data.toolCallId),
         harness: "copilot-cli",
-        cwd: this.#cwd,
+        cwd: own.cwd,
         tool: shell ?? name,
         command: shell && stringOf(fieldsOf(data.arguments).command),
         startedAt: timestamp,

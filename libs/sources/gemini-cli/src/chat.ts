@@ -17,11 +17,9 @@ const FRAME =
   /<hook_context>.*|<\/?untrusted_context>\n?|^Output: |^(?:Command|Directory|Exit Code|Signal|Background PIDs|Process Group PGID): [^\n]*|^Error: \(none\)/gms;
 
 /** A chat is one document, or a header and then each message again whenever it changes. */
-export class GeminiChat extends Transcript {
-  #session: string | undefined;
-
+export class GeminiChat extends Transcript<{ session: string }> {
   read(line: Fields): Fields[] {
-    this.#session ??= stringOf(line.sessionId);
+    this.memory.own.session ??= stringOf(line.sessionId);
     const messages = [line, ...listOf(line.messages), ...listOf(fieldsOf(line.$set).messages)];
     return messages.flatMap((message) =>
       listOf(message.toolCalls).flatMap((call, index) => this.#readCall(call, message, index)),
@@ -29,11 +27,11 @@ export class GeminiChat extends Transcript {
   }
 
   #readCall({ id, name, args, status, result, timestamp }: Fields, message: Fields, index: number): Fields[] {
-    if (!this.#session) return [];
+    if (!this.memory.own.session) return [];
     const { command, dir_path, directory } = fieldsOf(args);
     const isShell = name === "run_shell_command";
     const call = {
-      session: this.#session,
+      session: this.memory.own.session,
       id: String(id),
       harness: "gemini-cli",
       model: stringOf(message.model),

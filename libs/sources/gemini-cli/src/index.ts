@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { Source } from "@afterloop/importers";
 import { GeminiChat } from "./chat.js";
 import { harness } from "./hooks.js";
+import { remarks } from "./remarks.js";
 
 /** The chat names its folder only by a hash. The path lies a level above it, and above a subagent's two. */
 function folderOf(file: string): string | undefined {
@@ -13,6 +14,7 @@ function folderOf(file: string): string | undefined {
 export const geminiCli: Source = {
   name: "Gemini CLI",
   recognises: (line) => "projectHash" in line && "sessionId" in line,
+  remarks,
   open(file) {
     const [chat, cwd] = [new GeminiChat(), folderOf(file)];
     if (cwd) chat.origin = { cwd };

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Harness } from "@afterloop/importers";
+import { fieldsOf, type Harness } from "@afterloop/importers";
 import { OpenCodeExport } from "./export.js";
 import { pluginText } from "./plugin.js";
 
@@ -18,5 +18,6 @@ export const harness: Harness = {
       info: { id },
       messages: [{ info: { modelID: model, path: { cwd } }, parts: [part] }],
     }),
+  dropsAnswerTo: ({ part }) => fieldsOf(fieldsOf(part).state).status === "error",
   reply: (answer) => answer,
 };

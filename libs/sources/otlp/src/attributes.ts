@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, stringOf } from "@afterloop/importers";
+import { type Fields, fieldsIn, fieldsOf, stringOf } from "@afterloop/importers";
 
 /** The limits of a request do not reach into its strings. */
 const MAX_JSON_LENGTH = 200_000;
@@ -27,10 +27,6 @@ export class Attributes {
   /** An object that was sent as JSON text. It is empty if the sender cut that short. */
   object(key: string): Fields {
     const json = this.text(key) ?? "";
-    try {
-      return json.length > MAX_JSON_LENGTH ? {} : fieldsOf(JSON.parse(json));
-    } catch {
-      return {};
-    }
+    return json.length > MAX_JSON_LENGTH ? {} : fieldsIn(json);
   }
 }

@@ -6,7 +6,7 @@ import { report, tell } from "../output.js";
 
 export async function token(
   options: Globals & { scope: string[]; name?: string; expires?: number },
-): Promise<number> {
+): Promise<void> {
   const { scope: scopes, name, project, expires } = options;
   const made = createToken({
     name,
@@ -20,21 +20,19 @@ export async function token(
     tell(
       "\nThe token is shown only now; its holder sets it as AFTERLOOP_TOKEN. Add the entry to the server's afterloop.yaml.",
     );
-  return 0;
 }
 
-export async function showToken(options: Globals): Promise<number> {
+export async function showToken(options: Globals): Promise<void> {
   const token = ownToken();
   report(options, { token }, token);
-  return 0;
 }
 
-export async function trust(options: Globals & { undo?: boolean }): Promise<number> {
+export async function trust(options: Globals & { undo?: boolean }): Promise<void> {
   const sources = { flags: { config: options.config } };
   if (options.undo) {
     const { file } = distrustFile(sources);
     report(options, { file, trusted: false }, `${file} is no longer trusted.`);
-    return 0;
+    return;
   }
   const { file, allowed, unused } = trustFile(sources);
   const effect = allowed.length > 0 ? `, which allows its ${allowed.join(", ")}` : "";
@@ -43,5 +41,4 @@ export async function trust(options: Globals & { undo?: boolean }): Promise<numb
     tell(
       `To bring along the log that was used until now: afterloop dump --data ${shellWord(unused)} | afterloop import -`,
     );
-  return 0;
 }

@@ -1,5 +1,6 @@
-import { type App, discardLetters, getDeadLetters, MAX_DEAD_LETTERS, retryLetters } from "@afterloop/app";
+import { type App, getDeadLetters, MAX_DEAD_LETTERS } from "@afterloop/app";
 import { counted } from "@afterloop/events";
+import { discardLetters, retryLetters } from "@afterloop/maintenance";
 import type { DeadLetter } from "@afterloop/projection";
 import { type Globals, tryCatchUp, withApp, withLog } from "../context.js";
 import { print } from "../operation.js";
@@ -11,13 +12,12 @@ export function run(
   options: Globals & { all?: boolean },
   action = "list",
   places: string[] = [],
-): Promise<number> {
+): Promise<void> {
   if (action === "discard" && places.length === 0 && !options.all)
     throw usageError("name the dead letters to discard, or pass --all");
   if (action === "list") {
     return withApp(options, async (app) => {
       print(app, getDeadLetters, { input: {}, output: { dead_letters: await choose(app, places) } }, options);
-      return 0;
     });
   }
   return withLog(options, async (app) => {
@@ -26,7 +26,7 @@ export function run(
       await discardLetters(app.backend, letters);
       await tryCatchUp(app);
       report(options, { discarded: letters.length }, `Discarded ${counted(letters.length, "dead letter")}`);
-      return 0;
+      return;
     }
     const recovered = await withFoldProgress((onProgress) => retryLetters(app.backend, letters, onProgress));
     await tryCatchUp(app);
@@ -34,7 +34,6 @@ export function run(
     report(options, { recovered, remaining }, `Recovered ${counted(recovered, "record")}; ${remaining} left`);
     if (remaining > 0)
       tell("The rest cannot be recovered as they are. `afterloop dead-letters discard` closes them.");
-    return 0;
   });
 }
 

@@ -1,35 +1,27 @@
 import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
-import {
-  type App,
-  allProjections,
-  demoSettings,
-  describeMistake,
-  exportSite,
-  getMistakes,
-  type LocalApp,
-  openLocalApp,
-  seedDemo,
-} from "@afterloop/app";
+import { type App, allProjections, getLessons, type LocalApp, openLocalApp } from "@afterloop/app";
 import { getFindings } from "@afterloop/diagnostics";
+import { effectsTable, getEffects } from "@afterloop/effects";
 import { counted, table } from "@afterloop/events";
 import { startGateway } from "@afterloop/gateway";
-import { effectsTable, getEffects, getLessons } from "@afterloop/lessons";
+import { describeMistake, getMistakes } from "@afterloop/mistakes";
 import { runProjections } from "@afterloop/projector";
 import { listRules } from "@afterloop/redirects";
 import { shellWord } from "@afterloop/shell";
 import { type Globals, settingsFor, using } from "../context.js";
+import { demoSettings, seedDemo } from "../demo/seed.js";
+import { exportSite } from "../export-site.js";
 import { print } from "../output.js";
 import { untilInterrupted } from "../signals.js";
 
-export async function run(options: Globals): Promise<number> {
+export async function run(options: Globals): Promise<void> {
   await using(openLocalApp(demoSettings(settingsFor(options))), async (app) => {
     const notice = `These events are generated: a month of a made-up project, ${app.settings.project}.`;
     print(`Afterloop demo. ${notice}\n${counted(await seedDemo(app), "event")} went into the log.`);
     await narrate(app);
     await (process.stdout.isTTY ? serve(app, notice) : writeSite(app, notice));
   });
-  return 0;
 }
 
 async function narrate(app: App): Promise<void> {

@@ -1,10 +1,10 @@
-import { examine } from "@afterloop/app";
 import { counted, table } from "@afterloop/events";
+import { examine } from "@afterloop/hooks";
 import { type Globals, settingsFor } from "../context.js";
 import { report } from "../output.js";
 import { thisProgram } from "./init.js";
 
-export async function run(options: Globals): Promise<number> {
+export async function run(options: Globals): Promise<void> {
   const settings = settingsFor(options);
   const examination = await examine(settings, thisProgram());
   const { harnesses, spool, next } = examination;
@@ -20,5 +20,4 @@ export async function run(options: Globals): Promise<number> {
     next[0] ? `Next:\n${next.map((step) => `  ${step}`).join("\n")}` : "Nothing needs doing.",
   ];
   report(options, examination, text.join("\n\n"));
-  return 0;
 }

@@ -1,13 +1,15 @@
 import { open, realpath, rename, rm, stat } from "node:fs/promises";
-import { type Dumped, dumpLog, type LocalApp, spooledEvents, unspool, writeErasures } from "@afterloop/app";
+import { type Dumped, dumpLog, type LocalApp } from "@afterloop/app";
 import { AfterloopError, counted, messageOf } from "@afterloop/events";
+import { spooledEvents, unspool } from "@afterloop/hooks";
+import { writeErasures } from "@afterloop/import";
 import { type Globals, withApp } from "../context.js";
 import { report, tell } from "../output.js";
 import { Progress } from "../progress.js";
 
 type Write = (text: string) => Promise<unknown>;
 
-export function run(options: Globals, file = "-"): Promise<number> {
+export function run(options: Globals, file = "-"): Promise<void> {
   return withApp(options, async (app) => {
     const project = options.project ? app.settings.project : undefined;
     // A log on a full disk takes no events, and a backup is then wanted most.
@@ -18,9 +20,9 @@ export function run(options: Globals, file = "-"): Promise<number> {
         tell(
           `Events that hooks have spooled are ${isLocal ? "read from the spool" : "left out"}: ${messageOf(error)}`,
         );
-        return (isLocal ? await spooledEvents(app as LocalApp) : []).filter(
-          (event) => !project || event.project === project,
-        );
+        return (
+          isLocal ? await spooledEvents(app, (await (app as LocalApp).backend.ports()).log) : []
+        ).filter((event) => !project || event.project === project);
       },
     );
     const progress = new Progress();
@@ -42,7 +44,6 @@ export function run(options: Globals, file = "-"): Promise<number> {
     else report(options, totals, summary);
     if (totals.dead_letters > 0)
       tell(`Left out ${counted(totals.dead_letters, "dead letter")}; see \`afterloop dead-letters\`.`);
-    return 0;
   });
 }
 

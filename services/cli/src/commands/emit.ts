@@ -1,5 +1,5 @@
-import { emitFrom, type Tally } from "@afterloop/app";
 import { counted } from "@afterloop/events";
+import { emitFrom, type Tally } from "@afterloop/import";
 import { type Globals, tryCatchUp, withApp } from "../context.js";
 import { report, tell } from "../output.js";
 import { usageError } from "../usage.js";

@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline/promises";
-import { countEvents, erase, unspoolAndWait } from "@afterloop/app";
 import { counted, storedName } from "@afterloop/events";
+import { unspoolAndWait } from "@afterloop/hooks";
+import { countEvents, erase } from "@afterloop/maintenance";
 import { type Globals, withLog } from "../context.js";
 import { report, tell } from "../output.js";
 import { withFoldProgress } from "../progress.js";

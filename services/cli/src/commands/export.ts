@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { exportSite } from "@afterloop/app";
 import { counted } from "@afterloop/events";
 import { type Globals, tryFreshen, withApp } from "../context.js";
+import { exportSite } from "../export-site.js";
 import { report } from "../output.js";
 import { warnOfLevers } from "./findings.js";
 
-export function run(options: Globals, dir: string): Promise<number> {
+export function run(options: Globals, dir: string): Promise<void> {
   return withApp(options, async (app) => {
     warnOfLevers(app);
     await tryFreshen(app);
@@ -15,6 +15,5 @@ export function run(options: Globals, dir: string): Promise<number> {
     });
     const index = resolve(dir, "index.html");
     report(options, { index, projects }, `Exported ${counted(projects.length, "project")}. Open ${index}`);
-    return 0;
   });
 }

@@ -29,7 +29,7 @@ export function findings(options: Globals & { failOn?: Severity }): Promise<numb
   });
 }
 
-export async function insights(options: Globals & { finding?: string; source?: string }): Promise<number> {
+export async function insights(options: Globals & { finding?: string; source?: string }): Promise<void> {
   const file = options.source
     ? await fromSource(options.source)
     : await withApp(options, (app) => {
@@ -38,7 +38,6 @@ export async function insights(options: Globals & { finding?: string; source?: s
       });
   const markdown = insightsOf(file, options.finding);
   report(options, { markdown }, markdown);
-  return 0;
 }
 
 export function warnOfLevers(app: App): void {

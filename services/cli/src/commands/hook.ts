@@ -4,8 +4,8 @@ import { runHook } from "../hook/run.js";
 
 export function run(options: Globals): Promise<number> {
   return runHook(options, {
-    sender: () => import("@afterloop/app/hooks/sender"),
+    briefing: () => import("@afterloop/app/for-hooks/briefing"),
     background: fileURLToPath(new URL("../background.js", import.meta.url)),
-    store: () => import("@afterloop/app/hooks/stored-rules"),
+    rules: () => import("@afterloop/app/for-hooks/rules"),
   });
 }

@@ -1,24 +1,29 @@
-import {
-  type App,
-  describeMistakes,
-  getMistakes,
-  type ImportSummary,
-  importFiles,
-  type Settings,
-  type Tally,
-} from "@afterloop/app";
+import type { App, Settings } from "@afterloop/app";
 import { counted, percent, table } from "@afterloop/events";
+import {
+  findLocalDecisions,
+  type ImportSummary,
+  importDecisions,
+  importFiles,
+  type Tally,
+} from "@afterloop/import";
+import { describeMistakes, getMistakes } from "@afterloop/mistakes";
 import { shellWord } from "@afterloop/shell";
 import { type Globals, isProjectNamed, tryCatchUp, withApp } from "../context.js";
 import { limitHeapGrowth } from "../heap.js";
-import { print, tell } from "../output.js";
+import { print, report, tell } from "../output.js";
 import { Progress } from "../progress.js";
 import { usageError } from "../usage.js";
 import { reportTally } from "./emit.js";
 
 const MISTAKES_SHOWN = 10;
 
-export function run(options: Globals & { since?: number }, paths: string[]): Promise<number> {
+export function run(
+  options: Globals & { since?: number; decisions?: boolean },
+  paths: string[],
+): Promise<number> {
+  if (options.decisions && paths[0]) throw usageError("--decisions reads the data folder, and takes no path");
+  if (options.decisions) return withApp(options, (app) => fromOwnStore(app, options));
   const repositories = paths.flatMap((path) => /^github:(.*)/is.exec(path)?.[1] ?? []);
   if (repositories.length > 0 && repositories.length < paths.length)
     throw usageError("import from GitHub and from files in two commands");
@@ -44,6 +49,11 @@ export function run(options: Globals & { since?: number }, paths: string[]): Pro
     await tryCatchUp(app, { isLean: transcripts.length > 0 });
 
     const code = reportTally(options, { ...tally, ...(transcripts[0] && { transcripts }), skipped });
+    const { length: left } = await findLocalDecisions(app).catch(() => []);
+    if (left > 0)
+      tell(
+        `This machine's own store has ${counted(left, "decision")} that the log lacks. To bring them along${app.kind === "remote" ? ", with a token that may decide" : ""}: afterloop import --decisions`,
+      );
     if (options.json) return code;
     printSummary(summary);
     const shown = transcripts.find(({ project }) => project === app.settings.project) ?? transcripts[0];
@@ -52,12 +62,19 @@ export function run(options: Globals & { since?: number }, paths: string[]): Pro
   });
 }
 
+async function fromOwnStore(app: App, options: Globals): Promise<number> {
+  const decisions = await importDecisions(app);
+  const text = `Brought ${counted(decisions, "decision")} of ${app.settings.project} to ${destinationOf(app.settings)}.`;
+  report(options, { decisions }, text);
+  return 0;
+}
+
 async function fromGitHub(
   app: App,
   repositories: string[],
   options: Globals & { since?: number },
 ): Promise<number> {
-  const { backfill } = await import("@afterloop/app/github");
+  const { backfill } = await import("@afterloop/import/github");
   const [tally, progress] = [{ accepted: 0, rejected: 0 }, new Progress()];
   tell(`Importing into ${destinationOf(app.settings)}.`);
   // What an interrupted import left must be folded, or it would be fetched again.

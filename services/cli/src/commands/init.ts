@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
-import { type HARNESSES, installHooks } from "@afterloop/app";
+import { installHooks } from "@afterloop/hooks";
+import type { HARNESSES } from "@afterloop/known-sources/harnesses";
 import { type Globals, settingsFor } from "../context.js";
 import { report, tell } from "../output.js";
 
@@ -10,7 +11,7 @@ interface Options extends Globals {
   dryRun?: boolean;
 }
 
-export async function run(options: Options): Promise<number> {
+export async function run(options: Options): Promise<void> {
   const { changes, harnesses } = installHooks({
     ...options,
     command: options.undo ? undefined : hookCommand(options),
@@ -19,7 +20,6 @@ export async function run(options: Options): Promise<number> {
     [file, ...removed.map((hook) => `  - ${hook}`), ...added.map((hook) => `  + ${hook}`)].join("\n"),
   );
   report(options, { changes }, [...lines, closingWords(options, changes.length, harnesses)].join("\n\n"));
-  return 0;
 }
 
 function hookCommand(options: Options): string[] {

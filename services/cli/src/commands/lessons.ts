@@ -1,6 +1,6 @@
-import { type App, getBriefing } from "@afterloop/app";
+import { HEADING, type LessonsSettings } from "@afterloop/advice";
+import { type App, getBriefing, getLessons } from "@afterloop/app";
 import { table } from "@afterloop/events";
-import { getLessons, HEADING, type LessonsSettings, viewForStage } from "@afterloop/lessons";
 import { type Globals, withApp } from "../context.js";
 import { ask, show } from "../operation.js";
 import { report, tell } from "../output.js";
@@ -16,7 +16,7 @@ interface Options extends Globals {
   format?: "agents-md";
 }
 
-export function run(options: Options): Promise<number> {
+export function run(options: Options): Promise<void> {
   const { stage, run, item, session, maxTokens: max_tokens } = options;
   if (options.format) return withApp(options, (app) => showForPasting(app, options));
   if (!options.catalogue && !stage) throw usageError("required option '--stage <stage>' not specified");
@@ -34,28 +34,32 @@ export function run(options: Options): Promise<number> {
     );
     if (!text && !held_out?.length && !options.json && process.stderr.isTTY)
       tell(whyNone(stage, project, app.sections(project).lessons));
-    return 0;
   });
 }
 
-async function showForPasting(app: App, options: Options): Promise<number> {
-  const { advice, lessons } = await ask(app, getBriefing, {}, options);
-  const sentences = [...new Set([...advice, ...lessons].map(({ text }) => `- ${text}`))];
+async function showForPasting(app: App, options: Options): Promise<void> {
+  const { advice, lessons, stages } = await ask(app, getBriefing, {}, options);
+  const sentences = [
+    ...new Set(
+      [...advice.filter(({ origin, rule }) => origin === "decision" && !rule && stages[0]), ...lessons].map(
+        ({ text }) => `- ${text}`,
+      ),
+    ),
+  ];
   const text = sentences[0] ? `## Lessons from earlier sessions\n\n${sentences.join("\n")}` : "";
   if (!text) tell("There is nothing to paste yet. `afterloop mistakes` shows what could be accepted.");
   report(options, { text }, text);
-  return 0;
 }
 
 function whyNone(stage: string, project: string, settings: LessonsSettings): string {
   if (!settings.enabled) return "Lessons are switched off.";
-  if (!viewForStage(stage, settings))
+  if (![...settings.stages, "session"].includes(stage.trim().toLowerCase()))
     return `Only these stages get lessons: ${settings.stages.join(", ")}, session.`;
   return `No lessons for ${project}: no mistake was seen ${settings.minCount} times in the last ${settings.maxAgeDays} days.`;
 }
 
 /** All that a reader in another language needs to turn the view into the block. */
-function showCatalogue(options: Options, settings: LessonsSettings): number {
+function showCatalogue(options: Options, settings: LessonsSettings): void {
   const data = {
     heading: HEADING,
     stages: settings.stages,
@@ -67,5 +71,4 @@ function showCatalogue(options: Options, settings: LessonsSettings): number {
     catalogue: Object.fromEntries(settings.catalogue),
   };
   report(options, data, table([...settings.catalogue]));
-  return 0;
 }

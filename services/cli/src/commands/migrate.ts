@@ -1,11 +1,11 @@
-import { migrate } from "@afterloop/app";
 import { counted } from "@afterloop/events";
+import { migrate } from "@afterloop/maintenance";
 import { type Globals, withLog } from "../context.js";
 import { report, tell } from "../output.js";
 import { Progress, withFoldProgress } from "../progress.js";
 import { usageError } from "../usage.js";
 
-export function run(options: Globals & { to: string; partitions?: number }): Promise<number> {
+export function run(options: Globals & { to: string; partitions?: number }): Promise<void> {
   const { to: namespace, config, partitions } = options;
   return withLog(options, async (app) => {
     const from = app.settings.streaming?.namespace;
@@ -29,6 +29,5 @@ export function run(options: Globals & { to: string; partitions?: number }): Pro
       `Set AFTERLOOP_NAMESPACE=${namespace} everywhere. Then run this again from ${from}, to copy what arrived meanwhile.`,
     );
     tell(`Only after that, delete the topics ${from}.* and the Redis keys ${from}:*.`);
-    return 0;
   });
 }

@@ -1,5 +1,6 @@
-import { type Backend, backtest, chooseProjections, lookBack, replay, verifyAll } from "@afterloop/app";
+import { type Backend, chooseProjections } from "@afterloop/app";
 import { counted, table } from "@afterloop/events";
+import { backtest, lookBack, replay, verifyAll } from "@afterloop/maintenance";
 import { type Globals, settingsFor, withLog } from "../context.js";
 import { limitHeapGrowth } from "../heap.js";
 import { report } from "../output.js";

@@ -1,6 +1,6 @@
-import { Analyst, endpointOf } from "@afterloop/app";
+import { Analyst } from "@afterloop/chores";
 import { AfterloopError, table } from "@afterloop/events";
-import { getRetro } from "@afterloop/retro";
+import { endpointOf, getRetro } from "@afterloop/retro";
 import { type Globals, tryCatchUp, tryFreshen, withApp, withLog } from "../context.js";
 import { print, show } from "../operation.js";
 import { tell } from "../output.js";

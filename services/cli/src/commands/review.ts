@@ -1,8 +1,15 @@
 import { createInterface } from "node:readline";
-import { type App, describeMistake, getMistakes, type Reviewable } from "@afterloop/app";
+import { isWaiting, type Mistake } from "@afterloop/advice";
+import type { App } from "@afterloop/app";
 import type { Operation } from "@afterloop/descriptors";
 import { AfterloopError } from "@afterloop/events";
-import { acceptMistake, dismissMistake, retireMistake } from "@afterloop/mistakes";
+import {
+  acceptMistake,
+  describeMistake,
+  dismissMistake,
+  getMistakes,
+  retireMistake,
+} from "@afterloop/mistakes";
 import { approveRule, listRules, rejectRule } from "@afterloop/redirects";
 import { type Globals, withApp } from "../context.js";
 import { ask } from "../operation.js";
@@ -13,11 +20,11 @@ const EXAMPLE_LENGTH = 160;
 type Decided = { id: string; status: string };
 
 /** Walks through all that waits for a decision. Each takes effect at once, so it can be left at any point. */
-export function run(options: Globals): Promise<number> {
+export function run(options: Globals): Promise<void> {
   return withApp(options, async (app) => {
     const { mistakes } = await ask(app, getMistakes, {}, options);
     const { candidates } = await ask(app, listRules, {}, options);
-    const waiting = mistakes.filter(({ status, retire }) => status === "proposed" || retire);
+    const waiting = mistakes.filter(isWaiting);
     const otherRules = candidates.filter(
       ({ id, status }) => status === "pending" && !waiting.some(({ rule }) => rule?.id === id),
     );
@@ -36,7 +43,6 @@ export function run(options: Globals): Promise<number> {
       count("accepted") + count("approved") > 0 ? "\nAgents get these through hooks: afterloop init" : "";
     const nothing = waiting[0] || otherRules[0] ? "Nothing was decided." : "Nothing waits for a decision.";
     report(options, { decided }, tally[0] ? `\n${tally.join(", ")}.${next}` : nothing);
-    return 0;
   });
 }
 
@@ -53,18 +59,16 @@ class Review {
     this.#options = options;
   }
 
-  async mistake(mistake: Reviewable, position: string): Promise<void> {
+  async mistake(mistake: Mistake, position: string): Promise<void> {
     if (this.#isOver) return;
-    const {
-      id,
-      advice,
-      retire,
-      rule,
-      examples: [example],
-    } = mistake;
+    const { id, advice, retire, rule } = mistake;
+    const [example] = mistake.examples;
     const oneLine = (text: string): string => text.replace(/\s+/g, " ").slice(0, EXAMPLE_LENGTH);
     tell(`\n${position}\n${describeMistake(mistake)}`);
-    if (example) tell(`\n  $ ${oneLine(example.command ?? example.tool)}\n  ${oneLine(example.error)}\n`);
+    if (example)
+      tell(
+        `\n  $ ${oneLine(example.command ?? example.tool ?? example.session)}\n  ${oneLine(example.error)}\n`,
+      );
 
     const choice = await this.#choose(retire ? ["retire"] : ["accept", "edit", "dismiss"]);
     if (choice === "retire") await this.#decide(retireMistake, { id });
@@ -77,7 +81,7 @@ class Review {
     if (isAccepted && rule?.status === "pending") await this.rule(rule);
   }
 
-  async rule({ id, before, after }: NonNullable<Reviewable["rule"]>): Promise<void> {
+  async rule({ id, before, after }: NonNullable<Mistake["rule"]>): Promise<void> {
     if (this.#isOver) return;
     tell(`\nThe gate can deny this command before it runs, and name the other:\n  - ${before}\n  + ${after}`);
     const choice = await this.#choose(["approve", "reject"]);

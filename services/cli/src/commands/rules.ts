@@ -1,17 +1,16 @@
-import { type App, listProjects } from "@afterloop/app";
+import { type App, check as checkCommand, listProjects } from "@afterloop/app";
 import { counted } from "@afterloop/events";
-import { check as checkCommand, graduateRule, listRules } from "@afterloop/redirects";
+import { graduateRule, listRules } from "@afterloop/redirects";
 import { shellWord } from "@afterloop/shell";
 import { stringify } from "yaml";
 import { type Globals, withApp } from "../context.js";
 import { ask, show } from "../operation.js";
 import { report, tell } from "../output.js";
 
-export function list(options: Globals): Promise<number> {
+export function list(options: Globals): Promise<void> {
   return withApp(options, async (app) => {
     const { candidates } = await show(app, listRules, {}, options);
     if (candidates.length === 0 && !options.project) await pointToOtherProjects(app);
-    return 0;
   });
 }
 
@@ -28,7 +27,7 @@ async function pointToOtherProjects(app: App): Promise<void> {
   }
 }
 
-export function graduate(options: Globals, id: string): Promise<number> {
+export function graduate(options: Globals, id: string): Promise<void> {
   return withApp(options, async (app) => {
     const lines = await ask(app, graduateRule, { id }, options);
     const { file, project } = app.settings;
@@ -38,14 +37,12 @@ export function graduate(options: Globals, id: string): Promise<number> {
         : `${file}, and run \`afterloop trust\``;
     tell(`To correct the command instead of denying it, add this to ${place}:\n`);
     report(options, lines, stringify(lines, { version: "1.1" }).trimEnd());
-    return 0;
   });
 }
 
-export function check(options: Globals & { session?: string }, words: string[]): Promise<number> {
+export function check(options: Globals & { session?: string }, words: string[]): Promise<void> {
   const command = words.length === 1 ? words[0] : words.map(shellWord).join(" ");
   return withApp(options, async (app) => {
     await show(app, checkCommand, { command, session: options.session }, options);
-    return 0;
   });
 }

@@ -1,15 +1,8 @@
-import {
-  Alerter,
-  Analyst,
-  allProjections,
-  chooseProjections,
-  keepUnspooling,
-  openLocalApp,
-} from "@afterloop/app";
-import { LogReader } from "@afterloop/app/github";
-import { watch } from "@afterloop/chores";
+import { allProjections, chooseProjections, openLocalApp } from "@afterloop/app";
+import { Alerter, Analyst, LogReader, watch } from "@afterloop/chores";
 import { AfterloopError } from "@afterloop/events";
 import { startGateway } from "@afterloop/gateway";
+import { keepUnspooling } from "@afterloop/hooks";
 import type { Projection } from "@afterloop/projection";
 import { persist, runProjections } from "@afterloop/projector";
 import { type Globals, settingsFor, using } from "../context.js";
@@ -20,7 +13,7 @@ const ANALYST = "analyst";
 
 export async function run(
   options: Globals & { only?: string[]; host?: string; port?: number },
-): Promise<number> {
+): Promise<void> {
   const { only } = options;
   // A server may share its file with its clients, and so find its own address in it.
   const settings = settingsFor(options, { isDirect: true });
@@ -55,5 +48,4 @@ export async function run(
     await Promise.all([gateway.close(), ...tasks]);
     logger.info({}, "stopped");
   });
-  return 0;
 }

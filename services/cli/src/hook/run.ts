@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
-import { answerHook } from "@afterloop/app/hooks/answer";
-import type { Beyond, HookFlags } from "@afterloop/app/hooks/hook";
 import { messageOf, readTimeOrDate, redactKnown } from "@afterloop/events";
+import { answerHook } from "@afterloop/hooks/answer/answer";
+import type { HookFlags, LazyModules } from "@afterloop/hooks/answer/hook";
 import { readInput } from "./input.js";
 
 /** Under the timeout that `init` gives the harness. */
@@ -11,7 +11,7 @@ const STDOUT = 1;
 /** Always exits with 0, and says nothing on stdout unless all went well: the agent must never wait or fail. */
 export async function runHook(
   given: Omit<HookFlags, "now"> & { now?: number | string },
-  beyond: Beyond,
+  lazy: LazyModules,
 ): Promise<never> {
   const giveUp = (error: unknown): never => {
     process.stderr.write(`afterloop hook did nothing: ${redactKnown(messageOf(error))}\n`);
@@ -22,7 +22,7 @@ export async function runHook(
     const input = await readInput();
     // Timers cannot fire before the first wait, by when a hook has spooled what it was told.
     setTimeout(giveUp, WATCHDOG_MS, "it ran out of time");
-    const reply = await answerHook(input, { ...given, now: clockOf(given.now) }, beyond);
+    const reply = await answerHook(input, { ...given, now: clockOf(given.now) }, lazy);
     if (reply) writeFileSync(STDOUT, `${JSON.stringify(reply)}\n`);
   } catch (error) {
     giveUp(error);

@@ -9,14 +9,14 @@ type Settings = { diagnostics: DiagnosticsSettings };
 
 /** One for each topic, so that none is folded for rules that nobody has written. */
 export const ownRuleFeatures = TOPICS.map((topic) => {
-  const rulesOf = ({ diagnostics }: Settings): OwnRule[] =>
+  const readRules = ({ diagnostics }: Settings): OwnRule[] =>
     diagnostics.rules.filter(({ type }) => catalogue[type].topic === topic);
   return defineFeature<Settings>({
     name: `own-rules-${topic}`,
-    isEnabled: (settings) => rulesOf(settings).length > 0,
-    projections: (settings) => [ownRulesProjection(topic, rulesOf(settings))],
+    isEnabled: (settings) => readRules(settings).length > 0,
+    projections: (settings) => [ownRulesProjection(topic, readRules(settings))],
     async findings({ view, settings, now }) {
-      const rules = rulesOf(settings);
+      const rules = readRules(settings);
       const tallies = new Map(rules[0] && (await view<TalliesView>(talliesView(topic)))?.tallies);
       const empty = { buckets: [], examples: [] };
       return { findings: rules.flatMap((rule) => findingOf(rule, tallies.get(rule.id) ?? empty, now)) };

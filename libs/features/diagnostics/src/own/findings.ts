@@ -7,17 +7,11 @@ type Period = Omit<Bucket, "step">;
 
 /** Active while the period that ends now meets the rule, and resolved while an earlier one that is still kept did. */
 export function findingOf(rule: OwnRule, { buckets, examples }: Tally, now: number): RaisedFinding[] {
-  const periodTo = (last: number): Period =>
-    buckets
-      .filter(({ step }) => step <= last && step >= last - STEPS)
-      .reduce(
-        (all, one) => ({
-          events: all.events + one.events,
-          hits: all.hits + one.hits,
-          sum: all.sum + one.sum,
-        }),
-        { events: 0, hits: 0, sum: 0 },
-      );
+  const periodTo = (last: number): Period => {
+    const within = buckets.filter(({ step }) => step <= last && step >= last - STEPS);
+    const total = (field: keyof Period): number => within.reduce((sum, one) => sum + one[field], 0);
+    return { events: total("events"), hits: total("hits"), sum: total("sum") };
+  };
   const judgedAt = (step: number): Judged => judge(rule, periodTo(step), periodTo(step - STEPS - 1));
   const latest = stepOf(now, rule);
   const lastFired = Array.from({ length: STEPS + 1 }, (_, back) => latest - back).find(
@@ -70,11 +64,10 @@ function judge(
     const fact = `${now.hits} of ${events(now.events)} matched (${percent(reached)})`;
     return { fires: now.events >= min_events && reached >= share, fact };
   }
-  const levelOf = ({ hits, sum }: Period): number => (field ? sum / SCALE / (hits || 1) : hits);
-  const [level, earlier] = [now, before].map((one) => Number(levelOf(one).toPrecision(4))) as [
-    number,
-    number,
-  ];
+  const levelOf = ({ hits, sum }: Period): number =>
+    Number((field ? sum / SCALE / (hits || 1) : hits).toPrecision(4));
+  const level = levelOf(now);
+  const earlier = levelOf(before);
   return {
     fires: Math.min(now.hits, before.hits) >= min_events && earlier > 0 && level / earlier >= trend,
     fact: `${field ? `the mean ${field} was ${level}` : `${events(level)} matched`}, against ${earlier} in the period before`,

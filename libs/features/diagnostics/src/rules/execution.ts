@@ -5,6 +5,10 @@ import { byShare, observeRuns, populationOf } from "../lifecycle.js";
 import type { Occurrence, Rule } from "../rule.js";
 import { isCutShort, isOnlyReviews, type Run, type Stage, skipOf, stagesNamed } from "../run.js";
 
+function stageOccurrence(run: Run, { time, item }: Stage, summary: string): Occurrence {
+  return { run, time, item, event: "stage.finished", summary };
+}
+
 export const runsFailed: Rule = {
   id: "runs-failed",
   category: "reliability",
@@ -48,7 +52,7 @@ export const stageFailures: Rule = {
     const trials = populationOf(window, (run) =>
       stagesNamed(run, stage)
         .filter(({ outcome, reason }) => outcome === "failed" && !reason)
-        .map(({ time, item }) => ({ run, time, item, event: "stage.finished", summary: `${stage} failed` })),
+        .map((one) => stageOccurrence(run, one, `${stage} failed`)),
     );
     return observeRuns(window, trials, {
       population: `runs with ${stage}`,
@@ -77,15 +81,7 @@ export const stageRejects: Rule = {
         .map((one) => {
           const skip = skipOf(run, stage);
           const stop = skip && skip.reason === one.reason ? skip : one;
-          const { time, item } = one;
-          return {
-            run,
-            time,
-            item,
-            event: "stage.finished",
-            summary: describeStop(stop),
-            nature: classify(stop),
-          };
+          return { ...stageOccurrence(run, one, describeStop(stop)), nature: classify(stop) };
         });
     });
     const test = { ...byShare(window.settings["stage-rejects"]), population: `runs with ${stage}` };
@@ -109,13 +105,10 @@ export const flaky: Rule = {
     const trials = populationOf(window, (run) =>
       ofCommits(run)
         .filter((one) => flakes.has(one))
-        .map(({ time, item, head_sha, reason = stage }) => ({
-          run,
-          time,
-          item,
-          event: "stage.finished",
-          summary: `${reason} failed on ${head_sha?.slice(0, 7)}, and then passed`,
-        })),
+        .map((one) => {
+          const { head_sha, reason = stage } = one;
+          return stageOccurrence(run, one, `${reason} failed on ${head_sha?.slice(0, 7)}, and then passed`);
+        }),
     );
     return observeRuns(window, trials, {
       population: `runs with ${stage}`,

@@ -42,7 +42,8 @@ function bareName(model: string): string {
   return model.replace(/^.*\/|^([a-z]{2,6}\.)?anthropic\.|-v\d:\d$/g, "");
 }
 
-export function dollars(amount: number): string {
+export function dollars(amount: number | null): string {
+  if (amount === null) return "unknown";
   const size = Math.abs(amount);
   return `${amount < 0 ? "-" : ""}$${size >= 1 || size === 0 ? size.toFixed(2) : size.toPrecision(3)}`;
 }

@@ -1,24 +1,24 @@
 import { groupBy } from "@afterloop/events";
+import { z } from "zod";
 import type { TiersSettings } from "../settings.js";
-import { TIERS, type Tier } from "../tier.js";
+import { perTier, type Tier } from "../tier.js";
 import { type Pricer, rounded } from "./prices.js";
 import { PER_DOLLAR, type Usage } from "./usage.js";
 
-export interface Spend {
-  input_tokens: number;
-  output_tokens: number;
-  /** Null if any of it has no price. */
-  spend_usd: number | null;
-}
+const money = z.number().nullable();
 
-export interface Saving {
-  spend_usd: number | null;
+/** `spend_usd` is null if any of it has no price. */
+export const spend = z.object({ input_tokens: z.int(), output_tokens: z.int(), spend_usd: money });
+type Spend = z.output<typeof spend>;
+
+export const saving = z.object({
+  spend_usd: money,
   /** What the turns would have cost on `high`, without the parts that a higher tier did again. */
-  always_high_usd: number | null;
-  saving_usd: number | null;
-  /** Why any of those is null. */
-  unpriced?: string;
-}
+  always_high_usd: money,
+  saving_usd: money,
+  unpriced: z.string().optional().describe("why an amount is null"),
+});
+type Saving = z.output<typeof saving>;
 
 export function savingOf(
   rows: Usage[],
@@ -50,20 +50,21 @@ export function savingOf(
     return undefined;
   };
 
-  const tiers = TIERS.map((tier): [Tier, Spend] => {
+  const tiers = perTier((tier): Spend => {
     const own = rows.filter((row) => row.tier === tier);
     const tokens = (field: "input" | "output"): number => own.reduce((sum, row) => sum + row[field], 0);
-    return [
-      tier,
-      { input_tokens: tokens("input"), output_tokens: tokens("output"), spend_usd: total(own.map(costOf)) },
-    ];
+    return {
+      input_tokens: tokens("input"),
+      output_tokens: tokens("output"),
+      spend_usd: total(own.map(costOf)),
+    };
   });
   if (rows.length === 0) problems.add("no turn.finished has given tokens or a cost");
   const [spend_usd = null, always_high_usd = null] = rows[0]
     ? [total(rows.map(costOf)), total(rows.map(onHigh))]
     : [];
   return {
-    tiers: Object.fromEntries(tiers) as Record<Tier, Spend>,
+    tiers,
     spend_usd,
     always_high_usd,
     saving_usd: spend_usd === null || always_high_usd === null ? null : rounded(always_high_usd - spend_usd),

@@ -40,43 +40,21 @@ type Part = Usage & { is_carried_on?: true };
 
 const ROWS = key<Usage[]>("usage");
 
-const kindOf = ({
-  day,
-  tier,
-  model,
-  high_model,
-  is_redone,
-  is_carried_on,
-  cost,
-  input,
-  output,
-}: Part): string =>
-  JSON.stringify([
-    day,
-    tier,
-    model,
-    high_model,
-    is_redone,
-    is_carried_on,
-    cost === undefined,
-    input + output === 0,
-  ]);
+/** Parts of one kind are added up in one row. */
+function kindOf(part: Part): string {
+  const { day, tier, model, high_model, is_redone, is_carried_on } = part;
+  const lacksCost = part.cost === undefined;
+  const lacksTokens = part.input + part.output === 0;
+  return JSON.stringify([day, tier, model, high_model, is_redone, is_carried_on, lacksCost, lacksTokens]);
+}
 
 /** A turn's parts are taken out of the totals and put back, since a later one can show that an earlier was redone. */
 export function countUsage(state: State, event: Event<"turn.finished">): void {
   const slot = key<Part[]>("turn", JSON.stringify([event.session, event.turn]));
-  const {
-    tier,
-    model,
-    high_model,
-    input_tokens: input = 0,
-    output_tokens: output = 0,
-    cached_tokens = 0,
-    cost_usd,
-  } = event;
+  const { tier, model, high_model, input_tokens: input = 0, output_tokens: output = 0, cost_usd } = event;
   const cost = cost_usd === undefined ? undefined : Math.round(cost_usd * PER_DOLLAR);
   if (input + output === 0 && cost === undefined) return;
-  const cached = Math.min(input, cached_tokens);
+  const cached = Math.min(input, event.cached_tokens ?? 0);
   const cache_written = Math.min(input - cached, event.cache_written_tokens ?? 0);
   const is_carried_on = event.outcome === CARRIED_ON || undefined;
   const part: Part = {

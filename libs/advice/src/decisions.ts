@@ -1,0 +1,83 @@
+// No event and no store can put words in a prompt: a reader takes only decisions that a key of its own choosing has signed.
+import { createPublicKey, verify } from "node:crypto";
+import { compareText, memoized } from "@afterloop/events";
+import { z } from "zod";
+import type { ProjectReader } from "./reader.js";
+
+export const ADVICE_VIEW = "advice";
+export const DECISIONS = ["mistake.accepted", "mistake.dismissed", "mistake.retired"] as const;
+
+export const decision = z.object({
+  type: z.enum(DECISIONS),
+  mistake: z.string(),
+  time: z.number(),
+  by: z.string(),
+  title: z.string(),
+  text: z.string().optional(),
+  count: z.number(),
+  worth: z.number(),
+  key: z.string(),
+  signature: z.string(),
+});
+export type Decision = z.output<typeof decision>;
+
+const storedView = z.object({ schema_version: z.literal(1), decisions: z.array(z.unknown()) });
+
+/** What the signature covers. */
+export function signedPayload(project: string, one: Omit<Decision, "key" | "signature">): string {
+  const { type, mistake, time, by, title, text = null, count, worth } = one;
+  return JSON.stringify([
+    "afterloop decision 1",
+    project,
+    type,
+    mistake,
+    time,
+    by,
+    title,
+    text,
+    count,
+    worth,
+  ]);
+}
+
+const holds = memoized((claim): boolean => {
+  const [payload, key, signature] = JSON.parse(claim) as [string, string, string];
+  try {
+    const x = Buffer.from(key.replace("ed25519:", ""), "hex").toString("base64url");
+    const signer = createPublicKey({ key: { kty: "OKP", crv: "Ed25519", x }, format: "jwk" });
+    return verify(null, Buffer.from(payload), signer, Buffer.from(signature, "hex"));
+  } catch {
+    return false;
+  }
+});
+
+/** Whether the key that it names has signed it, for this project. That says nothing of whose key it is. */
+export function isAuthentic(project: string, one: Decision): boolean {
+  return holds(JSON.stringify([signedPayload(project, one), one.key, one.signature]));
+}
+
+/** The later comes last. Of two at the same time, the one that withdraws the advice. */
+export function byPrecedence(a: Decision, b: Decision): number {
+  return a.time - b.time || compareText(a.type, b.type) || compareText(a.signature, b.signature);
+}
+
+/** The latest trusted decision on each mistake, and the authentic ones of keys that are not trusted. */
+export async function readDecisions({
+  project,
+  view,
+  settings,
+  signer,
+}: ProjectReader): Promise<{ latest: Map<string, Decision>; untrusted: Decision[] }> {
+  const parse = (json: string): Decision[] =>
+    storedView
+      .parse(JSON.parse(json))
+      .decisions.flatMap((one) => decision.safeParse(one).data ?? [])
+      .filter((one) => isAuthentic(project, one))
+      .sort(byPrecedence);
+  const all = (await view(ADVICE_VIEW, parse)) ?? [];
+  const trusted = all[0] ? [signer.publicKey(), ...settings.mistakes.trusted_keys] : [];
+  return {
+    latest: new Map(all.filter(({ key }) => trusted.includes(key)).map((one) => [one.mistake, one])),
+    untrusted: all.filter(({ key }) => !trusted.includes(key)),
+  };
+}

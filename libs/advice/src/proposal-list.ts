@@ -1,0 +1,92 @@
+// The one list that a person reviews. It knows none of the features that fill it.
+import { groupBy } from "@afterloop/events";
+import { readBriefing } from "./briefing.js";
+import { type Decision, readDecisions } from "./decisions.js";
+import { byWorth, type Proposal, summarise } from "./proposal.js";
+import type { ProjectReader } from "./reader.js";
+
+/** Advice is not working once this many sessions, and this share of them, have made the mistake after reading it. */
+const NOT_WORKING = { sessions: 3, share: 0.25 };
+
+const STATUS_AFTER = {
+  "mistake.accepted": "accepted",
+  "mistake.dismissed": "dismissed",
+  "mistake.retired": "retired",
+} as const;
+
+/** What one feature knows of a mistake that another has found. */
+export interface Annotation {
+  id: string;
+  /** The redirect rule that would stop it before the call. */
+  rule?: { id: string; status: string; before: string; after: string };
+  verdict?: "helps" | "harms" | "no_effect" | "undecided";
+  /** The sessions that began with its advice, and those of them in which it occurred all the same. */
+  advised?: { sessions: number; recurred: number };
+}
+
+export interface Mistake extends Proposal, Annotation {
+  status: "seen" | "proposed" | (typeof STATUS_AFTER)[Decision["type"]];
+  decided?: { by: string; at: number };
+  /** When agents get its sentence, or why they do not. Absent if it has none in force. */
+  arrives?: string;
+  /** Its sentence is the catalogue's, which agents get without a decision. */
+  built_in?: true;
+  not_working?: true;
+  /** Why its accepted advice had better be retired. */
+  retire?: "stale" | "harms" | "no_effect";
+}
+
+/** Every proposal, ranked, and then each decided mistake that no feature reports any more. */
+export async function listMistakes(
+  reader: ProjectReader,
+  proposals: Proposal[],
+  annotations: Annotation[],
+): Promise<Mistake[]> {
+  const [{ latest }, { advice }] = await Promise.all([readDecisions(reader), readBriefing(reader)]);
+  const gone = [...latest.values()]
+    .filter(({ mistake }) => !proposals.some(({ id }) => id === mistake))
+    .map(({ mistake, title, time }) => summarise({ id: mistake, title, evidence: [] }, { newest: time }));
+  const ranked = proposals.toSorted((a, b) => Number(a.is_work) - Number(b.is_work) || byWorth(a, b));
+  const notes = groupBy(annotations, ({ id }) => id);
+  return [...ranked, ...gone].map((proposal) => {
+    const inForce = advice.find(({ mistake, rule }) => mistake === proposal.id && !rule);
+    const annotated: Proposal & Annotation = Object.assign(
+      {},
+      ...(notes.get(proposal.id) ?? []).reverse(),
+      proposal,
+    );
+    return {
+      ...withDecision(annotated, latest.get(proposal.id)),
+      arrives: inForce?.arrives,
+      built_in: inForce?.origin === "catalogue" || undefined,
+    };
+  });
+}
+
+function withDecision(found: Proposal & Annotation, decision: Decision | undefined): Mistake {
+  if (!decision) return { ...found, status: found.advice && !found.stale ? "proposed" : "seen" };
+  const decided = {
+    ...found,
+    status: STATUS_AFTER[decision.type],
+    decided: { by: decision.by, at: decision.time },
+  };
+  if (decided.status !== "accepted") return decided;
+  const { stale, verdict, advised: { sessions = 0, recurred = 0 } = {} } = found;
+  return {
+    ...decided,
+    is_work: false,
+    advice: decision.text,
+    quotes_error: undefined,
+    not_working: recurred >= Math.max(NOT_WORKING.sessions, sessions * NOT_WORKING.share) || undefined,
+    retire: stale ? "stale" : verdict === "harms" || verdict === "no_effect" ? verdict : undefined,
+  };
+}
+
+export function isRecurring({ is_work, status, sessions }: Mistake): boolean {
+  return !is_work && status !== "dismissed" && (sessions > 1 || status !== "seen");
+}
+
+/** Whether a person has something to decide on it. */
+export function isWaiting({ status, retire }: Mistake): boolean {
+  return status === "proposed" || retire !== undefined;
+}

@@ -1,0 +1,31 @@
+import type { Advice } from "../advice.js";
+import { plainRules, type Rule } from "./check.js";
+import { scopeOf } from "./pattern.js";
+
+export const RULES_VIEW = "rules";
+
+/** The rules of a stored `rules` view. Whatever it says, they only deny. */
+export function parseRules(json: string): Rule[] {
+  const view = JSON.parse(json) as { schema_version: number; rules: Rule[] };
+  if (view.schema_version !== 1)
+    throw new Error("the stored rules view is not of schema version 1; run `afterloop replay`");
+  return plainRules(view.rules.map((rule) => ({ ...rule, mode: "deny" })));
+}
+
+export function ruleAsAdvice(rule: Rule): Advice {
+  const { id, mode, match, flag, to, mistake } = rule;
+  const [command, fix] = [match.join(" "), to.join(" ")];
+  return {
+    id,
+    text: flag
+      ? `Leave \`${flag}\` out of \`${command}\`${fix && `, and pass \`${fix}\``}.`
+      : `Run \`${fix}\` instead of \`${command}\`.`,
+    origin: mode === "rewrite" ? "settings" : "decision",
+    count: 0,
+    on: { command },
+    mode: "deny",
+    arrives: `before \`${scopeOf(rule)}\`, which it ${mode === "rewrite" ? "rewrites" : "denies"}`,
+    mistake,
+    rule,
+  };
+}

@@ -1,0 +1,31 @@
+// The gate's way to the store. It loads one driver and no schema, so it is built apart from the application.
+import { parseRules, plainRules, RULES_VIEW, type Rule } from "@afterloop/advice";
+import type { GateSettings } from "@afterloop/config";
+import type { RulesInForce } from "@afterloop/hooks/snapshot";
+import { withDeadline } from "@afterloop/projection";
+
+/** A connection takes about three round trips before the read's one. */
+const ROUND_TRIPS = 4;
+
+/** The connection stays open until the hook exits. */
+export async function readRules(settings: GateSettings): Promise<RulesInForce> {
+  const { url, project, redis, namespace, data, readDeadlineMs } = settings;
+  const timeoutMs = ROUND_TRIPS * readDeadlineMs;
+  if (url) {
+    const server = new (await import("../remote/server.js")).Server(url, settings);
+    const path = `/v1/gate?${new URLSearchParams({ project })}`;
+    const { body, isFallback } = await server.ask({ method: "GET", path, timeoutMs });
+    if (isFallback) throw new Error("the server cannot read its store");
+    return { rules: plainRules(body.rules as Rule[]), holdout: Number(body.holdout) || 0 };
+  }
+  const store = redis
+    ? new (await import("@afterloop/redis")).RedisStore(redis, namespace)
+    : (await import("@afterloop/sqlite/existing")).openExistingStore(data, readDeadlineMs);
+  const json =
+    store &&
+    (await withDeadline(store.view(project, RULES_VIEW), timeoutMs, () => {
+      throw new Error(`no answer within ${timeoutMs} ms`);
+    }));
+  const { enabled = true, holdout = 0 } = (settings.lessons ?? {}) as { enabled?: boolean; holdout?: number };
+  return { rules: json ? parseRules(json) : [], holdout: (enabled && Number(holdout)) || 0 };
+}

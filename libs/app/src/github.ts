@@ -1,0 +1,48 @@
+// An entry of its own, so that only `serve` loads Octokit.
+import { AfterloopError, mapPaced, parseJsonPaced } from "@afterloop/events";
+import { eventsOfWebhook, isSignedBy } from "@afterloop/github";
+import type { App } from "./app.js";
+
+export { MAX_PAYLOAD_BYTES } from "@afterloop/github";
+
+const MAX_NESTING = 100;
+const FORM_PIECE = /(?:%..|.){1,4096}/gs;
+
+export interface Delivery {
+  event: string;
+  signature: string;
+  body: Buffer;
+  /** GitHub's default, with the JSON in the field `payload`. */
+  isForm: boolean;
+  /** Told of the JSON values before they are built. It throws to refuse them. */
+  onValues(count: number): void;
+}
+
+/** Resolves to how many events are durable. Whoever knows the secret may publish for any repository. */
+export async function receiveWebhook(
+  app: App,
+  { event, signature, body, isForm, onValues }: Delivery,
+): Promise<number> {
+  const { github, project } = app.settings;
+  if (!github.webhook_secret || !(await isSignedBy(github.webhook_secret, body, signature)))
+    throw new AfterloopError(
+      "UNAUTHORIZED",
+      "X-Hub-Signature-256 is not this body's signature by github.webhook_secret",
+    );
+  const json = isForm ? await payloadField(body) : body;
+  const payload = await parseJsonPaced(json, "the payload", { nesting: MAX_NESTING, onValues });
+  const events = app.publisher.parse(eventsOfWebhook(event, payload), project);
+  if (events.length > 0) await app.publisher.publish(events);
+  return events.length;
+}
+
+/** A form may have 25 MB, so it is decoded in pieces, none of which ends within a `%XX`. */
+async function payloadField(form: Buffer): Promise<Buffer> {
+  const [, encoded = ""] = /(?:^|&)payload=([^&]*)/.exec(form.toString("latin1")) ?? [];
+  const pieces = encoded.matchAll(FORM_PIECE);
+  const decode = (piece: string): string =>
+    piece
+      .replaceAll("+", " ")
+      .replace(/%[\da-f]{2}/gi, (code) => String.fromCharCode(Number(`0x${code.slice(1)}`)));
+  return Buffer.concat(await mapPaced(pieces, ([piece]) => Buffer.from(decode(piece), "latin1")));
+}

@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { fileLayer, readText } from "@afterloop/config";
+import type { LeverOverrides } from "@afterloop/diagnostics";
+import { messageOf } from "@afterloop/events";
+import { Badge } from "@afterloop/site/parts";
+import type { JSX } from "preact";
+import type { AppContext } from "./context.js";
+
+/** Here and not in diagnostics, which is pure, since it looks whether each lever's file exists. */
+export async function leverNotices({ settings, app }: AppContext): Promise<JSX.Element[]> {
+  return unresolvedLevers(settings.levers, app.settings.file).map((problem) => (
+    <p key={problem} class="notice">
+      <Badge tone="warning">not found</Badge> {problem}
+    </p>
+  ));
+}
+
+/** Why each `config` ref in afterloop.yaml that leads nowhere does so. A ref is `path` or `path#key.key`. */
+export function unresolvedLevers(levers: LeverOverrides, file: string): string[] {
+  return Object.entries(levers).flatMap(([rule, lever]) =>
+    (lever?.targets ?? []).flatMap(({ kind, ref }) => {
+      const problem = kind === "config" ? problemWith(ref, dirname(file)) : undefined;
+      return problem ? [`The lever of ${rule} points at ${ref}, but ${problem}.`] : [];
+    }),
+  );
+}
+
+function problemWith(ref: string, folder: string): string | undefined {
+  const [relative = "", name] = ref.split("#");
+  const path = resolve(folder, relative);
+  if (!existsSync(path)) return "there is no such file";
+  if (!name) return undefined;
+  try {
+    const found = /\.(ya?ml|json)$/i.test(path)
+      ? holds(fileLayer(path).values, name)
+      : readText(path).includes(name);
+    return found ? undefined : "the file has no such key";
+  } catch (error) {
+    return messageOf(error).replace(path, relative);
+  }
+}
+
+function holds(value: unknown, name: string): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.entries(value).some(
+    ([key, inner]) =>
+      key === name || (name.startsWith(`${key}.`) && holds(inner, name.slice(key.length + 1))),
+  );
+}

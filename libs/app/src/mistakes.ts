@@ -1,0 +1,18 @@
+import { listMistakes, type Mistake, type Proposal, summarise } from "@afterloop/advice";
+import type { Context, Feature } from "@afterloop/descriptors";
+import type { OwnSections } from "./settings/settings.js";
+
+/** The one list: what every feature proposes or knows, with the decisions on it. */
+export async function gatherMistakes(
+  features: readonly Feature[],
+  context: Context<OwnSections>,
+): Promise<Mistake[]> {
+  const [raised, annotations] = await Promise.all([
+    Promise.all(features.map((feature) => feature.proposals?.(context) ?? [])),
+    Promise.all(features.map((feature) => feature.annotations?.(context) ?? [])),
+  ]);
+  const proposals = raised
+    .flat()
+    .map((one): Proposal => ("evidence" in one ? summarise(one, { newest: context.now }) : one));
+  return listMistakes(context, proposals, annotations.flat());
+}

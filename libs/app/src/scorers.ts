@@ -1,0 +1,54 @@
+import { readFileSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { AfterloopError, messageOf } from "@afterloop/events";
+import type { Logger } from "@afterloop/projection";
+import { type Scorer, scorerFrom, type TiersSettings } from "@afterloop/tiers";
+import { versionOf } from "./settings/live.js";
+import type { Settings } from "./settings/settings.js";
+
+const MAX_BYTES = 1024 * 1024;
+
+/** It starts at the settings file. */
+export function modelPathOf({ model }: TiersSettings, { file }: Pick<Settings, "file">): string | undefined {
+  return model && resolve(dirname(file), model);
+}
+
+export function readScorer(path: string): ReturnType<typeof scorerFrom> {
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile() || stats.size > MAX_BYTES)
+      throw new Error("it is no file that `afterloop tiers fit` wrote");
+    return scorerFrom(new TextDecoder().decode(readFileSync(path)));
+  } catch (error) {
+    throw new AfterloopError("UNSUPPORTED_DATA", `cannot use the scorer ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** The fitted scorers, as their files have them now. */
+export class Scorers {
+  readonly #logger: Logger;
+  readonly #known = new Map<string, { version: string; scorer?: Scorer }>();
+
+  constructor(logger: Logger) {
+    this.#logger = logger;
+  }
+
+  /** Undefined for the built-in score, which after one warning also stands in for a file that cannot be used. */
+  of(tiers: TiersSettings, settings: Settings): Scorer | undefined {
+    const path = modelPathOf(tiers, settings);
+    if (!path) return undefined;
+    const version = versionOf(path);
+    if (this.#known.get(path)?.version !== version) {
+      try {
+        this.#known.set(path, { version, scorer: readScorer(path) });
+      } catch (error) {
+        this.#known.set(path, { version });
+        this.#logger.warn(
+          { reason: messageOf(error) },
+          "tiers.model cannot be used; routing by the built-in score",
+        );
+      }
+    }
+    return this.#known.get(path)?.scorer;
+  }
+}

@@ -1,0 +1,11 @@
+import { defineFeature } from "@afterloop/descriptors";
+import { ciProjection } from "./projection.js";
+import { CI_VIEW, type CiView, type Window } from "./view.js";
+
+export { CI_VIEW, type CiView };
+
+export const ciFeature = defineFeature<{ mistakes: Window }>({
+  name: "ci",
+  projections: ({ mistakes }) => [ciProjection(mistakes)],
+  proposals: async ({ view }) => (await view<CiView>(CI_VIEW))?.mistakes ?? [],
+});

@@ -1,0 +1,59 @@
+// A job, its log and its run arrive apart and in any order, so they are only kept here, and judged in the view.
+import { byEventTime, compareText } from "@afterloop/events";
+import { CLASSIFICATION_VERSION, readJobLog } from "@afterloop/failures";
+import { defineProjection, type Key, key, type Projection, type State } from "@afterloop/projection";
+import { SHELL_VERSION } from "@afterloop/shell";
+import type { Job, Run } from "./run.js";
+import { CI_VIEW, renderCi, type Window } from "./view.js";
+
+const MAX_RUNS = 1000;
+const MAX_JOBS = 300;
+
+const RUNS = key<{ id: string; time: number }[]>("runs");
+const WINDOW_END = key<number>("end");
+const runKey = (id: string): Key<Run> => key("run", id);
+
+export function ciProjection({ window_days, min_sessions }: Window): Projection {
+  return defineProjection({
+    name: "ci",
+    version: [2, CLASSIFICATION_VERSION, SHELL_VERSION],
+    settings: { window_days, min_sessions },
+    topic: "pipeline",
+    handles: ["run.finished", "stage.finished", "stage.logged"],
+    views: [CI_VIEW],
+    apply(state, event) {
+      if (event.type !== "stage.logged" && !event.head_sha) return;
+      const run = state.get(runKey(event.run)) ?? { id: event.run, time: 0, jobs: [], logs: [] };
+      if (event.type === "run.finished") {
+        const { id, time, item, subject, url } = event;
+        if (!run.end || byEventTime(run.end, event) < 0) run.end = { id, time, item, subject, url };
+      } else if (event.type === "stage.logged") {
+        const { id, time, stage } = event;
+        run.logs = [...run.logs, { id, time, stage, ...readJobLog(event) }]
+          .sort(byEventTime)
+          .slice(0, MAX_JOBS);
+      } else if (event.outcome === "success" || event.outcome === "failed") {
+        const { type: _type, project: _project, run: _run, item: _item, ...job } = event;
+        // Failures come first, and so are the last to be left out.
+        const inOrder = (a: Job, b: Job): number => compareText(a.outcome, b.outcome) || byEventTime(a, b);
+        run.jobs = [...run.jobs, job].sort(inOrder).slice(0, MAX_JOBS);
+      }
+      run.time = Math.max(run.time, event.time);
+      keep(state, run);
+    },
+    render(state, _, window) {
+      const runs = state.get(RUNS)?.map(({ id }) => state.get(runKey(id)) as Run);
+      return runs && renderCi(runs, state.get(WINDOW_END) ?? 0, window);
+    },
+  });
+}
+
+function keep(state: State, run: Run): void {
+  const { id, time } = run;
+  const runs = [...(state.get(RUNS) ?? []).filter((one) => one.id !== id), { id, time }].sort(byEventTime);
+  state.set(runKey(id), run);
+  for (const old of runs.splice(0, runs.length - MAX_RUNS)) state.delete(runKey(old.id));
+  state.set(RUNS, runs);
+  state.set(WINDOW_END, Math.min(runs.at(-1)?.time ?? 0, state.clock));
+  state.touch(CI_VIEW);
+}

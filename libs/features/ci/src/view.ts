@@ -1,0 +1,93 @@
+import { byWorth, type Evidence, type Proposal, summarise } from "@afterloop/advice";
+import { byEventTime, counted, DAY_MS, duration, groupBy } from "@afterloop/events";
+import { ciMistakeId, flakesAmong } from "@afterloop/failures";
+import type { Failure, Job, Run } from "./run.js";
+import { failedStep, wordMistake } from "./wording.js";
+
+export const CI_VIEW = "ci";
+
+const MISTAKES_SHOWN = 50;
+const MAX_UNREAD = 50;
+const MAX_JOB_MS = 1_800_000;
+
+/** From the `mistakes` section of afterloop.yaml. */
+export interface Window {
+  window_days: number;
+  min_sessions: number;
+}
+
+export interface CiView {
+  schema_version: 1;
+  mistakes: Proposal[];
+  /** The latest failed jobs that have no log. */
+  unread: (Pick<Job, "id" | "time" | "stage" | "failed_at"> & { run: string })[];
+}
+
+export function renderCi(all: Run[], newest: number, { window_days, min_sessions }: Window): CiView {
+  const failures = failuresIn(all.filter(({ time }) => time >= newest - window_days * DAY_MS));
+  const groups = groupBy(failures, (one) => ciMistakeId(failedStep(one), one.log));
+  const mistakes = [...groups].map(([id, group]) => toProposal(id, group, newest, min_sessions));
+  return {
+    schema_version: 1,
+    mistakes: mistakes.sort(byWorth).slice(0, MISTAKES_SHOWN),
+    unread: failures
+      .filter(({ log }) => !log)
+      .slice(-MAX_UNREAD)
+      .map(({ run, job: { id, time, stage, failed_at } }) => ({ id, time, stage, failed_at, run: run.id })),
+  };
+}
+
+/** Oldest first, and without the flaky ones, which are no one's mistake. */
+function failuresIn(runs: Run[]): Failure[] {
+  const failing = new Set(runs.flatMap(({ jobs }) => jobs.filter(isFailed).map(({ stage }) => stage)));
+  const results = runs
+    .flatMap((run) => run.jobs.filter(({ stage }) => failing.has(stage)).map((job) => ({ run, job })))
+    .sort((a, b) => byEventTime(a.job, b.job));
+  const flakes = flakesAmong(results.map(({ job }) => job));
+  const failures: Failure[] = [];
+  const streaks = new Map<string, Failure[]>();
+  for (const { run, job } of results) {
+    const line = JSON.stringify([job.workflow, job.stage, job.branch]);
+    const streak = streaks.get(line) ?? [];
+    if (!isFailed(job)) {
+      for (const failure of streak) failure.mendedIn = run;
+      streaks.delete(line);
+    } else if (!flakes.has(job)) {
+      const first = streak[0]?.job ?? job;
+      const change = run.end?.item ?? `${job.branch ?? ""}@${first.head_sha?.slice(0, 7)}`;
+      const failure = { run, job, change, log: run.logs.find(({ stage }) => stage === job.stage) };
+      streaks.set(line, [...streak, failure]);
+      failures.push(failure);
+    }
+  }
+  return failures;
+}
+
+const isFailed = ({ outcome }: Job): boolean => outcome === "failed";
+
+function toProposal(id: string, failures: Failure[], newest: number, minPlaces: number): Proposal {
+  const ms = failures.reduce((sum, { job }) => sum + Math.min(job.duration_ms ?? 0, MAX_JOB_MS), 0);
+  const cost = { calls: failures.length, seconds: Math.round(ms / 1000) };
+  const evidence = failures.map(
+    (failure): Evidence => ({
+      where: failure.change,
+      what: failure.log?.error || `${failedStep(failure)} failed`,
+      time: failure.job.time,
+      tool: failure.job.stage,
+      command: failure.log?.command,
+      url: failure.run.end?.url,
+      item: failure.run.end?.item,
+      fixed_by: failure.mendedIn?.end?.subject,
+    }),
+  );
+  const proposal = summarise(
+    { id, cost, evidence, ...wordMistake(failures, minPlaces) },
+    { newest, minPlaces },
+  );
+  return {
+    ...proposal,
+    source: "ci",
+    seen: `${counted(proposal.count, "time")} in ${counted(proposal.sessions, "change")}, costing ${duration(cost.seconds)} of CI`,
+    events: { type: "stage.finished", field: "outcome", value: "failed" },
+  };
+}

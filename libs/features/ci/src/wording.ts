@@ -1,0 +1,88 @@
+// A step's name and its log can be a stranger's, so a sentence takes only a few plain words from either.
+
+import { mayPropose, type Proposal } from "@afterloop/advice";
+import { groupBy, withoutHomes } from "@afterloop/events";
+import {
+  CAUSES,
+  CAUSES_IN_THE_CHANGE,
+  type Cause,
+  findRemedy,
+  isStaticCheck,
+  isStepsVerdict,
+  workOf,
+} from "@afterloop/failures";
+import { FORMAT_CHECK, headOf, isPlain, STATIC_CHECK, UNSAFE_WORD } from "@afterloop/shell";
+import type { Failure } from "./run.js";
+
+const MAX_COMMAND_WORDS = 8;
+const PLAIN_NAME = /^[\w ,.:()/&+@-]{1,80}$/;
+/** A step with no name of its own is called after its script, or after its action, which has no space. */
+const SCRIPT_IN_NAME = /^Run ([a-z.]\S* .*)/;
+const MAX_NAME_WORDS = 4;
+
+export const failedStep = ({ job }: Failure): string => job.reason ?? job.stage;
+
+export function wordMistake(
+  failures: Failure[],
+  minChanges: number,
+): Pick<Proposal, "title" | "is_work" | "advice" | "quotes_error"> {
+  const latest = failures.findLast(({ log }) => log) ?? (failures.at(-1) as Failure);
+  const { kind = "check", subject = "" } = latest.log ?? {};
+  const step = failedStep(latest);
+  const title = (what: string): string => withoutHomes(`CI's step "${step.slice(0, 80)}" ${what}`);
+  if (CAUSES_IN_THE_CHANGE.includes(kind)) {
+    const cause = CAUSES[kind as keyof typeof CAUSES] as Cause;
+    return { title: `${cause.title}, in CI`, is_work: false, advice: cause.advice };
+  }
+  if (!isStepsVerdict(step, latest.log)) {
+    const what =
+      kind === "work" ? subject : `fails with: ${latest.log?.error?.split("\n")[0]?.slice(0, 120)}`;
+    return { title: title(what), is_work: kind === "work" };
+  }
+  const script = commonScript(failures, minChanges) ?? SCRIPT_IN_NAME.exec(step)?.[1] ?? "";
+  const commands = workOf(script, "Bash").map(({ words }) => words);
+  const work = commands.filter((words) => findRemedy(words)?.how !== "install");
+  const runsChecks = work.length > 0 && work.every((words) => isStaticCheck(headOf(words).join(" ")));
+  if (!runsChecks && (SCRIPT_IN_NAME.test(step) || !isStaticCheck(step)))
+    return { title: title("finds faults"), is_work: true };
+
+  const command = runsChecks ? wholeCommand(script, work) : undefined;
+  const name = [step, latest.job.stage].find((one) => PLAIN_NAME.test(one) && isStaticCheck(one));
+  const said = `${step} ${command}`;
+  const unformatted = failures.filter(({ log }) => log?.isUnformatted).length;
+  const isFormatting =
+    2 * unformatted > failures.length || (FORMAT_CHECK.test(said) && !STATIC_CHECK.test(said));
+  const check = command ? `\`${command}\`` : `the check that CI calls "${name}"`;
+  const advice = isFormatting
+    ? `Run the project's formatter and then ${check} before you push: CI fails on unformatted code.`
+    : `Run ${check} before you push, and mend what it reports: CI keeps failing on it.`;
+  const words = mayPropose(advice) ? (command ?? name)?.match(/[a-z\d]+/gi) : undefined;
+  return {
+    title: title(
+      isFormatting ? "fails on what a formatter mends" : "fails on what can be checked before a push",
+    ),
+    is_work: false,
+    advice: words ? advice : undefined,
+    quotes_error: (words?.length ?? 0) > (command ? MAX_COMMAND_WORDS : MAX_NAME_WORDS) || undefined,
+  };
+}
+
+/** The one that most changes ran, and of those the first. So one pull request cannot put its own in a sentence. */
+function commonScript(failures: Failure[], minChanges: number): string | undefined {
+  const [script, changes = 0] =
+    [...groupBy(failures, ({ log }) => log?.command)]
+      .map(([script, some]) => [script, script ? new Set(some.map(({ change }) => change)).size : 0] as const)
+      .sort((a, b) => b[1] - a[1])[0] ?? [];
+  return changes >= minChanges ? script : undefined;
+}
+
+/** Undefined unless it can be run just as it is: a part of a check may check nothing. */
+function wholeCommand(script: string, [words = [], other]: string[][]): string | undefined {
+  const isWhole =
+    !other &&
+    script.split("\n").some((line) => line.trim() === words.join(" ")) &&
+    !/\b(cd|pushd) /.test(script);
+  return isWhole && words.every((word) => isPlain(word) && !UNSAFE_WORD.test(word))
+    ? words.join(" ")
+    : undefined;
+}

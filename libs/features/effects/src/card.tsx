@@ -1,0 +1,94 @@
+import { type AdviceSettings, readBriefing, trialIdOf, whereSeen } from "@afterloop/advice";
+import type { Context } from "@afterloop/descriptors";
+import { percent } from "@afterloop/events";
+import { Badge, Card, withCode } from "@afterloop/site/parts";
+import type { JSX } from "preact";
+import { describeInterval } from "./interval.js";
+import { describePooled, pool } from "./pooling.js";
+import { readEffects } from "./projections.js";
+import type { Effect } from "./trials.js";
+
+const TONES = { helps: "good", harms: "critical", no_effect: "warning", undecided: "neutral" };
+
+const rateOf = ({ hits, units }: Effect["deliver"]): number => hits / (units || 1);
+const describeArm = (arm: Effect["deliver"]): string =>
+  `${percent(rateOf(arm))} (${arm.hits} of ${arm.units})`;
+
+/** All rows share one scale, `reach` either side of no difference. */
+function IntervalPlot({ effect, reach }: { effect: Effect; reach: number }): JSX.Element {
+  const x = (difference: number): string => (100 + (96 * difference) / reach).toFixed(1);
+  const [low, high] = effect.interval;
+  return (
+    <svg class="plot" width="200" height="20" role="img" aria-label={describeInterval(effect.interval)}>
+      <line x2="200" y1="10" y2="10" />
+      <line class="neutral" x1="100" x2="100" y2="20" />
+      <g class={TONES[effect.verdict]}>
+        <line x1={x(low)} x2={x(high)} y1="10" y2="10" stroke-width="3" stroke-linecap="round" />
+        <circle cx={x(rateOf(effect.deliver) - rateOf(effect.holdout))} cy="10" r="4.5" />
+      </g>
+    </svg>
+  );
+}
+
+export function VerdictBadge({ verdict }: Pick<Effect, "verdict">): JSX.Element {
+  return <Badge tone={TONES[verdict]}>{verdict.replace("_", " ")}</Badge>;
+}
+
+/** Each piece of advice that is in force or has been measured, with who gets it. */
+export async function renderEffectsCard(context: Context<AdviceSettings>): Promise<JSX.Element | undefined> {
+  const [{ advice, holdout }, effects] = await Promise.all([readBriefing(context), readEffects(context)]);
+  const ids = new Set([...advice.flatMap((one) => trialIdOf(one) ?? []), ...effects.map(({ id }) => id)]);
+  if (ids.size === 0) return undefined;
+  const lessons = [...ids].map((id) => {
+    const own = advice.filter((one) => trialIdOf(one) === id);
+    const withheld = holdout > 0 && whereSeen(id) ? `; withheld from ${percent(holdout)}` : "";
+    return {
+      id,
+      text: own[0]?.text ?? context.settings.lessons.catalogue.get(id),
+      delivery: own[0]
+        ? `Arrives ${own.map(({ arrives }) => arrives).join(", and ")}${withheld}.`
+        : "In no prompt now.",
+      effect: effects.find((one) => one.id === id),
+    };
+  });
+  const together = pool([effects]);
+  const reach = Math.max(0.1, ...effects.flatMap(({ interval }) => interval.map(Math.abs)));
+  return (
+    <Card
+      title="Each lesson"
+      note={together && "Left of the line is fewer mistakes. The 95% interval holds however often you look."}
+    >
+      <ul class="list" id="lessons" data-list>
+        {lessons.map(({ id, text, delivery, effect }) => (
+          <li key={id} id={`lesson-${id}`}>
+            <div class="row spread">
+              <strong>{text ? withCode(text) : "A lesson that has no sentence any more"}</strong>
+              {effect ? (
+                <VerdictBadge verdict={effect.verdict} />
+              ) : (
+                <Badge tone="neutral">not measured</Badge>
+              )}
+            </div>
+            <span class="muted">
+              {delivery} <code>{id}</code>
+            </span>
+            {effect && (
+              <div class="row spread">
+                <span class="muted">
+                  The mistake occurred in {describeArm(effect.deliver)} with it, and{" "}
+                  {describeArm(effect.holdout)} without: {describeInterval(effect.interval)}.
+                </span>
+                <IntervalPlot effect={effect} reach={reach} />
+              </div>
+            )}
+          </li>
+        ))}
+      </ul>
+      <p>
+        {together
+          ? describePooled(together)
+          : "An effect is measured by withholding a lesson from some runs or sessions. They count once they end; lessons.holdout in afterloop.yaml sets their share."}
+      </p>
+    </Card>
+  );
+}

@@ -1,0 +1,75 @@
+import {
+  type AdviceSettings,
+  mistakeBehind,
+  mistakeIdIn,
+  readBriefing,
+  readDecisions,
+  trialIdOf,
+} from "@afterloop/advice";
+import type { Context, Evidence, Finding } from "@afterloop/descriptors";
+import { counted } from "@afterloop/events";
+import { describeInterval } from "./interval.js";
+import { readEffects } from "./projections.js";
+import type { Effect } from "./trials.js";
+
+/** A finding for each lesson that harms or does nothing. Removing the lesson resolves it. */
+export async function effectFindings(context: Omit<Context<AdviceSettings>, "findings">): Promise<Finding[]> {
+  const effects = await readEffects(context);
+  if (effects.length === 0) return [];
+  const [{ advice }, { latest }] = await Promise.all([readBriefing(context), readDecisions(context)]);
+  // A built-in sentence comes back with its signal, unless someone has decided on it.
+  const isInUse = (id: string): boolean =>
+    advice.some((one) => trialIdOf(one) === id) ||
+    (context.settings.lessons.catalogue.has(id) && !latest.has(mistakeBehind(id) ?? id));
+  return effects.flatMap((effect): Finding[] => {
+    const { id, verdict, deliver, holdout, interval, first_seen, last_seen } = effect;
+    if (verdict !== "harms" && verdict !== "no_effect") return [];
+    const [harms, active] = [verdict === "harms", isInUse(id)];
+    const rule = harms ? "lesson-harms" : "lesson-no-effect";
+    const mistake = mistakeIdIn(id);
+    const population = deliver.units + holdout.units;
+    return [
+      {
+        key: `${rule}:${id}`,
+        id: rule,
+        category: "lessons",
+        title: `The lesson ${id} ${harms ? "makes its mistake more frequent" : "has no effect"}`,
+        severity: harms && active ? "warning" : "info",
+        status: active ? "active" : "resolved",
+        first_seen,
+        last_seen,
+        clean_since: active ? null : last_seen,
+        fact: `The mistake occurred in ${deliver.hits} of ${deliver.units} units with it, and ${holdout.hits} of ${holdout.units} without: ${describeInterval(interval)}.`,
+        hypothesis: harms
+          ? "The sentence draws the model towards what it forbids."
+          : "The model does not act on the sentence.",
+        impact: `It takes a place in every prompt. To remove it, ${mistake ? `run \`afterloop mistakes retire ${mistake}\`` : "set it to null under lessons.catalogue"}.`,
+        frequency: `over ${counted(population, "unit")}`,
+        evidence: evidenceOf(effect),
+        lever: null,
+        counts: { occurrences: deliver.hits + holdout.hits, population, reopened: 0 },
+      },
+    ];
+  });
+}
+
+const ARMS = { deliver: "with the lesson", holdout: "without the lesson" } as const;
+
+/** Both arms, and then the latest units that made the mistake. */
+function evidenceOf({ examples, last_seen, ...effect }: Effect): Evidence[] {
+  const rest = { event: null, pr: null, url: null };
+  return [
+    ...(["deliver", "holdout"] as const).map((arm) => ({
+      ...rest,
+      run_id: arm,
+      ts: last_seen,
+      summary: `${effect[arm].hits} of ${counted(effect[arm].units, "unit")} made the mistake ${ARMS[arm]}`,
+    })),
+    ...examples.map(({ unit, arm, time }) => ({
+      ...rest,
+      run_id: unit.replace(/^\w+:/, ""),
+      ts: time,
+      summary: `this ${unit.split(":")[0]} made the mistake ${ARMS[arm]}`,
+    })),
+  ];
+}

@@ -1,0 +1,188 @@
+import {
+  type Annotation,
+  adviceIdFor,
+  mistakeIdIn,
+  readDelivery,
+  signalsIn,
+  whereSeen,
+} from "@afterloop/advice";
+import type { Context } from "@afterloop/descriptors";
+import type { Event } from "@afterloop/events";
+import {
+  CLASSIFICATION_VERSION,
+  ciMistakeId,
+  classifyFailure,
+  readJobLog,
+  reviewMistakeId,
+} from "@afterloop/failures";
+import { defineProjection, key, type Projection, type State } from "@afterloop/projection";
+import { SHELL_VERSION } from "@afterloop/shell";
+import { inherit, itemAt, noteRead, noteUnnamed } from "./attribution.js";
+import {
+  type Effect,
+  type EffectsView,
+  end,
+  MAX_PER_UNIT,
+  renderEffects,
+  type Signal,
+  serve,
+  signal,
+  UNIT_LIFETIME_MS,
+  type Unit,
+  unitKey,
+  update,
+} from "./trials.js";
+
+const [PIPELINE_EFFECTS, SESSION_EFFECTS] = ["effects:pipeline", "effects:session"];
+
+export function effectsProjection(): Projection {
+  return defineProjection({
+    name: "effects",
+    version: [7, CLASSIFICATION_VERSION, SHELL_VERSION],
+    settings: null,
+    topic: "pipeline",
+    handles: [
+      ...(["lessons.loaded", "guardrail.skipped", "review.signal", "run.finished", "item.closed"] as const),
+      ...(["stage.finished", "stage.logged", "review.commented", "review.themed"] as const),
+    ],
+    views: [PIPELINE_EFFECTS],
+    apply(state, event) {
+      if (event.type === "lessons.loaded") noteDelivery(state, event);
+      else if (event.type === "item.closed")
+        change(state, "item", event.item, (item) => end(item, event.time));
+      else if (event.type === "guardrail.skipped" || event.type === "review.signal")
+        noteSignals(state, event);
+      else if (event.type === "review.commented" || event.type === "review.themed") noteReview(state, event);
+      else noteRun(state, event);
+    },
+    render: renderEffects,
+  });
+}
+
+function change(state: State, kind: "item" | "run", id: string | undefined, how: (unit: Unit) => void): Unit {
+  return id === undefined ? {} : update(state, unitKey(kind, id), PIPELINE_EFFECTS, how);
+}
+
+function noteDelivery(state: State, event: Event<"lessons.loaded">): void {
+  const { item, time } = event;
+  const delivery = readDelivery(event);
+  if (!delivery.trial) return;
+  let moved: string[] = [];
+  const run = change(state, "run", event.run, (unit) => {
+    if (item) moved = noteRead(unit, item, time);
+    else serve(unit, delivery, time);
+  });
+  change(state, "item", item, (unit) => serve(unit, delivery, time));
+  for (const id of moved) change(state, "item", id, (unit) => inherit(unit, id, run, event.run as string));
+}
+
+function noteSignals(state: State, event: Event<"guardrail.skipped" | "review.signal">): void {
+  const signals = signalsIn(event).map((id): Signal => [id, event.time]);
+  if (signals.length === 0) return;
+  const run = change(state, "run", event.run, (unit) => {
+    signal(unit, signals);
+    if (!event.item) noteUnnamed(unit, signals);
+  });
+  if (event.item) change(state, "item", event.item, (unit) => signal(unit, signals));
+  else change(state, "item", itemAt(run, event.time), (unit) => signal(unit, signals, event.run));
+}
+
+/** A job, its log and its run arrive in any order, and the log can make it another mistake. */
+function noteRun(state: State, event: Event<"run.finished" | "stage.finished" | "stage.logged">): void {
+  if (event.type === "stage.finished" && !(event.outcome === "failed" && event.head_sha)) return;
+  const source = `the jobs of ${event.run}`;
+  const replaceSignals = (unit: Unit, { jobs }: Unit): void => {
+    if (!jobs) return;
+    unit.signals = unit.signals?.filter(([, , from]) => from !== source);
+    for (const { step, time, log } of jobs)
+      if (step && time) signal(unit, [[adviceIdFor(ciMistakeId(step, log)), time]], source);
+  };
+  const run = change(state, "run", event.run, (unit) => {
+    if (event.type !== "stage.logged") unit.item ??= event.item;
+    if (event.type === "run.finished") return end(unit, event.time);
+    const { stage, time } = event;
+    const job = unit.jobs?.find((one) => one.stage === stage);
+    const news =
+      event.type === "stage.logged" ? { log: readJobLog(event) } : { step: event.reason ?? stage, time };
+    unit.jobs = [...(unit.jobs ?? []).filter((one) => one !== job), { ...job, stage, ...news }].slice(
+      -MAX_PER_UNIT,
+    );
+    replaceSignals(unit, unit);
+  });
+  if (run.jobs) change(state, "item", run.item, (unit) => replaceSignals(unit, run));
+}
+
+/** A theme names only its comment, which came before it. */
+function noteReview(state: State, event: Event<"review.commented" | "review.themed">): void {
+  const slot = key<[item: string, time: number]>(
+    "comment",
+    event.type === "review.themed" ? event.comment : event.id,
+  );
+  if (event.type === "review.commented") {
+    if (!event.by_author) state.set(slot, [event.item, event.time], UNIT_LIFETIME_MS);
+    return;
+  }
+  const [[item, time = 0] = [], { theme }] = [state.get(slot), event];
+  if (theme)
+    change(state, "item", item, (unit) => signal(unit, [[adviceIdFor(reviewMistakeId(theme)), time]]));
+}
+
+export function sessionEffectsProjection(): Projection {
+  return defineProjection({
+    name: "session-effects",
+    version: [5, CLASSIFICATION_VERSION, SHELL_VERSION],
+    settings: null,
+    topic: "tools",
+    handles: ["session.started", "advice.given", "tool.failed", "session.ended"],
+    views: [SESSION_EFFECTS],
+    apply(state, event) {
+      const { session, time } = event;
+      const change = (how: (unit: Unit) => void): Unit =>
+        update(state, unitKey("session", session), SESSION_EFFECTS, how);
+      if (event.type === "session.ended") {
+        change((unit) => end(unit, time));
+      } else if (event.type === "tool.failed") {
+        const { id, kind } = classifyFailure(event);
+        const ids = [...signalsIn(event), ...(kind === "work" ? [] : [adviceIdFor(id)])];
+        if (ids[0]) change((unit) => noteFailure(unit, ids, time));
+      } else {
+        const delivery = readDelivery(event);
+        const told = delivery.moment === "start" ? delivery.given.filter(mistakeIdIn) : [];
+        if (!delivery.trial && told.length === 0) return;
+        change((unit) => {
+          serve(unit, delivery, time);
+          for (const id of told)
+            if (!unit.told?.some(([one]) => one === id))
+              unit.told = [...(unit.told ?? []), [id, time] as [string, number]].slice(0, MAX_PER_UNIT);
+        });
+      }
+    },
+    render: renderEffects,
+  });
+}
+
+function noteFailure(unit: Unit, ids: string[], time: number): void {
+  for (const id of ids) {
+    const isRepeat = unit.signals?.some(([one]) => one === id) && !unit.repeated?.includes(id);
+    if (isRepeat) unit.repeated = [...(unit.repeated ?? []), id];
+    signal(unit, [[id, time]]);
+  }
+}
+
+function readViews({ view }: Pick<Context, "view">): Promise<(EffectsView | undefined)[]> {
+  return Promise.all([PIPELINE_EFFECTS, SESSION_EFFECTS].map((name) => view<EffectsView>(name)));
+}
+
+export async function readEffects(context: Pick<Context, "view">): Promise<Effect[]> {
+  return (await readViews(context)).flatMap((one) => one?.effects ?? []);
+}
+
+export async function readAnnotations(context: Pick<Context, "view">): Promise<Annotation[]> {
+  const ofMistake = (id: string): string => mistakeIdIn(id) ?? id;
+  return (await readViews(context)).flatMap((view) => [
+    ...(view?.effects ?? []).map(({ id, verdict }) => ({ id: ofMistake(id), verdict })),
+    ...(view?.advised ?? [])
+      .filter(({ id }) => whereSeen(id) === "sessions")
+      .map(({ id, ...advised }) => ({ id: ofMistake(id), advised })),
+  ]);
+}

@@ -1,0 +1,177 @@
+import type { Recorded } from "@afterloop/advice";
+import { compareText, DAY_MS } from "@afterloop/events";
+import type { JobLog } from "@afterloop/failures";
+import { type Key, key, type ReadableState, type State } from "@afterloop/projection";
+import { type Arm, differenceInterval, type Verdict, verdictOf } from "./interval.js";
+
+/** Ids come from producers, so both lists are bounded. */
+const MAX_LESSONS = 200;
+const MAX_EXAMPLES = 20;
+export const MAX_PER_UNIT = 100;
+
+/** How long after its last event a unit can still be corrected. What it added to the totals stays. */
+export const UNIT_LIFETIME_MS = 180 * DAY_MS;
+
+type ArmName = "deliver" | "holdout";
+
+/** `run` marks a signal that named no item, and that this run has passed on to one. */
+export type Signal = [lesson: string, time: number, run?: string];
+
+/** An item, a run or a session. Its events may arrive in any order. */
+export interface Unit {
+  /**
+   * The first time that each lesson was given or withheld under a holdout. Advice that followed a failure could not
+   * prevent that one, so there only a repeat counts against it.
+   */
+  served?: [lesson: string, arm: ArmName, time: number, followedFailure?: true][];
+  /** Of a session: the accepted advice that it began with, holdout or not. */
+  told?: [lesson: string, time: number][];
+  /** Of a session: the signals that occurred more than once. */
+  repeated?: string[];
+  /** The last time that each signal occurred. */
+  signals?: Signal[];
+  ended?: number;
+  /** Of a run: its latest reads for an item, oldest first. */
+  reads?: [time: number, item: string][];
+  /** Of a run: its latest signals that named no item, oldest first. */
+  unnamed?: Signal[];
+  /** Of a run: its failed jobs, and the item that it was for. */
+  jobs?: { stage: string; step?: string; time?: number; log?: JobLog }[];
+  item?: string;
+}
+
+interface Totals extends Record<ArmName, Arm> {
+  id: string;
+  first_seen: number;
+  last_seen: number;
+  /** The latest units to end in which the mistake occurred, oldest first. */
+  examples: { unit: string; arm: ArmName; time: number }[];
+}
+
+export interface Effect extends Totals {
+  verdict: Verdict;
+  /** For the rate of mistakes with the lesson, less the rate without it. */
+  interval: [low: number, high: number];
+}
+
+export interface EffectsView {
+  schema_version: 1;
+  effects: Effect[];
+  advised?: Advised[];
+}
+
+/** The sessions that began with a lesson, and those of them in which its mistake occurred all the same. */
+interface Advised {
+  id: string;
+  sessions: number;
+  recurred: number;
+}
+
+const TOTALS = key<Totals[]>("totals");
+const ADVISED = key<Advised[]>("advised");
+
+export function unitKey(kind: "item" | "run" | "session", id: string): Key<Unit> {
+  return key(kind, id);
+}
+
+/** Takes the unit out of the totals, changes it and puts it back, so that a late event corrects them. */
+export function update(state: State, at: Key<Unit>, view: string, change: (unit: Unit) => void): Unit {
+  const unit = state.get(at) ?? {};
+  count(state, at, unit, -1);
+  countTold(state, unit, -1);
+  change(unit);
+  countTold(state, unit, 1);
+  if (count(state, at, unit, 1) || unit.told) state.touch(view);
+  state.set(at, unit, UNIT_LIFETIME_MS);
+  return unit;
+}
+
+function occurred({ signals = [] }: Unit, id: string, since: number): boolean {
+  return signals.some(([lesson, time]) => lesson === id && time >= since);
+}
+
+function countTold(state: State, unit: Unit, sign: 1 | -1): void {
+  if (!unit.told) return;
+  const all = state.get(ADVISED) ?? [];
+  for (const [id, since] of unit.told) {
+    if (all.length < MAX_LESSONS && !all.some((one) => one.id === id))
+      all.push({ id, sessions: 0, recurred: 0 });
+    const totals = all.find((one) => one.id === id);
+    if (!totals) continue;
+    totals.sessions += sign;
+    if (occurred(unit, id, since)) totals.recurred += sign;
+  }
+  state.set(ADVISED, all);
+}
+
+function count(state: State, unit: string, own: Unit, sign: 1 | -1): boolean {
+  const { served, repeated, ended } = own;
+  if (ended === undefined || !served) return false;
+  const all = state.get(TOTALS) ?? [];
+  for (const [id, arm, since, followedFailure] of served) {
+    let totals = all.find((one) => one.id === id);
+    if (!totals) {
+      if (all.length === MAX_LESSONS) continue;
+      totals = {
+        id,
+        deliver: { units: 0, hits: 0 },
+        holdout: { units: 0, hits: 0 },
+        first_seen: ended,
+        last_seen: ended,
+        examples: [],
+      };
+      all.push(totals);
+    }
+    totals[arm].units += sign;
+    if (followedFailure ? repeated?.includes(id) && occurred(own, id, since + 1) : occurred(own, id, since)) {
+      totals[arm].hits += sign;
+      const others = totals.examples.filter((one) => one.unit !== unit);
+      totals.examples = (sign > 0 ? [...others, { unit, arm, time: ended }] : others)
+        .sort((a, b) => a.time - b.time || compareText(a.unit, b.unit))
+        .slice(-MAX_EXAMPLES);
+    }
+    totals.first_seen = Math.min(totals.first_seen, ended);
+    totals.last_seen = Math.max(totals.last_seen, ended);
+  }
+  state.set(TOTALS, all);
+  return true;
+}
+
+export function serve(unit: Unit, { moment, trial }: Recorded, time: number): void {
+  const { given = [], heldOut = [] } = trial ?? {};
+  const served = unit.served ?? [];
+  for (const id of [...heldOut, ...given]) {
+    const known = served.findIndex(([lesson]) => lesson === id);
+    if (known === -1 ? served.length < MAX_PER_UNIT : time < (served[known]?.[2] ?? 0)) {
+      const arm = heldOut.includes(id) ? "holdout" : "deliver";
+      served[known === -1 ? served.length : known] =
+        moment === "failure" ? [id, arm, time, true] : [id, arm, time];
+    }
+  }
+  if (served.length > 0) unit.served = served;
+}
+
+/** A unit with many signals no longer notes which run passed one on, so that each lesson still has room. */
+export function signal(unit: Unit, signals: Signal[], run?: string): void {
+  for (const [id, time] of signals) {
+    unit.signals ??= [];
+    const from = unit.signals.length < MAX_PER_UNIT ? run : undefined;
+    const known = unit.signals.find((one) => one[0] === id && one[2] === from);
+    if (known) known[1] = Math.max(known[1], time);
+    else if (unit.signals.length < 2 * MAX_PER_UNIT) unit.signals.push(from ? [id, time, from] : [id, time]);
+  }
+}
+
+export function end(unit: Unit, time: number): void {
+  unit.ended = Math.min(time, unit.ended ?? time);
+}
+
+export function renderEffects(state: ReadableState): EffectsView | undefined {
+  const advised = state.get(ADVISED)?.toSorted((a, b) => compareText(a.id, b.id));
+  const effects = (state.get(TOTALS) ?? []).map((totals): Effect => {
+    const interval = differenceInterval(totals.deliver, totals.holdout);
+    return { ...totals, verdict: verdictOf(interval), interval };
+  });
+  effects.sort((a, b) => compareText(a.id, b.id));
+  return effects[0] || advised ? { schema_version: 1, effects, advised } : undefined;
+}

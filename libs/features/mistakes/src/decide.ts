@@ -1,0 +1,147 @@
+import {
+  type Decision,
+  decision,
+  MAX_SENTENCE_LENGTH,
+  type Mistake,
+  mistakeBehind,
+  signedPayload,
+  summarise,
+} from "@afterloop/advice";
+import { type Context, defineOperation } from "@afterloop/descriptors";
+import { AfterloopError, parseImported, scrub, withoutHomes } from "@afterloop/events";
+import { z } from "zod";
+import { STATUSES } from "./list.js";
+import type { OwnSettings } from "./settings.js";
+
+const byId = z.object({ id: z.string().trim().toLowerCase().describe("as `afterloop mistakes` shows it") });
+const decided = z.object({
+  id: z.string(),
+  status: z.enum(STATUSES),
+  advice: z.string().optional(),
+  key: z.string().describe("the public key that signed it"),
+});
+type Decided = z.output<typeof decided>;
+
+export const sentence = z
+  .string()
+  .transform((text) => withoutHomes(text.trim().replace(/\s+/g, " ")))
+  .pipe(
+    z
+      .string()
+      .min(1)
+      .max(MAX_SENTENCE_LENGTH)
+      .regex(/^[^\p{Cc}\p{Cf}\p{Cs}]*$/u, "holds a character that cannot be seen")
+      .refine((text) => scrub(text) === text, "seems to hold a secret"),
+  );
+
+/** A built-in sentence can be decided on by its signal's id too, also before its mistake has been made. */
+async function find(context: Context<OwnSettings>, given: string): Promise<Mistake> {
+  const id = mistakeBehind(given) ?? given;
+  const found = (await context.mistakes()).find((one) => one.id === id);
+  if (found) return found;
+  const advice = context.settings.lessons.catalogue.get(given);
+  if (advice) {
+    const raised = { id, title: `The built-in lesson ${given}`, evidence: [] };
+    return { ...summarise(raised, { newest: context.now }), advice, status: "proposed", built_in: true };
+  }
+  throw new AfterloopError(
+    "NOT_FOUND",
+    `${context.project} has no mistake "${id}"; \`afterloop mistakes\` shows the ids`,
+  );
+}
+
+/** The time is the clock's and never `now`, which a caller can set. It follows any earlier decision's. */
+async function decide(
+  context: Context<OwnSettings>,
+  mistake: Mistake,
+  type: Decision["type"],
+  text?: string,
+): Promise<Decided> {
+  const { id, title, count, worth, decided } = mistake;
+  const time = Math.max(Date.now(), (decided?.at ?? 0) + 1);
+  const signed = signDecision(context, { type, mistake: id, time, title, text, count, worth });
+  await context.publish(signed);
+  return { id, status: type.replace("mistake.", "") as Decided["status"], advice: text, key: signed.key };
+}
+
+/** In the caller's name. */
+export function signDecision(
+  { project, caller: by, signer }: Context<unknown>,
+  draft: Omit<Decision, "by" | "key" | "signature">,
+): Decision {
+  const title = scrub(Buffer.from(draft.title).toString());
+  // What is signed must be what the log will hold.
+  const logged = parseImported(
+    { ...draft, by, title, key: "-", signature: "-" },
+    { project, now: Date.now() },
+  );
+  const unsigned = decision.parse(logged);
+  return { ...unsigned, ...signer.sign(signedPayload(project, unsigned)) };
+}
+
+const describe = ({ id, status, advice }: Decided): string =>
+  `${id}  ${status}${advice ? `\n  ${advice}` : ""}`;
+
+export const acceptMistake = defineOperation({
+  name: "mistakes.accept",
+  summary: "sign a mistake's sentence, so that agents get it",
+  scope: "decide",
+  arguments: ["id"],
+  input: byId.extend({
+    text: sentence.optional().describe("your own wording, in place of the proposed one"),
+  }),
+  output: decided,
+  async run({ id, text }, context: Context<OwnSettings>) {
+    const mistake = await find(context, id);
+    const proposed = sentence.safeParse(mistake.advice).data;
+    if (text === undefined && (proposed === undefined || mistake.quotes_error)) {
+      const why = proposed
+        ? "its sentence has words from an error, a log or a review, so read it, and give it"
+        : "it has no sentence, so give one";
+      throw new AfterloopError("BAD_REQUEST", `cannot accept ${id}: ${why} with --text`);
+    }
+    return decide(context, mistake, "mistake.accepted", text ?? proposed);
+  },
+  describe,
+});
+
+export const dismissMistake = defineOperation({
+  name: "mistakes.dismiss",
+  summary: "never propose this mistake again",
+  scope: "decide",
+  arguments: ["id"],
+  input: byId,
+  output: decided,
+  run: async ({ id }, context: Context<OwnSettings>) =>
+    decide(context, await find(context, id), "mistake.dismissed"),
+  describe,
+});
+
+export const retireMistake = defineOperation({
+  name: "mistakes.retire",
+  summary: "stop giving agents a mistake's sentence",
+  scope: "decide",
+  arguments: ["id"],
+  input: byId,
+  output: decided,
+  async run({ id }, context: Context<OwnSettings>) {
+    const mistake = await find(context, id);
+    if (mistake.status === "accepted" || mistake.status === "retired" || mistake.built_in)
+      return decide(context, mistake, "mistake.retired");
+    throw new AfterloopError(
+      "BAD_REQUEST",
+      `${id} is ${mistake.status}, and only accepted advice can be retired`,
+    );
+  },
+  describe,
+});
+
+export const getKey = defineOperation({
+  name: "mistakes.key",
+  summary: "print the public key that signs decisions here, for others' mistakes.trusted_keys",
+  scope: "decide",
+  input: z.object({}),
+  output: z.object({ key: z.string() }),
+  run: async (_, { signer }) => ({ key: signer.sign("").key }),
+  describe: ({ key }) => key,
+});

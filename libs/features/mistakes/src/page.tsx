@@ -1,0 +1,189 @@
+import { isRecurring, isWaiting, type Mistake } from "@afterloop/advice";
+import type { Page } from "@afterloop/descriptors";
+import { counted } from "@afterloop/events";
+import { shellWord } from "@afterloop/shell";
+import {
+  Badge,
+  Card,
+  Choice,
+  Command,
+  Decide,
+  Decided,
+  Empty,
+  EventsLink,
+  Filters,
+  List,
+  OutsideLink,
+  Time,
+  Trend,
+  withCode,
+} from "@afterloop/site/parts";
+import type { JSX } from "preact";
+import { getMistakes } from "./list.js";
+import type { OwnSettings } from "./settings.js";
+import { describeBacktest, describeCost, notesOn } from "./wording.js";
+
+const TONES: Record<string, string> = { proposed: "accent", accepted: "good" };
+const DISMISS = ["Dismiss", "mistakes.dismiss"] as [string, string];
+
+/** The sentence is always sent along, so that what is signed is what was read. */
+function Decision({ id, status, advice, retire, quotes_error }: Mistake): JSX.Element {
+  const verb = retire ? "retire" : status === "proposed" && "accept";
+  const choices: [string, string][] =
+    status === "accepted"
+      ? [
+          ["Save the wording", "mistakes.accept"],
+          ["Retire", "mistakes.retire"],
+        ]
+      : [["Accept", "mistakes.accept"], ...(status === "dismissed" ? [] : [DISMISS])];
+  const otherwise = (
+    <>
+      {advice && <p class="inset">{<span>{withCode(advice)}</span>}</p>}
+      {verb && (
+        <Command>
+          afterloop mistakes {verb} {id}
+          {verb === "accept" && quotes_error ? ` --text ${shellWord(advice ?? "")}` : ""}
+        </Command>
+      )}
+    </>
+  );
+  return (
+    <Decide input={{ id }} choices={choices} otherwise={otherwise}>
+      <label>
+        {quotes_error
+          ? "The sentence for agents. It has words from an error, a log or a review: read it first."
+          : "The sentence for agents"}
+        <textarea name="text" rows={2} maxLength={300} placeholder="None is proposed; write your own.">
+          {advice}
+        </textarea>
+      </label>
+    </Decide>
+  );
+}
+
+function Examples({ id, examples, source }: Mistake): JSX.Element {
+  return (
+    <details id={`examples-${id}`}>
+      <summary>{counted(examples.length, "example")}</summary>
+      {examples.map(({ session, tool, command, error, time, url, item, fixed_by }) => (
+        <div key={session}>
+          <p class="row muted small">
+            <Time at={time} exact />
+            {source && !item ? (
+              session
+            ) : (
+              <EventsLink of={item ? { item } : { session }}>{session}</EventsLink>
+            )}
+            {url && <OutsideLink href={url}>source</OutsideLink>}
+            {fixed_by && <span>Passed with: {fixed_by}</span>}
+          </p>
+          <pre>{[command ?? tool, error].filter(Boolean).join("\n\n")}</pre>
+        </div>
+      ))}
+    </details>
+  );
+}
+
+function MistakeCard({ mistake, rank }: { mistake: Mistake; rank: number }): JSX.Element {
+  const {
+    id,
+    status,
+    title,
+    fix,
+    rule,
+    examples,
+    count,
+    first_seen,
+    last_seen,
+    decided,
+    trend,
+    source,
+    events = source ? { type: "custom" } : { mistake: id },
+  } = mistake;
+  const commit = examples.find(({ fixed_by }) => fixed_by)?.fixed_by;
+  const groups = [status, status !== "dismissed" && "open", isWaiting(mistake) && "waiting"];
+  return (
+    <article class="card" id={`mistake-${id}`} data-show={groups.filter(Boolean).join(" ")}>
+      <div class="row spread">
+        <h2>
+          <span class="muted">{rank}.</span> {withCode(title)}
+        </h2>
+        <span class="row">
+          {count > 0 && <Trend weeks={trend} />}
+          <Badge tone={TONES[status] ?? "neutral"}>{status}</Badge>
+        </span>
+      </div>
+      <p class="muted">
+        <EventsLink of={{ ...events, since: first_seen }}>{describeCost(mistake)}</EventsLink>
+        {count > 0 && (
+          <>
+            ; last on <Time at={last_seen} />
+          </>
+        )}
+        .
+        {fix &&
+          withCode(
+            ` What worked next: \`${fix.command}\` ${fix.kind}, in ${counted(fix.sessions, "session")}.`,
+          )}
+        {commit && ` It last passed with the commit "${commit}".`}
+        {rule && (
+          <>
+            {" "}
+            It has <a href={`rules.html#rule-${rule.id}`}>a deny rule</a>, {rule.status}.
+          </>
+        )}
+      </p>
+      {notesOn(mistake).map((note) => (
+        <p key={note} class="notice">
+          {note}
+        </p>
+      ))}
+      <Decision {...mistake} />
+      {decided && <Decided verb={status.replace(/^./, (first) => first.toUpperCase())} {...decided} />}
+      {examples[0] && <Examples {...mistake} />}
+    </article>
+  );
+}
+
+export const mistakesPage: Page<OwnSettings> = {
+  file: "mistakes.html",
+  title: "Mistakes",
+  lead: "What this project's agents keep getting wrong, ranked by what preventing it would save.",
+  async render(context) {
+    const { mistakes, backtest } = await getMistakes.run({ all: true }, context);
+    const shown = mistakes.filter((one) => isRecurring(one) || one.status === "dismissed");
+    if (shown.length === 0) {
+      return (
+        <Empty title="No mistake has recurred yet" command="afterloop import">
+          Import the sessions that your agents have written, and run afterloop init so that hooks send each
+          new call.
+        </Empty>
+      );
+    }
+    return (
+      <>
+        <Filters search="Search the mistakes">
+          <Choice
+            name="show"
+            options={[
+              ["open", "Open"],
+              ["waiting", "To decide"],
+              ["accepted", "Accepted"],
+              ["dismissed", "Dismissed"],
+            ]}
+          />
+        </Filters>
+        <List>
+          {shown.map((one, index) => (
+            <MistakeCard key={one.id} mistake={one} rank={index + 1} />
+          ))}
+        </List>
+        {backtest.of_failures > 0 && (
+          <Card title="Backtest">
+            <p class="muted">{describeBacktest(backtest)}</p>
+          </Card>
+        )}
+      </>
+    );
+  },
+};

@@ -1,0 +1,89 @@
+import { isWaiting, type Mistake } from "@afterloop/advice";
+import { counted, duration, percent } from "@afterloop/events";
+import { shellWord } from "@afterloop/shell";
+import type { Backtest } from "./evidence.js";
+
+export interface MistakeList {
+  mistakes: Mistake[];
+  backtest: Backtest & { of_failures: number };
+  /** The keys whose decisions are passed over. */
+  untrusted: { key: string; decisions: number }[];
+}
+
+const WHY_RETIRE = {
+  stale: "The form that failed works now",
+  harms: "Sessions with this advice make the mistake more often",
+  no_effect: "This advice has no effect",
+};
+
+export function describeCost({ count, sessions, cost, seen, source }: Mistake): string {
+  if (count === 0) return "not seen lately";
+  if (source) return seen ?? `${counted(count, "time")} in ${counted(sessions, "place")}`;
+  return `${counted(count, "time")} in ${counted(sessions, "session")}, costing ${counted(cost.calls, "call")} and ${duration(cost.seconds)}`;
+}
+
+/** What a person should know before they decide. */
+export function notesOn(mistake: Mistake): string[] {
+  const { status, stale, retire, not_working, advised, verdict, arrives, built_in } = mistake;
+  return [
+    retire && `${WHY_RETIRE[retire]}, so retire it.`,
+    stale && status !== "accepted" && `${WHY_RETIRE.stale}.`,
+    not_working &&
+      `Not working: ${advised?.recurred} of ${advised?.sessions} sessions that began with it made the mistake.`,
+    verdict === "helps" && "Measured against the holdout, it helps.",
+    arrives && `${built_in ? "Built in, until you dismiss or reword it. " : ""}Arrives ${arrives}.`,
+  ].flatMap((note) => note || []);
+}
+
+export function describeMistake(mistake: Mistake): string {
+  const { id, status, is_work, title, advice, fix, rule, examples } = mistake;
+  const commit = examples.find(({ fixed_by }) => fixed_by)?.fixed_by;
+  return [
+    `${id}  ${is_work ? "work" : status}  ${title}`,
+    describeCost(mistake) + (fix ? `; the fix worked in ${fix.sessions}` : ""),
+    ...(commit ? [`last mended by the commit ${JSON.stringify(commit)}`] : []),
+    ...(advice ? [`→ ${advice}`] : []),
+    ...(rule ? [`deny rule ${rule.id}, ${rule.status}: ${rule.before} → ${rule.after}`] : []),
+    ...notesOn(mistake),
+  ].join(`\n${" ".repeat(id.length + 2)}`);
+}
+
+/** With a limit, it still shows all that have a sentence in prompts, and none that only one session met. */
+export function describeMistakes(
+  { mistakes, untrusted }: MistakeList,
+  { project, limit }: { project: string; limit?: number },
+): string {
+  const recurring = mistakes.filter(({ sessions, status }) => sessions > 1 || status !== "seen");
+  const shown =
+    limit === undefined
+      ? mistakes
+      : (recurring[0] ? recurring : mistakes).filter(
+          ({ status }, index) => index < limit || status === "accepted",
+        );
+  const waiting = mistakes.filter(isWaiting).length;
+  const flag = `--project ${shellWord(project)}`;
+  const closing = [
+    mistakes.length === 0 &&
+      `No mistake of ${project} is known. They come from \`afterloop import\` of sessions or of github:<owner>/<repo>, and from hooks.`,
+    shown.length < mistakes.length &&
+      `${mistakes.length - shown.length} more: afterloop mistakes --all ${flag}`,
+    waiting > 0 && `${counted(waiting, "proposal")} to decide on: afterloop mistakes review ${flag}`,
+    ...untrusted.map(
+      ({ key, decisions }) =>
+        `Passed over: ${counted(decisions, "decision")} signed by ${key}, which is not in mistakes.trusted_keys.`,
+    ),
+  ];
+  return [...shown.map(describeMistake), closing.filter(Boolean).join("\n")].filter(Boolean).join("\n\n");
+}
+
+export function describeBacktest(backtest: MistakeList["backtest"]): string {
+  const { failures, of_failures, sessions, calls, seconds, with_fix, recovered, followed } = backtest;
+  return [
+    "An estimate. Each session is given only what earlier sessions had taught, as if every proposal had been accepted.",
+    "",
+    `Advice would have met ${failures} of ${counted(of_failures, "failure")} (${percent(failures / (of_failures || 1))}).`,
+    `At stake were ${counted(calls, "call")} and ${duration(seconds)}, if agents had always followed it.`,
+    `Of the ${counted(sessions, "time")} that a session first made such a mistake, it named a fix in ${with_fix}.`,
+    `The agent then found a fix in ${recovered} of those, and in ${followed} it was the same one.`,
+  ].join("\n");
+}

@@ -1,0 +1,11 @@
+import type { RetroSettings } from "./settings.js";
+
+/** `url` is the base of an OpenAI-compatible API, usually ending in /v1. */
+export type Endpoint = RetroSettings["analyst"] & { url: string; model: string };
+
+/** Where to ask, or why the analyst is off. */
+export function endpointOf({ enabled, analyst: { model, url, ...rest } }: RetroSettings): Endpoint | string {
+  if (!enabled) return "off: retro.enabled is false";
+  if (!model) return "off: no model is named (AFTERLOOP_RETRO_MODEL)";
+  return url ? { model, url, ...rest } : `off: ${model} is named, but no endpoint (AFTERLOOP_RETRO_URL)`;
+}

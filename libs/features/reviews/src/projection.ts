@@ -1,0 +1,111 @@
+// Review comments, and the themes that a model gave them. A theme that recurs is a mistake.
+
+import { byWorth, mayPropose, type Proposal, summarise } from "@afterloop/advice";
+import { byEventTime, counted, type Event, groupBy } from "@afterloop/events";
+import { reviewMistakeId } from "@afterloop/failures";
+import { defineProjection, key, type Projection } from "@afterloop/projection";
+
+export const REVIEWS_VIEW = "reviews";
+
+const MAX_COMMENTS = 500;
+const MAX_UNTHEMED = 20;
+const MAX_THEMES = 40;
+const MAX_EXAMPLES = 5;
+const MIN_PULL_REQUESTS = 3;
+/** A reviewer's time and a round of rework, in calls. */
+const CALLS_PER_COMMENT = 5;
+
+type Comment = Pick<
+  Event<"review.commented">,
+  "id" | "time" | "item" | "text" | "path" | "url" | "comment" | "edited_at"
+> & {
+  reading?: Pick<Event<"review.themed">, "theme" | "advice">;
+};
+
+export interface ReviewsView {
+  schema_version: 1;
+  mistakes: Proposal[];
+  /** For the analyst: the most used themes, and the latest comments that it has yet to read. */
+  themes: { theme: string; advice?: string }[];
+  unthemed: Pick<Comment, "id" | "text" | "path">[];
+}
+
+const COMMENTS = key<Comment[]>("comments");
+const TREND_END = key<number>("end");
+
+export function reviewsProjection(): Projection {
+  return defineProjection({
+    name: "reviews",
+    version: [2],
+    settings: null,
+    topic: "pipeline",
+    handles: ["review.commented", "review.themed"],
+    views: [REVIEWS_VIEW],
+    apply(state, event) {
+      let comments = state.get(COMMENTS) ?? [];
+      if (event.type === "review.commented") {
+        const { id, time, item, text, path, url, comment = id, edited_at = time } = event;
+        const other = comments.find((one) => one.comment === comment);
+        const isOutdated =
+          other && byEventTime({ id: other.id, time: other.edited_at ?? 0 }, { id, time: edited_at }) > 0;
+        if (event.by_author || isOutdated) return;
+        comments = [
+          ...comments.filter((one) => one !== other),
+          { id, time, item, text, path, url, comment, edited_at },
+        ];
+      } else {
+        const comment = comments.find(({ id }) => id === event.comment);
+        if (!comment) return;
+        comment.reading ??= { theme: event.theme, advice: event.advice };
+      }
+      state.set(COMMENTS, comments.sort(byEventTime).slice(-MAX_COMMENTS));
+      state.set(TREND_END, Math.min(comments.at(-1)?.time ?? 0, state.clock));
+      state.touch(REVIEWS_VIEW);
+    },
+    render(state): ReviewsView | undefined {
+      const comments = state.get(COMMENTS);
+      if (!comments) return undefined;
+      const themed = comments.filter(({ reading }) => reading?.theme);
+      const groups = [...groupBy(themed, ({ reading }) => reading?.theme ?? "")]
+        .sort(([, a], [, b]) => b.length - a.length)
+        .slice(0, MAX_THEMES);
+      const newest = state.get(TREND_END) ?? 0;
+      return {
+        schema_version: 1,
+        mistakes: groups.flatMap(([theme, group]) => toProposal(theme, group, newest) ?? []).sort(byWorth),
+        themes: groups.map(([theme, group]) => ({ theme, advice: adviceOf(group) })),
+        unthemed: comments
+          .filter(({ reading }) => !reading)
+          .slice(-MAX_UNTHEMED)
+          .map(({ id, text, path }) => ({ id, text, path })),
+      };
+    },
+  });
+}
+
+function adviceOf(group: Comment[]): string | undefined {
+  return group.map(({ reading }) => reading?.advice).find((text) => text && mayPropose(text));
+}
+
+function toProposal(theme: string, group: Comment[], newest: number): Proposal | undefined {
+  const advice = adviceOf(group);
+  const raised = {
+    id: reviewMistakeId(theme),
+    title: `Reviewers keep raising: ${theme.replaceAll("-", " ")}`,
+    cost: { calls: group.length * CALLS_PER_COMMENT, seconds: 0 },
+    advice,
+    quotes_error: advice ? (true as const) : undefined,
+    events: { type: "review.commented" },
+    evidence: group.map(({ item, path = "review", text, time, url }) => ({
+      where: item,
+      what: text,
+      time,
+      tool: path,
+      url,
+      item,
+    })),
+  };
+  const proposal = summarise(raised, { newest, maxExamples: MAX_EXAMPLES });
+  const seen = `${counted(proposal.count, "comment")} on ${counted(proposal.sessions, "pull request")}`;
+  return proposal.sessions < MIN_PULL_REQUESTS ? undefined : { ...proposal, source: "reviews", seen };
+}

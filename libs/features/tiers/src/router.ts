@@ -1,0 +1,131 @@
+import { randomUUID } from "node:crypto";
+import { type EventInput, messageOf, parseLive, storedName } from "@afterloop/events";
+import type { Logger } from "@afterloop/projection";
+import { LRUCache } from "lru-cache";
+import { contextOf, type TierHistory, type TurnEvent, withEvent } from "./history.js";
+import { chooseTier, type Scorer, type TierChoice } from "./select.js";
+import type { TiersSettings } from "./settings.js";
+import type { Tier } from "./tier.js";
+import { startTurn, type Turn, type TurnUsage } from "./turn.js";
+
+interface Publisher {
+  journal(event: EventInput, project: string, options: { matters: boolean }): Promise<void>;
+}
+
+const REMEMBERED_SESSIONS = 10_000;
+const REMEMBERED_EVENTS = 16;
+
+export interface Message {
+  text: string;
+  session: string;
+  origin?: string;
+  pin?: Tier;
+  after_question?: boolean;
+  turn?: string;
+}
+
+export interface Routed {
+  tier: Tier;
+  intrinsic_tier: Tier;
+  rule: TierChoice["rule"];
+  turn: string;
+  score: number;
+}
+
+interface Thread {
+  project: string;
+  session: string | number;
+}
+
+const slotOf = ({ project, session }: Thread): string => `${project}}${storedName.safeParse(session).data}`;
+
+/** Picks tiers. It lays this process's latest events over a session's shared history, which may not hold them yet. */
+export class Router {
+  readonly #publisher: Publisher;
+  readonly #logger: Logger;
+  readonly #latest = new LRUCache<string, { events: TurnEvent[]; sent?: Promise<unknown> }>({
+    max: REMEMBERED_SESSIONS,
+  });
+  #sequence = 0;
+
+  constructor(publisher: Publisher, logger: Logger) {
+    this.#publisher = publisher;
+    this.#logger = logger;
+  }
+
+  /** Events of one millisecond are ordered by id, so ids grow. */
+  nextId(): string {
+    const sequence = (this.#sequence++).toString(36).padStart(7, "0");
+    return `${Date.now().toString(36)}-${sequence}-${randomUUID().slice(0, 8)}`;
+  }
+
+  choose(
+    { text, session, origin, pin, after_question: afterQuestion, turn = this.nextId() }: Message,
+    { project, now, tiers, scorer }: { project: string; now: number; tiers: TiersSettings; scorer?: Scorer },
+    shared?: TierHistory,
+  ): Routed {
+    const own = this.#latest.get(slotOf({ project, session }))?.events ?? [];
+    const context = contextOf(own.reduce(withEvent, shared), now, tiers);
+    const { tier, intrinsicTier, rule, score } = chooseTier(
+      text,
+      { ...context, origin, pin, afterQuestion },
+      tiers,
+      scorer,
+    );
+    return { tier, intrinsic_tier: intrinsicTier, rule, turn, score };
+  }
+
+  /** The event has the turn's id, so a turn that is recorded twice counts once. */
+  eventOf(routed: Routed, session: string, time: number): EventInput {
+    return { type: "turn.routed", id: routed.turn, time, session, ...routed };
+  }
+
+  /** Takes effect here at once, and is published in the background unless another process `hasSent` it. */
+  record(input: EventInput, project: string, { hasSent = false } = {}): void {
+    try {
+      const event = parseLive({ id: this.nextId(), ...input }, { project, now: Date.now() }) as TurnEvent;
+      const known = this.#latest.get(slotOf(event));
+      const sending = hasSent ? undefined : this.#publisher.journal(event, event.project, { matters: true });
+      this.#latest.set(slotOf(event), {
+        events: [...(known?.events ?? []), event].slice(-REMEMBERED_EVENTS),
+        sent: sending ? Promise.all([known?.sent, sending]).then(() => {}) : known?.sent,
+      });
+    } catch (error) {
+      this.#logger.warn({ reason: messageOf(error) }, "the tier history misses an event");
+    }
+  }
+
+  /** Settles once what was recorded of the session has been published, or has failed to. */
+  async sent(thread: Thread): Promise<void> {
+    await this.#latest.get(slotOf(thread))?.sent;
+  }
+
+  /** Follows a routed turn through its tool calls, and records its escalation and what it used. */
+  follow(routed: Routed, { project, session, now }: Thread & { now?: number }, tiers: TiersSettings): Turn {
+    const { turn, tier, intrinsic_tier: intrinsicTier, rule, score } = routed;
+    const onFinish = (usage: TurnUsage & { tier: Tier }): void => {
+      const event: EventInput = {
+        type: "turn.finished",
+        time: now,
+        session,
+        turn,
+        tier: usage.tier,
+        model: usage.model,
+        outcome: usage.outcome,
+        cost_usd: usage.costUsd,
+        high_model: usage.highModel,
+        input_tokens: usage.inputTokens,
+        output_tokens: usage.outputTokens,
+        cached_tokens: usage.cachedTokens,
+        cache_written_tokens: usage.cacheWrittenTokens,
+      };
+      void this.#publisher.journal(event, project, { matters: true });
+    };
+    const onRaise = (reason: string, escalated: boolean): void => {
+      const fields = { session: storedName.safeParse(session).data, turn };
+      if (escalated) this.#logger.info(fields, `Tier escalated Low→Balanced mid-turn: ${reason}`);
+      this.record({ type: "turn.escalated", time: now, session, turn, tier: "balanced", reason }, project);
+    };
+    return startTurn(turn, { tier, intrinsicTier, rule, score }, tiers, onRaise, onFinish);
+  }
+}

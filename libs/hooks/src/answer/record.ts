@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { locate } from "@afterloop/config";
+import { scrub } from "@afterloop/events";
+import { type Fields, type HookInput, inRepository, type Moment, stringOf } from "@afterloop/importers";
+import { addToSession, type SessionNote, sessionFile } from "../session.js";
+import { spool } from "../spool/spool.js";
+import { wake } from "../spool/wake.js";
+import { type Hook, orWarn } from "./hook.js";
+
+/** More than the log keeps of any field, and its scrubber's margin. */
+const MAX_TEXT_LENGTH = 10_000;
+/** Under the timeout that `init` gives a session's end. */
+const FAREWELL_MS = 2000;
+
+/** Spools the calls that the hook is told of, and names the transcripts that may hold more. Gives those calls. */
+export async function record(hook: Hook, moment: Moment, input: HookInput): Promise<Fields[]> {
+  const { settings, session, harness } = hook;
+  const { root } = locate(hook.beganIn);
+  const calls = (moment === "after" && harness.callsIn?.(input, session)) || [];
+  const events =
+    moment === "end" ? [{ type: "session.ended", session }] : calls.map((call) => inRepository(call, root));
+  const named = [input.transcript_path, input.agent_transcript_path].map(stringOf);
+  const transcripts = [...named, ...(harness.otherTranscripts?.(input) ?? [])].flatMap((path) =>
+    path ? { path, root } : [],
+  );
+  const notes = [{ spooled: calls.map(({ id }) => String(id)) }, ...transcripts];
+  // On a full disk the agent still gets its advice. The call is read from the transcript later.
+  const file = orWarn("spool", () => recordEvents(hook, events, notes));
+  // The machine may go with the session, as a CI runner does.
+  const hasServer = !settings.isLogWithheld && (settings.url || settings.brokers);
+  if (moment === "end" && file && hasServer) await untilSent(file);
+  return calls;
+}
+
+/** Spools the events, notes that in the session's state, and has them sent. Gives their file. */
+export function recordEvents(hook: Hook, events: Fields[], notes: SessionNote[] = []): string | undefined {
+  const { settings, session, harness, flags, cwd, lazy } = hook;
+  // Of hooks that run at once, the order in which they started is the nearest to the harness's.
+  const time = Math.floor(Date.now() - 1000 * process.uptime());
+  const stamped = events.map((event) => ({ project: settings.project, time, ...scrubbed(event) }));
+  const file = stamped[0] && spool(settings, stamped);
+  const hasEnded = events[0]?.type === "session.ended" || undefined;
+  addToSession(
+    sessionFile(settings, session),
+    { fired: { harness: harness.id, session, time, hasEnded } },
+    ...notes,
+  );
+  wake({ flags, cwd, program: lazy.background }, settings);
+  return file;
+}
+
+async function untilSent(file: string): Promise<void> {
+  const until = Date.now() + FAREWELL_MS;
+  while (existsSync(file) && Date.now() < until) await new Promise((resolve) => setTimeout(resolve, 20));
+}
+
+function scrubbed(event: Fields): Fields {
+  const clean = (value: unknown): unknown =>
+    typeof value === "string" ? scrub(value.slice(0, MAX_TEXT_LENGTH)) : value;
+  const { command, error, cwd } = event;
+  return { ...event, command: clean(command), error: clean(error), cwd: clean(cwd) };
+}

@@ -1,0 +1,102 @@
+// One state file for each session, in the spool's folder. Processes only add lines to it, so none waits for another.
+import { appendFileSync, closeSync, openSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { hash, orNothing, replaceFile } from "./files.js";
+import { filesIn, makeSpool, type Owner, spoolFolder } from "./spool/spool.js";
+
+/** Past this size the lines are merged. */
+const MAX_BYTES = 256 * 1024;
+/** A call that is spooled twice still counts once, so older ids can go. */
+const MAX_SPOOLED = 2000;
+
+/** A transcript that a hook has named, and how far it has been read. */
+export interface Followed {
+  path: string;
+  /** The checkout that the session runs in. */
+  root: string;
+  progress?: { size: number; offset: number; reader?: string };
+}
+
+export interface SessionState {
+  /** Who last ran a hook of the session, and when. */
+  fired?: { harness: string; session: string; time: number; hasEnded?: boolean };
+  transcripts: Followed[];
+  /** The ids of the calls that have been spooled. */
+  spooled: string[];
+  /** The mistakes whose advice the session has had after a failure, or has been kept from. */
+  settled: string[];
+  /** Mistakes that it made where no hook could answer. */
+  unanswered: { mistake: string; time: number }[];
+}
+
+/** What one line adds. It names one transcript at most. */
+export type SessionNote = Partial<Omit<SessionState, "transcripts"> & Followed>;
+
+/** With the folder's inode: a file that came with a clone could name any file as a transcript. */
+function endingFor(owner: Owner): string {
+  return `-${hash(owner.project)}-${statSync(spoolFolder(owner)).ino}.follow`;
+}
+
+export function sessionFile(owner: Owner, session: string): string {
+  return join(makeSpool(owner), hash(session) + endingFor(owner));
+}
+
+/** The project's, each with the time at which it last changed, the latest first. */
+export function listSessionFiles(owner: Owner): { file: string; changedAt: number }[] {
+  return filesIn(owner, () => endingFor(owner))
+    .map((file) => ({ file, changedAt: statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
+    .sort((a, b) => b.changedAt - a.changedAt);
+}
+
+/** The latest hook of each session that has had one since then, the latest first. */
+export function listFirings(owner: Owner, since = 0): NonNullable<SessionState["fired"]>[] {
+  return listSessionFiles(owner)
+    .flatMap(({ file, changedAt }) => (changedAt >= since && readSession(file).fired) || [])
+    .sort((a, b) => b.time - a.time);
+}
+
+const asLines = (notes: SessionNote[]): string => notes.map((note) => `\n${JSON.stringify(note)}`).join("");
+
+export function addToSession(file: string, ...notes: SessionNote[]): void {
+  appendFileSync(file, asLines(notes));
+}
+
+/** `file` is a path or a descriptor. One that is gone has an empty state. */
+export function readSession(file: string | number): SessionState {
+  const state: SessionState = { transcripts: [], spooled: [], settled: [], unanswered: [] };
+  for (const line of orNothing(() => readFileSync(file, "utf8").split("\n")) ?? []) {
+    const note: SessionNote = (line && orNothing(() => JSON.parse(line))) || {};
+    const {
+      fired = state.fired,
+      spooled = [],
+      settled = [],
+      unanswered = [],
+      path,
+      root = "",
+      progress,
+    } = note;
+    state.fired = fired;
+    for (const id of spooled) state.spooled.push(id);
+    state.settled.push(...settled);
+    state.unanswered.push(...unanswered);
+    const known = state.transcripts.find((one) => one.path === path);
+    if (known) known.progress = progress ?? known.progress;
+    else if (path) state.transcripts.push({ path, root, progress });
+  }
+  return state;
+}
+
+/** Keeps the file small, since hooks read it. */
+export function compactSession(file: string): void {
+  if (statSync(file).size <= MAX_BYTES) return;
+  const old = openSync(file, "r");
+  try {
+    const { transcripts, spooled, unanswered, ...rest } = readSession(old);
+    const latest = { spooled: spooled.slice(-MAX_SPOOLED), unanswered: unanswered.slice(-100) };
+    replaceFile(file, asLines([{ ...rest, ...latest }, ...transcripts]));
+    // What a hook has added meanwhile.
+    appendFileSync(file, readFileSync(old));
+  } finally {
+    closeSync(old);
+  }
+}

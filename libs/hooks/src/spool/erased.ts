@@ -1,0 +1,16 @@
+import { readFileSync, rmSync } from "node:fs";
+import { listSessionFiles, readSession } from "../session.js";
+import { type Deployment, Snapshot } from "../snapshot.js";
+import { filesIn } from "./spool.js";
+
+/** Deletes what hooks keep of an erased project, or of one of its sessions. */
+export function forgetErased(
+  deployment: Deployment,
+  { project, session }: { project: string; session?: string },
+): void {
+  new Snapshot(deployment, project).remove();
+  for (const { file } of listSessionFiles({ ...deployment, project }))
+    if (session === undefined || readSession(file).fired?.session === session) rmSync(file, { force: true });
+  for (const file of filesIn(deployment, () => ".rejected"))
+    if (readFileSync(file, "utf8").includes(JSON.stringify(session ?? project))) rmSync(file);
+}

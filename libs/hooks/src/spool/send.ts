@@ -1,0 +1,170 @@
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Place } from "@afterloop/config";
+import { AfterloopError, type Event, groupBy, messageOf, parseImported } from "@afterloop/events";
+import { erasedBefore, type Log, type Logger, readErasures } from "@afterloop/projection";
+import { describeLoss, trimSpool } from "./limit.js";
+import { awaitSenders, whileSending } from "./locks.js";
+import { mergeMovedFolders } from "./merge-folders.js";
+import { type Destination, endingOf, filesIn, finishDrafts, problemFile, spoolFolder } from "./spool.js";
+import { spoolTranscripts } from "./transcripts.js";
+
+const FILES_PER_PUBLISH = 200;
+const SERVER_LOOK_MS = 5000;
+
+/** The part of the application that the spool is sent through. */
+export interface Sender {
+  readonly settings: Place & { publishTimeoutMs: number };
+  readonly logger: Logger;
+  append(events: readonly Event[], options: { isSpool: true }): Promise<number>;
+}
+
+/** These have said for themselves what is wrong with the spool. */
+const tried = new WeakSet<Sender>();
+
+interface Spooled {
+  path: string;
+  events: Event[];
+}
+
+/** Its own, and those that filled while the settings file was not trusted to name the log. */
+type Spools = Destination & Pick<Place, "withheld">;
+
+/** Those that waited for trust first, and then oldest first. */
+export function spooledFiles(spools: Spools): string[] {
+  return [...spools.withheld, spools].flatMap((destination) => filesIn(destination, endingOf));
+}
+
+/** What waits in the spool, less what the log would refuse as erased. It stays there. */
+export async function spooledEvents(app: Sender, log: Log): Promise<Event[]> {
+  const isErased = erasedBefore(await readErasures(log), Date.now());
+  return spooledFiles(app.settings)
+    .flatMap((path) => read(path, app).flatMap(({ events }) => events))
+    .filter((event) => !isErased(event));
+}
+
+/** Sends all that hooks have left behind, in the spool and in the transcripts that they named. */
+export async function unspool(app: Sender): Promise<void> {
+  await spoolTranscripts(app);
+  await sendSpool(app);
+}
+
+/** Also waits for the other processes that are sending it. */
+export async function unspoolAndWait(app: Sender): Promise<void> {
+  await unspool(app);
+  await awaitSenders(app.settings);
+}
+
+/**
+ * Gives whether there was anything to send. A file is removed only once its events are durable. Two processes may
+ * send the same one: its ids count once.
+ */
+export async function sendSpool(app: Sender): Promise<boolean> {
+  const { settings } = app;
+  await mergeMovedFolders(app);
+  for (const destination of [...settings.withheld, settings]) finishDrafts(destination);
+  const paths = spooledFiles(settings);
+  if (paths.length === 0) return false;
+  try {
+    tried.add(app);
+    await whileSending(settings, () => sendFiles(app, paths));
+  } finally {
+    trimSpool(settings);
+  }
+  return true;
+}
+
+/** For the end of a command: says what the spool has lost and, unless the command has tried it too, why the hooks' last try failed. */
+export function warnOfStuckSpool(app: Sender): void {
+  const { settings, logger } = app;
+  const [file, loss] = [problemFile(settings), describeLoss(settings)];
+  if (loss) logger.warn({}, loss);
+  if (tried.has(app) || settings.isLogWithheld || !existsSync(file) || !spooledFiles(settings)[0]) return;
+  logger.warn(
+    { reason: readFileSync(file, "utf8") },
+    "the hooks' events cannot be sent; see `afterloop doctor`",
+  );
+}
+
+async function sendFiles(app: Sender, paths: string[]): Promise<void> {
+  const forbidden = new Map<string | undefined, unknown>();
+  while (paths.length > 0) {
+    const batch = paths.splice(0, FILES_PER_PUBLISH).flatMap((path) => read(path, app));
+    // A token may be for only some of the projects that share a folder. The others wait for theirs.
+    for (const [project, own] of groupBy(batch, ({ events }) => events[0]?.project)) {
+      if (forbidden.has(project)) continue;
+      await send(app, own).catch((error) => {
+        if (!hasCode(error, "FORBIDDEN")) throw error;
+        forbidden.set(project, error);
+      });
+    }
+  }
+  for (const [project, error] of forbidden)
+    app.logger.warn(
+      { reason: messageOf(error) },
+      `the server refuses the events of ${project}, so they wait in the spool for a token that may publish them`,
+    );
+}
+
+/** Does what no server will: sends what hooks left behind, and on the embedded backend all the folding. */
+export async function freshen<Options>(
+  app: Sender & { kind: string; catchUp(options?: Options): Promise<void> },
+  options?: Options,
+): Promise<void> {
+  await spoolTranscripts(app);
+  const hasSent = await sendSpool(app).catch(async (error) => {
+    // A full disk takes no events, but what the log has can still be folded.
+    if (app.kind === "embedded") await app.catchUp(options);
+    throw error;
+  });
+  if (hasSent || app.kind === "embedded") await app.catchUp(options);
+}
+
+/** For a server: sends what the hooks' own background process has not. It tries again after any failure. */
+export async function keepUnspooling(app: Sender, signal: AbortSignal): Promise<void> {
+  while (await sleep(SERVER_LOOK_MS, true, { signal }).catch(() => false))
+    await sendSpool(app).catch(() => {});
+}
+
+async function send(app: Sender, files: Spooled[]): Promise<void> {
+  try {
+    await app.append(
+      files.flatMap(({ events }) => events).sort((a, b) => a.time - b.time),
+      { isSpool: true },
+    );
+    for (const { path } of files) rmSync(path, { force: true });
+  } catch (error) {
+    // A server of another version may refuse an event, which must not hold up the rest for ever.
+    if (!hasCode(error, "INVALID_EVENT")) throw error;
+    if (files.length === 1) return reject((files[0] as Spooled).path, error, app);
+    for (const file of files) await send(app, [file]);
+  }
+}
+
+function hasCode(error: unknown, code: AfterloopError["code"]): boolean {
+  return error instanceof AfterloopError && error.code === code;
+}
+
+function read(path: string, app: Sender): Spooled[] {
+  try {
+    const inputs: Event[] = JSON.parse(readFileSync(path, "utf8"));
+    const context = { project: app.settings.project, now: Date.now() };
+    // The hook's clock may have been ahead, and the log refuses an event from the future.
+    const dated = inputs.map((input) => (input.time > context.now ? { ...input, time: context.now } : input));
+    const events = dated.map((input) => parseImported(input, context));
+    // While they waited for trust, the settings file could not name their project either.
+    const standIn = app.settings.withheld.find((one) => spoolFolder(one) === dirname(path))?.project;
+    for (const event of events) if (event.project === standIn) event.project = context.project;
+    return [{ path, events }];
+  } catch (error) {
+    reject(path, error, app);
+    return [];
+  }
+}
+
+function reject(path: string, error: unknown, { logger }: Sender): void {
+  if (!existsSync(path)) return;
+  renameSync(path, `${path}.rejected`);
+  logger.warn({ file: `${path}.rejected`, reason: messageOf(error) }, "a spooled file was set aside");
+}

@@ -1,0 +1,46 @@
+// Decisions that were made in this machine's own store, before it was pointed at a server or at Kafka.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isAuthentic } from "@afterloop/advice";
+import { type App, adoptDecisions, DECISION_TYPES, knownAmong, LIMITS, readerOf } from "@afterloop/app";
+import { catalogue, type Event } from "@afterloop/events";
+import { scan } from "@afterloop/projection";
+
+/** Those that the log in use lacks. A signed one counts only if its key is trusted here. */
+export async function findLocalDecisions(app: App): Promise<Event[]> {
+  const { settings } = app;
+  const { data, project } = settings;
+  if (app.kind === "embedded" || settings.isLogWithheld || !existsSync(join(data, "afterloop.db"))) return [];
+  const { log, store } = (await import("@afterloop/sqlite")).openSqlite(data, settings.publishTimeoutMs);
+  try {
+    const reader = readerOf({ store, settings }, project);
+    const keys = [reader.signer.publicKey(), ...reader.settings.mistakes.trusted_keys];
+    const isOwn = (event: Event): boolean =>
+      event.project === project &&
+      (!("signature" in event) || (keys.includes(event.key) && isAuthentic(project, event)));
+    const missing: Event[] = [];
+    for (const topic of new Set(DECISION_TYPES.map((type) => catalogue[type].topic))) {
+      const own: Event[] = [];
+      for await (const { events } of scan(log, topic, undefined, DECISION_TYPES))
+        own.push(...events.map(({ event }) => event).filter(isOwn));
+      const known = await knownAmong(
+        app,
+        project,
+        own.map(({ id }) => id),
+        topic,
+      );
+      missing.push(...own.filter(({ id }) => !known.has(id)));
+    }
+    return missing;
+  } finally {
+    await log.close();
+  }
+}
+
+/** Gives how many there were. */
+export async function importDecisions(app: App): Promise<number> {
+  const events = await findLocalDecisions(app);
+  for (let from = 0; from < events.length; from += LIMITS.events / 10)
+    await app.call(adoptDecisions, { events: events.slice(from, from + LIMITS.events / 10) });
+  return events.length;
+}

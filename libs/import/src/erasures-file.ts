@@ -1,0 +1,30 @@
+// A dump holds events only. Its erasures go in a file beside it, so that a restored log keeps erased sessions out too.
+import { existsSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
+import type { App, LocalApp } from "@afterloop/app";
+import { dumpedErasures } from "@afterloop/app";
+import { AfterloopError, messageOf } from "@afterloop/events";
+import { copyErasures } from "@afterloop/projection";
+import type { z } from "zod";
+
+const fileBeside = (dump: string): string => `${dump}.erasures`;
+
+export function writeErasures(dump: string, erasures: z.output<typeof dumpedErasures>): Promise<void> {
+  return writeFile(fileBeside(dump), JSON.stringify(erasures), { mode: 0o600, flush: true });
+}
+
+export async function restoreErasures(
+  app: App,
+  dump: string,
+  onRejected: (message: string) => void,
+): Promise<void> {
+  const file = fileBeside(dump);
+  if (!existsSync(file)) return;
+  if (app.kind === "remote") return onRejected(`${file}: erasures can be restored only at the server`);
+  const erasures = await readFile(file)
+    .then((bytes) => dumpedErasures.parse(JSON.parse(new TextDecoder().decode(bytes))))
+    .catch((error) => {
+      throw new AfterloopError("BAD_REQUEST", `${file} is not as \`dump\` wrote it: ${messageOf(error)}`);
+    });
+  await copyErasures(erasures, (await (app as LocalApp).backend.ports()).log);
+}

@@ -1,0 +1,62 @@
+import type { App } from "@afterloop/app";
+import { knownAmong } from "@afterloop/app";
+import { type EventInput, messageOf, parseImported } from "@afterloop/events";
+import { Api, historyOf, type Part } from "@afterloop/github";
+import type { Imported } from "@afterloop/importers";
+import { type Intake, ingest } from "./ingest.js";
+import { ImportNotes } from "./notes.js";
+import type { ImportSummary } from "./summary.js";
+
+export interface BackfillOptions extends Intake {
+  since?: number;
+  onProgress(text: string): void;
+  onWait(message: string): void;
+}
+
+/** Publishes what the repositories' webhooks would have. A second run asks GitHub only for the lists, and for what is new. */
+export async function backfill(
+  app: App,
+  repositories: string[],
+  options: BackfillOptions,
+): Promise<{ projects: string[]; skipped: ImportSummary["skipped"] }> {
+  const { github, data } = app.settings;
+  const apis = repositories.map((repository) => new Api(repository, { ...github, onWait: options.onWait }));
+  const [notes, projects, skipped] = [new ImportNotes(data), new Set<string>(), new Map<string, number>()];
+  const onSkipped = (reason: string): void => void skipped.set(reason, (skipped.get(reason) ?? 0) + 1);
+
+  /** The generator goes on only once its last chunk is durable. */
+  async function* chunksOf(api: Api): AsyncIterable<Imported[]> {
+    const source = `${github.api_url} ${api.repository.toLowerCase()}`;
+    const read = notes.partsOf(source);
+    const counts = { "pull requests": 0, runs: 0 };
+    for await (const part of historyOf(api, { since: options.since, onSkipped })) {
+      projects.add(part.project);
+      counts[part.kind]++;
+      options.onProgress(`${api.repository}, ${counts["pull requests"]} pull requests, ${counts.runs} runs`);
+      if (read.has(part.version) && (await isLogged(app, part))) {
+        onSkipped(`${part.kind} that an earlier import has read`);
+        continue;
+      }
+      const rest = await part.readRest();
+      yield [...part.events, ...rest.events].map((input) => imported(input, part));
+      if (rest.isWhole) notes.addPart(source, part.version);
+    }
+  }
+
+  for (const api of apis) await ingest(app, chunksOf(api), options);
+  return { projects: [...projects], skipped: [...skipped].map(([reason, count]) => ({ reason, count })) };
+}
+
+/** A note may be of another log than this one. */
+async function isLogged(app: App, { project, events }: Part): Promise<boolean> {
+  const ids = events.flatMap(({ id }) => id ?? []);
+  return (await knownAmong(app, project, ids, "pipeline")).size === ids.length;
+}
+
+function imported(input: EventInput, { project, version }: Part): Imported {
+  try {
+    return { event: parseImported(input, { project, now: Date.now() }) };
+  } catch (error) {
+    return { rejected: { file: `${project}/${version.split(" ")[0]}`, cause: messageOf(error) } };
+  }
+}

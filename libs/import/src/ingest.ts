@@ -1,0 +1,58 @@
+import type { App } from "@afterloop/app";
+import { AfterloopError, counted, type Event, groupBy, isInternal } from "@afterloop/events";
+import { type Bytes, type Imported, readLive } from "@afterloop/importers";
+
+/** It is true at every moment, also after a failure. */
+export interface Tally {
+  accepted: number;
+  rejected: number;
+  /** Of the accepted events, those that an erasure kept out of the log. */
+  erased?: number;
+}
+
+export interface Intake {
+  tally: Tally;
+  /** Gets the place and cause of each thing that is rejected. */
+  onRejected(message: string): void;
+}
+
+/** Publishes events that are happening now, from JSON text or a stream of it. */
+export function emitFrom(app: App, source: string | Bytes, intake: Intake): Promise<void> {
+  return ingest(app, readLive(source, app.settings), intake);
+}
+
+/** Publishes the good events and names each bad one. */
+export async function ingest(app: App, chunks: AsyncIterable<Imported[]>, intake: Intake): Promise<void> {
+  const { tally, onRejected } = intake;
+  for await (const chunk of chunks) {
+    const events: Event[] = [];
+    for (const result of chunk) {
+      if ("event" in result) {
+        events.push(result.event);
+      } else {
+        const { file, line, cause } = result.rejected;
+        onRejected(`${file}${line === undefined ? "" : `:${line}`}: ${cause}`);
+        tally.rejected++;
+      }
+    }
+    await appendAllowed(app, events, intake);
+  }
+}
+
+/** A server refuses a whole request for one event that the token may not publish, so those are then sent apart. */
+async function appendAllowed(app: App, events: Event[], intake: Intake): Promise<void> {
+  try {
+    const erased = await app.append(events);
+    if (erased > 0) intake.tally.erased = (intake.tally.erased ?? 0) + erased;
+    intake.tally.accepted += events.length;
+  } catch (error) {
+    if (!(error instanceof AfterloopError && error.code === "FORBIDDEN")) throw error;
+    const groups = groupBy(events, ({ project, type }) => `${isInternal(type)} ${project}`);
+    if (groups.size > 1) {
+      for (const group of groups.values()) await appendAllowed(app, group, intake);
+    } else {
+      intake.onRejected(`${counted(events.length, "event")} of ${events[0]?.project}: ${error.message}`);
+      intake.tally.rejected += events.length;
+    }
+  }
+}

@@ -1,0 +1,151 @@
+// These read a person's own files, and so run where the command does, with no log.
+import { statSync } from "node:fs";
+import { modelPathOf, readScorer, type Settings, sectionsOf } from "@afterloop/app";
+import { AfterloopError, counted, messageOf, readTime } from "@afterloop/events";
+import { replaceFile } from "@afterloop/hooks/files";
+import { type Conversation, fieldsOf, findInputs, readConversations } from "@afterloop/importers";
+import { SOURCES } from "@afterloop/known-sources";
+import {
+  type Backtest,
+  Backtester,
+  builtInScorer,
+  ExampleSet,
+  example,
+  type Fitted,
+  type Measured,
+  type PastTurn,
+  type Trade,
+} from "@afterloop/tiers";
+import { withDatabases } from "./foreign-databases.js";
+
+const PROBLEMS_SHOWN = 5;
+
+export async function fitTiers(
+  settings: Settings,
+  path: string,
+  { out, ...trade }: Trade & { out: string },
+): Promise<Fitted> {
+  const [source, target] = [path, out].map((file) => statSync(file, { throwIfNoEntry: false }));
+  if (target && (target.isDirectory() || (target.ino === source?.ino && target.dev === source.dev)))
+    throw new AfterloopError(
+      "BAD_REQUEST",
+      `--out must be a file of its own, and ${out} is a folder or the examples`,
+    );
+  const examples = new ExampleSet(builtInScorer(sectionsOf(settings, settings.project).tiers));
+  await readExamples([path], examples);
+  const { report, model } = examples.fit(trade);
+  try {
+    // A running router may read it at any moment.
+    replaceFile(out, model);
+  } catch (error) {
+    throw new AfterloopError("CANNOT_WRITE", `cannot write ${out}: ${messageOf(error)}`);
+  }
+  return report;
+}
+
+/** Of examples if the first file holds those, and else of transcripts. */
+export async function evaluateTiers(
+  settings: Settings,
+  paths: string[],
+  { model, now = Date.now(), onProblem }: { model?: string; now?: number; onProblem(message: string): void },
+): Promise<(Measured & { scorer: "fitted" | "built-in" }) | Backtest> {
+  const { tiers } = sectionsOf(settings, settings.project);
+  const path = model ?? modelPathOf(tiers, settings);
+  const scorer = path ? readScorer(path) : undefined;
+  if (await holdsExamples(paths)) {
+    const examples = new ExampleSet(builtInScorer(tiers), scorer);
+    await readExamples(paths, examples);
+    if (scorer?.fittedTo === examples.digest)
+      onProblem(
+        "The scorer was fitted to these very examples, so this flatters it. Go by what `tiers fit` reported.",
+      );
+    return { ...examples.evaluate(), scorer: scorer ? "fitted" : "built-in" };
+  }
+  const backtester = new Backtester({ ...tiers, model: path }, scorer);
+  await withDatabases(async (openDatabase) => {
+    for await (const conversation of readConversations(paths, { sources: SOURCES, onProblem, openDatabase }))
+      backtester.addSession(turnsOf(conversation));
+  });
+  const backtest = await backtester.result(now);
+  if (backtest.turns > 0) return backtest;
+  throw new AfterloopError(
+    "NOT_FOUND",
+    `${paths.join(", ")} holds no examples {text, low, high}, and no transcript with a person's turn`,
+  );
+}
+
+async function holdsExamples(paths: string[]): Promise<boolean> {
+  if (paths.includes("-")) return true;
+  const [input] = await findInputs(paths, { sources: [] });
+  try {
+    for await (const values of input && "read" in input ? input.read(() => {}) : [])
+      for (const one of values)
+        if ("value" in one) return ["low", "high"].some((name) => name in fieldsOf(one.value));
+  } catch {
+    // Whatever reads it next names the cause.
+  }
+  return false;
+}
+
+/** A figure from part of a file would pass for the whole's, so any bad line stops it. */
+async function readExamples(paths: string[], examples: ExampleSet): Promise<void> {
+  const problems: string[] = [];
+  let count = 0;
+  const note = (problem: string): void => void (count++ < PROBLEMS_SHOWN && problems.push(problem));
+  for (const input of await findInputs(paths, { sources: [], stdin: process.stdin })) {
+    if ("problem" in input) {
+      note(`${input.file}: ${input.problem}`);
+      continue;
+    }
+    try {
+      for await (const values of input.read(() => {})) {
+        for (const one of values) {
+          const read = "value" in one ? example.safeParse(one.value) : undefined;
+          const [issue] = read?.error?.issues ?? [];
+          if (read?.data) examples.add(read.data);
+          else
+            note(
+              `${input.name}:${one.line}: ${"problem" in one ? one.problem : `${issue?.path.join(".")}: ${issue?.message}`}`,
+            );
+        }
+      }
+    } catch (error) {
+      if (error instanceof AfterloopError) throw error;
+      note(`${input.name}: ${messageOf(error)}`);
+    }
+  }
+  if (count > 0)
+    throw new AfterloopError(
+      "UNSUPPORTED_DATA",
+      `${counted(count, "problem")} in reading lines of {text, low, high}:\n${problems.join("\n")}`,
+    );
+}
+
+function turnsOf({ remarks, calls }: Conversation): PastTurn[] {
+  const timeOf = (value: unknown): number => Number(readTime(value)) || 0;
+  const turns: PastTurn[] = [];
+  const used = new Map<unknown, [PastTurn, PastTurn["usage"][number]]>();
+  const said = new Set<string>();
+  let afterQuestion = false;
+  for (const remark of remarks) {
+    const { role, text = "", call = remark, model, tokens } = remark;
+    const [time, last] = [timeOf(remark.time), turns.at(-1)];
+    // Some harnesses write a message again whenever it changes.
+    if (role === "user" && Backtester.isTurn(text) && !said.has(`${time} ${text}`)) {
+      said.add(`${time} ${text}`);
+      turns.push({ time, text, afterQuestion, calls: [], usage: [] });
+    }
+    if (role === "assistant" && text) afterQuestion = /[?？]\W{0,5}$/.test(text.slice(-10));
+    if (last && tokens?.output) used.set(call, [used.get(call)?.[0] ?? last, { model, tokens }]);
+  }
+  for (const [turn, usage] of used.values()) turn.usage.push(usage);
+  for (const { time, type, tool, command } of calls) {
+    const turn = turns.findLast((one) => one.time <= timeOf(time));
+    turn?.calls.push({
+      tool: String(tool),
+      command: command as string | undefined,
+      hasFailed: type === "tool.failed",
+    });
+  }
+  return turns;
+}

@@ -1,0 +1,139 @@
+// What needs a person: in one project, and across all that a caller may see.
+import { type AdviceSettings, isRecurring, isWaiting } from "@afterloop/advice";
+import { type Context, findingsFile, rankOf } from "@afterloop/descriptors";
+import { pool, pooled, readEffects } from "@afterloop/effects";
+import { compareText, counted, groupBy, table } from "@afterloop/events";
+import { readRules } from "@afterloop/redirects";
+import { z } from "zod";
+
+const SHARED_SHOWN = 20;
+
+export async function readAttention(context: Context<AdviceSettings>) {
+  const [file, all, { candidates }, effects] = await Promise.all([
+    context.findings(),
+    context.mistakes(),
+    readRules(context),
+    readEffects(context),
+  ]);
+  const mistakes = all.filter(isRecurring);
+  const proposals = mistakes.filter(isWaiting);
+  const rules = candidates.filter(({ status }) => status === "pending");
+  const findings = file.findings.filter(
+    ({ status, muted, severity }) => status === "active" && !muted && rankOf(severity) > 0,
+  );
+  return { file, findings, mistakes, proposals, rules, effects, waiting: proposals.length + rules.length };
+}
+
+export const fleet = z.object({
+  projects: z.array(
+    z.object({
+      project: z.string(),
+      last_event: z.number(),
+      status: findingsFile.shape.status,
+      findings: z.int().describe("active warnings and critical ones that are not muted"),
+      waiting: z.int().describe("proposals and rules"),
+      mistakes: z.int().describe("those that recur"),
+      wasted_calls: z.int().describe("by those"),
+    }),
+  ),
+  mistakes: z.array(
+    z.object({ id: z.string(), title: z.string(), count: z.int(), projects: z.array(z.string()) }),
+  ),
+  lessons: z.array(
+    pooled.extend({ id: z.string(), text: z.string().optional(), projects: z.array(z.string()) }),
+  ),
+});
+export type Fleet = z.output<typeof fleet>;
+
+const URGENCY = ["warning", "critical"];
+
+/** One project's part of the fleet. */
+export async function readStanding(context: Context<AdviceSettings>, last_event: number) {
+  const { project } = context;
+  const { file, findings, mistakes, waiting, effects } = await readAttention(context);
+  const { holdout: share, catalogue } = context.settings.lessons;
+  const wasted_calls = mistakes.reduce((sum, { cost }) => sum + cost.calls, 0);
+  return {
+    row: {
+      project,
+      last_event,
+      status: file.status,
+      findings: findings.length,
+      waiting,
+      mistakes: mistakes.length,
+      wasted_calls,
+    },
+    mistakes: mistakes.map(({ id, title, count }) => ({ id, title, count, project })),
+    effects: effects.map(({ id, deliver, holdout }) => ({
+      id,
+      deliver,
+      holdout,
+      project,
+      share,
+      text: catalogue.get(id),
+    })),
+  };
+}
+
+/** The groups of two or more, the largest first. */
+function shared<One>(all: One[], keyOf: (one: One) => string): [One, ...One[]][] {
+  return [...groupBy(all, keyOf).values()]
+    .filter((some): some is [One, ...One[]] => some.length > 1)
+    .sort((a, b) => b.length - a.length)
+    .slice(0, SHARED_SHOWN);
+}
+
+export function compareProjects(all: Awaited<ReturnType<typeof readStanding>>[]): Fleet {
+  const mistakes = all.flatMap((one) => one.mistakes);
+  const effects = all.flatMap((one) => one.effects);
+  const projectsOf = (some: { project: string }[]): string[] => some.map(({ project }) => project);
+  return {
+    projects: all
+      .map(({ row }) => row)
+      .sort(
+        (a, b) =>
+          URGENCY.indexOf(b.status) - URGENCY.indexOf(a.status) ||
+          b.waiting - a.waiting ||
+          b.wasted_calls - a.wasted_calls ||
+          compareText(a.project, b.project),
+      ),
+    mistakes: shared(mistakes, ({ id }) => id).map((some) => ({
+      id: some[0].id,
+      title: some[0].title,
+      projects: projectsOf(some),
+      count: some.reduce((sum, { count }) => sum + count, 0),
+    })),
+    // Only those with one holdout can be pooled.
+    lessons: shared(effects, ({ id, share }) => `${share} ${id}`).flatMap((some) => {
+      const together = pool(some.map((one) => [one]));
+      return together ? { ...together, id: some[0].id, text: some[0].text, projects: projectsOf(some) } : [];
+    }),
+  };
+}
+
+export function describeFleet({ projects, mistakes, lessons }: Fleet): string {
+  return [
+    table([
+      ["PROJECT", "STATUS", "FINDINGS", "WAITING", "MISTAKES", "WASTED CALLS"],
+      ...projects.map((one) => [
+        one.project,
+        one.status,
+        one.findings,
+        one.waiting,
+        one.mistakes,
+        one.wasted_calls,
+      ]),
+    ]),
+    table(
+      mistakes.map(({ id, title, count, projects }) => [
+        id,
+        counted(count, "time"),
+        counted(projects.length, "project"),
+        title,
+      ]),
+    ),
+    table(lessons.map(({ id, verdict, projects }) => [id, verdict, counted(projects.length, "project")])),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}

@@ -1,0 +1,242 @@
+import { type Advice, type AdviceSettings, type Mistake, readBriefing } from "@afterloop/advice";
+import type { Page } from "@afterloop/descriptors";
+import { ACTIVITY_VIEW, type ActivityView, Gaps } from "@afterloop/diagnostics";
+import { describePooled, pool, VerdictBadge } from "@afterloop/effects";
+import { counted } from "@afterloop/events";
+import { describeCost, notesOn } from "@afterloop/mistakes";
+import {
+  Badge,
+  Card,
+  Command,
+  DailyBars,
+  EventsLink,
+  Figures,
+  Legend,
+  Occurrences,
+  Trend,
+  withCode,
+} from "@afterloop/site/parts";
+import type { ComponentChildren, JSX } from "preact";
+import { readAttention } from "./fleet.js";
+
+type Attention = Awaited<ReturnType<typeof readAttention>>;
+
+const SHOWN = 5;
+const SERIES = [
+  { label: "failed", tone: "critical" },
+  { label: "other runs", tone: "clean" },
+];
+
+const pageOf = ({ id }: Mistake): string => `mistakes.html#mistake-${id}`;
+
+function Entry(props: {
+  id: string;
+  href: string;
+  title: string;
+  badge?: JSX.Element;
+  plot?: ComponentChildren;
+  children?: ComponentChildren;
+}): JSX.Element {
+  return (
+    <li id={props.id}>
+      <div class="row spread">
+        <span>
+          {props.badge}{" "}
+          <strong>
+            <a href={props.href}>{withCode(props.title)}</a>
+          </strong>
+        </span>
+        {props.plot}
+      </div>
+      <span class="muted">{props.children}</span>
+    </li>
+  );
+}
+
+function Costs({ findings, mistakes }: Attention): JSX.Element {
+  const ofEach = findings[0] && mistakes[0] ? Math.ceil(SHOWN / 2) : SHOWN;
+  return (
+    <Card title="What is costing us most?">
+      {findings.length + mistakes.length === 0 && (
+        <p class="muted">No finding is active, and no mistake has recurred.</p>
+      )}
+      <ul class="list" id="costs" data-list>
+        {findings.slice(0, ofEach).map(({ key, severity, title, fact, recent }) => (
+          <Entry
+            key={key}
+            id={`cost-${key}`}
+            title={title}
+            href={`diagnostics.html#finding-${encodeURIComponent(key)}`}
+            badge={<Badge tone={severity}>{severity}</Badge>}
+            plot={recent && <Occurrences marks={recent} tone={severity} />}
+          >
+            {fact}
+          </Entry>
+        ))}
+        {mistakes.slice(0, ofEach).map((one) => (
+          <Entry
+            key={one.id}
+            id={`cost-${one.id}`}
+            title={one.title}
+            href={pageOf(one)}
+            plot={<Trend weeks={one.trend} />}
+          >
+            {describeCost(one)}
+          </Entry>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Waiting({ proposals, rules, waiting }: Attention): JSX.Element {
+  return (
+    <Card
+      id="waiting"
+      title="What waits for a decision?"
+      note={waiting > SHOWN && <a href="mistakes.html?show=waiting">All proposals</a>}
+    >
+      {waiting === 0 && <p class="muted">Nothing.</p>}
+      <ul class="list" id="decisions" data-list>
+        {proposals.slice(0, SHOWN).map((one) => (
+          <Entry key={one.id} id={`decide-${one.id}`} title={one.advice ?? one.title} href={pageOf(one)}>
+            {one.retire ? notesOn(one)[0] : "A proposed sentence"}
+          </Entry>
+        ))}
+        {rules.slice(0, SHOWN).map(({ id, before, after, evidence }) => (
+          <Entry
+            key={id}
+            id={`decide-rule-${id}`}
+            title={`Deny \`${before}\`, and name \`${after}\``}
+            href={`rules.html#rule-${id}`}
+          >
+            A proposed rule, from {counted(evidence.sessions, "session")}
+          </Entry>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Working({
+  mistakes,
+  effects,
+  advice,
+  settings,
+}: Attention & { advice: Advice[]; settings: AdviceSettings["lessons"] }): JSX.Element {
+  const accepted = mistakes.filter(({ status }) => status === "accepted");
+  const together = pool([effects]);
+  const unmeasured =
+    settings.holdout > 0
+      ? "No run or session that got a lesson has ended yet."
+      : "Its effect is not measured: that takes lessons.holdout in afterloop.yaml.";
+  const arriving = advice.filter(({ on }) => on.stage?.[0] ?? on.failure);
+  const lessons = arriving.filter(({ origin }) => origin === "catalogue").length;
+  const stuck = advice.filter(
+    (one) => one.origin === "decision" && !one.rule && !arriving.includes(one),
+  ).length;
+  const given = `Agents get ${counted(arriving.length - lessons, "accepted sentence")} and ${counted(lessons, "built-in lesson")}.${stuck > 0 ? ` There is no room for ${stuck} more.` : ""}`;
+  return (
+    <Card title="Is the advice working?" note={<a href="lessons.html">Each lesson</a>}>
+      {together && (
+        <p>
+          <VerdictBadge verdict={together.verdict} /> {describePooled(together)}
+        </p>
+      )}
+      <p class="muted">
+        {!settings.enabled
+          ? "Lessons are switched off, so agents get no advice."
+          : accepted.length + lessons === 0
+            ? "Agents get no advice yet."
+            : `${given} ${together ? "" : unmeasured}`}
+      </p>
+      <ul class="list" id="advice" data-list>
+        {accepted.slice(0, SHOWN).map((one) => (
+          <Entry
+            key={one.id}
+            id={`advice-${one.id}`}
+            title={one.advice ?? one.title}
+            href={pageOf(one)}
+            badge={one.verdict && <VerdictBadge verdict={one.verdict} />}
+          >
+            {one.advised
+              ? `It recurred in ${one.advised.recurred} of ${counted(one.advised.sessions, "session")} that began with it.`
+              : `Arrives ${one.arrives}.`}
+          </Entry>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function HowToBegin({ project }: { project: string }): JSX.Element {
+  const ways = [
+    ["From the sessions that your coding agents have written, in their repository:", "afterloop import"],
+    [
+      "From GitHub's runs and pull requests:",
+      `afterloop import github:${/^[\w.-]+\/[\w.-]+$/.test(project) ? project : "OWNER/REPO"}`,
+    ],
+    [
+      "From a pipeline of your own:",
+      `afterloop emit '{"type":"run.finished","run":"r1","outcome":"success"}'`,
+    ],
+  ];
+  return (
+    <Card title="How to begin" note="Nothing has been found in this project yet">
+      {ways.flatMap(([way, command]) => [<p key={way}>{way}</p>, <Command key={command}>{command}</Command>])}
+    </Card>
+  );
+}
+
+export const overviewPage: Page<AdviceSettings> = {
+  file: "index.html",
+  title: "Overview",
+  lead: "What costs most, what waits for you, and whether the advice works.",
+  async render(context) {
+    const attention = await readAttention(context);
+    const { file, findings, mistakes, waiting, effects } = attention;
+    const days = (await context.view<ActivityView>(ACTIVITY_VIEW))?.days ?? [];
+    const { advice } = await readBriefing(context);
+    const { runs } = file.window;
+    const sentences = advice.filter(({ rule }) => !rule);
+    if (runs + findings.length + mistakes.length + waiting + effects.length + sentences.length === 0)
+      return [<HowToBegin key="begin" project={context.project} />, <Gaps key="gaps" gaps={file.gaps} />];
+    const link = (href: string, count: number): JSX.Element => (
+      <a href={href}>{count.toLocaleString("en-US")}</a>
+    );
+    const figures: Parameters<typeof Figures>[0]["of"] = [
+      ["Waiting for a decision", link("#waiting", waiting)],
+      ["Recurring mistakes", link("mistakes.html", mistakes.length)],
+    ];
+    if (runs + findings.length > 0)
+      figures.push(
+        ["Findings to act on", link("diagnostics.html", findings.length), findings[0]?.severity],
+        [
+          "Runs in the window",
+          <EventsLink key="runs" of={{ type: "run.finished", since: file.window.from }}>
+            {runs.toLocaleString("en-US")}
+          </EventsLink>,
+        ],
+      );
+    return (
+      <>
+        <Figures of={figures} />
+        <Costs {...attention} />
+        <div class="columns">
+          <Waiting {...attention} />
+          <Working {...attention} advice={advice} settings={context.settings.lessons} />
+        </div>
+        {days[0] && (
+          <Card title="Runs per day" note={<Legend series={SERIES} />}>
+            <DailyBars
+              label="Runs and failed runs per day"
+              series={SERIES}
+              days={days.map(({ day, runs, failed }) => ({ day, values: [failed, runs - failed] }))}
+            />
+          </Card>
+        )}
+        <Gaps gaps={file.gaps} />
+      </>
+    );
+  },
+};

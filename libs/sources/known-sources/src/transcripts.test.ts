@@ -1,0 +1,221 @@
+import { digest } from "@afterloop/events";
+import { readEvents, SKIPPED } from "@afterloop/importers";
+import { describe, expect, it } from "vitest";
+import { SOURCES } from "./index.js";
+
+const timestamp = "2026-10-01T00:00:00Z";
+
+/** Each call as `[tool, command, exit code or "ok" or "failed"]`. */
+async function read(lines) {
+  const stdin = lines.map((line) => Buffer.from(`${JSON.stringify({ timestamp, ...line })}\n`));
+  const [results, skipped] = [[], []];
+  const onTranscript = ({ account }) => skipped.push(...account.skipped.map(([, reason]) => reason));
+  for await (const chunk of readEvents(["-"], { sources: SOURCES, project: "p", stdin, onTranscript }))
+    results.push(...chunk);
+  const events = results.flatMap(({ event }) => event ?? []);
+  const outcomeOf = ({ type, exit_code }) => (type === "tool.succeeded" ? "ok" : (exit_code ?? "failed"));
+  return {
+    ...{ events, skipped, rejected: results.flatMap(({ rejected }) => rejected?.cause ?? []) },
+    calls: events.map((event) => [event.tool, event.command, outcomeOf(event)]),
+  };
+}
+
+describe("Claude Code", () => {
+  const line = (block) => ({ sessionId: "s", cwd: "/shop", message: { model: "m", content: [block] } });
+  const use = (id, name, command) => line({ type: "tool_use", id, name, input: { command } });
+  const result = (tool_use_id, content, is_error) =>
+    line({ type: "tool_result", tool_use_id, content, is_error });
+
+  it("logs PowerShell, a failure behind a pipe, and a tool whose name holds a newline", async () => {
+    const { calls, events, rejected } = await read([
+      use("a", "PowerShell", "Get-Item x"),
+      { ...result("a", "Exit code 1\nCannot find path", true), timestamp: "2026-10-01T00:00:02Z" },
+      ...[use("b", "Bash", "bun test 2>&1 | tail"), result("b", "zsh: command not found: bun")],
+      ...[use("c", "Bash\nls"), result("c", "No such tool available", true)],
+    ]);
+    expect([calls, rejected]).toEqual([
+      [
+        ["PowerShell", "Get-Item x", 1],
+        ["Bash", "bun test 2>&1 | tail", 0],
+        ["Bash ls", undefined, "failed"],
+      ],
+      [],
+    ]);
+    expect(events[0]).toMatchObject({ harness: "claude-code", model: "m", cwd: ".", duration_ms: 2000 });
+  });
+
+  it("logs what ran after a rewrite, and a subagent's nested call", async () => {
+    const stdout = JSON.stringify({ hookSpecificOutput: { updatedInput: { command: "python3 a.py" } } });
+    const attachment = { type: "hook_success", hookEvent: "PreToolUse", toolUseID: "a", stdout };
+    const nested = (message) => ({ type: "progress", sessionId: "s", data: { message } });
+    const { calls } = await read([
+      ...[
+        use("a", "Bash", "python a.py"),
+        { type: "attachment", sessionId: "s", attachment },
+        result("a", ""),
+      ],
+      ...[use("b", "Bash", "false"), result("b", "Exit code 1", true)].map(nested),
+    ]);
+    expect(calls).toEqual([
+      ["Bash", "python3 a.py", "ok"],
+      ["Bash", "false", 1],
+    ]);
+  });
+
+  it("says why a call gives no event", async () => {
+    const { calls, skipped } = await read([
+      ...[use("a", "Bash", "rm x"), result("a", "The user doesn't want to proceed", true)],
+      ...[use("b", "Bash", "make"), result("b", "Command running in background with ID: 1")],
+      use("c", "Bash", "sleep 9"),
+    ]);
+    expect([calls, skipped]).toEqual([[], [SKIPPED.stopped, SKIPPED.unknown, SKIPPED.unfinished]]);
+  });
+});
+
+describe("Codex", () => {
+  const meta = { type: "session_meta", payload: { id: "s", cwd: "/shop" } };
+  const item = (payload) => ({ type: "response_item", payload });
+  const script = (call_id, cmd, text) => [
+    item({ type: "custom_tool_call", name: "exec", call_id, input: `tools.exec_command({cmd:"${cmd}"})` }),
+    item({ type: "custom_tool_call_output", call_id, output: [{ text: "Script completed" }, { text }] }),
+  ];
+
+  it("logs a command that was never polled", async () => {
+    const ended = { type: "CommandExecution", id: "a", command: ["/bin/bash", "-lc", "make"], exit_code: 4 };
+    const { calls, skipped } = await read([
+      meta,
+      item({ type: "function_call", name: "exec_command", call_id: "a", arguments: '{"cmd":"make"}' }),
+      item({
+        type: "function_call_output",
+        call_id: "a",
+        output: "Process running with session ID 7\nOutput:\n",
+      }),
+      { type: "event_msg", payload: { type: "item_completed", item: ended } },
+    ]);
+    expect([calls, skipped]).toEqual([[["Bash", "make", 4]], []]);
+  });
+
+  it("does not guess that a script's command succeeded", async () => {
+    const { calls, skipped } = await read([
+      meta,
+      ...script("a", "ls", "a.txt"),
+      ...script("b", "python a.py", "zsh:1: command not found: python"),
+      ...script("c", "true", '{"chunk_id":"1","exit_code":0,"output":""}'),
+    ]);
+    expect(calls).toEqual([
+      ["Bash", "python a.py", "failed"],
+      ["Bash", "true", "ok"],
+    ]);
+    expect(skipped).toEqual([SKIPPED.unknown]);
+  });
+});
+
+it("Gemini CLI: a message's last form counts, which has the command that a hook rewrote", async () => {
+  const message = (id, command, output) => {
+    const result = output && [{ functionResponse: { response: { output } } }];
+    const status = output ? "success" : "scheduled";
+    return { id, toolCalls: [{ id, name: "run_shell_command", args: { command }, status, result }] };
+  };
+  const { calls } = await read([
+    { sessionId: "s", projectHash: "h" },
+    ...[message("a", "python a.py"), message("a", "python3 a.py", "Output: fine")],
+    ...Array(2).fill(message("b", "ls x", "Output: no x\nExit Code: 2")),
+  ]);
+  expect(calls).toEqual([
+    ["Bash", "python3 a.py", "ok"],
+    ["Bash", "ls x", 2],
+  ]);
+});
+
+it("OpenCode: a bad call of an export costs no other", async () => {
+  const part = (callID, end) => {
+    const state = { status: "completed", input: { command: callID }, metadata: { exit: 2 }, time: { end } };
+    return { type: "tool", tool: "bash", callID, state };
+  };
+  const parts = [part("a", "soon"), part("b", Date.parse(timestamp))];
+  const { calls, rejected } = await read([{ info: { id: "ses_1" }, messages: [{ parts }] }]);
+  expect([calls, rejected]).toEqual([[["Bash", "b", 2]], [expect.stringContaining("time")]]);
+});
+
+it("Copilot CLI: the exit code is the result's last line", async () => {
+  const { calls } = await read([
+    { type: "session.start", data: { sessionId: "s" } },
+    {
+      type: "tool.execution_start",
+      data: { toolCallId: "a", toolName: "bash", arguments: { command: "ls x" } },
+    },
+    { type: "assistant.message", data: {} },
+    {
+      type: "tool.execution_complete",
+      data: { toolCallId: "a", result: { content: "<exited with exit code 2>" } },
+    },
+  ]);
+  expect(calls).toEqual([["Bash", "ls x", 2]]);
+});
+
+describe("a call id that a model reuses", () => {
+  const time = { end: Date.parse(timestamp) };
+  const exported = (session, callID, ...statuses) => {
+    const parts = statuses.map((status, index) => {
+      const state = { status, input: { command: `c${index}` }, metadata: { exit: 0 }, time };
+      return { id: `prt_${index}`, type: "tool", tool: "bash", callID, state };
+    });
+    return { info: { id: session }, messages: [{ parts }] };
+  };
+  const idsIn = async (...lines) => (await read(lines)).events.map(({ id }) => id);
+
+  it("gives each call an event, and the first with an outcome the id that a hook gives it", async () => {
+    const session = exported("ses_1", "call_0", "error", "completed", "completed");
+    expect(await idsIn(session, exported("ses_1", "call_0"))).toEqual([
+      `call-${digest("ses_1\ncall_0", 24)}`,
+      `call-${digest("ses_1\ncall_0\n1", 24)}`,
+    ]);
+  });
+
+  it.each([
+    ["functions.exec_command:0", 2],
+    ["functions_exec_command_12", 2],
+    ["call_35c5e24da0546a18ee0b3caf", 1],
+    ["run_shell_command_1798268131040_0", 1],
+  ])("%s in two sessions is %i", async (id, count) => {
+    const ids = await idsIn(exported("ses_1", id, "completed"), exported("ses_2", id, "completed"));
+    expect(ids).toHaveLength(count);
+  });
+
+  it("counts once in Codex, which shows each command twice", async () => {
+    const run = (cmd) => [
+      {
+        type: "response_item",
+        payload: { type: "function_call", name: "shell", call_id: "c", arguments: JSON.stringify({ cmd }) },
+      },
+      {
+        type: "event_msg",
+        payload: {
+          type: "item_completed",
+          item: { type: "CommandExecution", id: "c", command: cmd, exit_code: 0 },
+        },
+      },
+      {
+        type: "response_item",
+        payload: { type: "function_call_output", call_id: "c", output: "Exit code: 0\nOutput:\n" },
+      },
+    ];
+    const { events } = await read([{ type: "session_meta", payload: { id: "s" } }, ...run("a"), ...run("b")]);
+    expect(events.map(({ command }) => command)).toEqual(["a", "b"]);
+    expect(events[0].id).not.toBe(events[1].id);
+  });
+});
+
+it("a file of an unknown format gets one line", async () => {
+  const { rejected } = await read(Array(3000).fill({ role: "user" }));
+  expect(rejected).toEqual([expect.stringMatching(/^its format is not one .* 3000 values/)]);
+});
+
+it("an OpenCode export that is too large is told of the database", async () => {
+  const messages = Array(17).fill({ text: "x".repeat(2 ** 20) });
+  const stdin = [Buffer.from(JSON.stringify({ info: { id: "ses_1" }, messages }, null, 2))];
+  const results = [];
+  for await (const chunk of readEvents(["-"], { sources: SOURCES, project: "p", stdin }))
+    results.push(...chunk);
+  expect(results).toMatchObject([{ rejected: { cause: expect.stringContaining("import opencode.db") } }]);
+});

@@ -1,0 +1,51 @@
+import { createHmac } from "node:crypto";
+import type { Alert } from "@afterloop/alerts";
+import type { Settings } from "@afterloop/app";
+import { messageOf } from "@afterloop/events";
+
+const TIMEOUT_MS = 10_000;
+
+export type Receiver = Settings["alerts"][number];
+
+/** Rejects unless the receiver answers 2xx. The reason holds nothing of its URL, which may be a secret. */
+export async function send(
+  { url, format, secret }: Receiver,
+  project: string,
+  alert: Alert,
+  stop?: AbortSignal,
+): Promise<void> {
+  const { id, time, change, key, severity, title, detail } = alert;
+  const type = change === "proposed" ? "mistake.proposed" : `finding.${change}`;
+  const body = JSON.stringify(
+    format === "slack" ? forSlack(project, alert) : { id, type, time, project, key, severity, title, detail },
+  );
+  const response = await fetch(url, {
+    method: "POST",
+    body,
+    redirect: "manual",
+    headers: { "content-type": "application/json", ...standardHeaders(id, body, secret) },
+    signal: AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(stop ? [stop] : [])]),
+  }).catch((error) => {
+    throw new Error(messageOf(error.cause ?? error));
+  });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`it answered ${response.status}`);
+}
+
+/** As Standard Webhooks has them, so that its libraries can verify an alert. */
+function standardHeaders(id: string, body: string, secret: string | undefined): Record<string, string> {
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const headers = { "webhook-id": id, "webhook-timestamp": timestamp };
+  if (!secret) return headers;
+  const key = secret.startsWith("whsec_") ? Buffer.from(secret.slice("whsec_".length), "base64") : secret;
+  const signature = createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
+  return { ...headers, "webhook-signature": `v1,${signature}` };
+}
+
+/** Slack acts on `<…>` even in plain text, as a link or a mention of everyone. */
+function forSlack(project: string, { change, severity, title, detail }: Alert): object {
+  const what = change === "proposed" ? "a proposal waits" : `${severity} finding ${change}`;
+  const text = `${project}: ${what}\n${title}\n${detail}`;
+  const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return { text: escaped, mrkdwn: false, parse: "none", unfurl_links: false, unfurl_media: false };
+}

@@ -1,0 +1,124 @@
+import { type LocalApp, readerOf, type Settings } from "@afterloop/app";
+import { digest, type EventInput, messageOf } from "@afterloop/events";
+import {
+  digestOfFindings,
+  endpointOf,
+  getRetro,
+  type RetroItem,
+  type RetroSettings,
+  SPENDING_VIEW,
+  type SpendingView,
+} from "@afterloop/retro";
+import { REVIEWS_VIEW, type ReviewsView } from "@afterloop/reviews";
+import { LRUCache } from "lru-cache";
+import { type Chore, NEVER, note } from "../chore.js";
+import { RetryAfter, Tries } from "../tries.js";
+import { type Answer, analysisQuestion, evidenceFor } from "./analysis.js";
+import { Conversation } from "./conversation.js";
+import { themesQuestion } from "./themes.js";
+
+const CACHED_ANSWERS = 256;
+
+/** One question's worth. Its id is the same in every analyst, so the first answer counts. */
+interface Task {
+  id: string;
+  subject: string;
+  run(conversation: Conversation): Promise<EventInput[]>;
+}
+
+/** Publishes an analysis for each set of findings on an item, and a theme for each review comment. */
+export class Analyst implements Chore {
+  readonly name = "analyst";
+  readonly counters = { analyzed: 0, failed: 0, cache_hits: 0, cache_misses: 0, skipped_empty: 0 };
+  readonly #app: LocalApp;
+  readonly #answers = new LRUCache<string, Answer>({ max: CACHED_ANSWERS });
+  readonly #tries = new Tries();
+  /** By project: the provider has said to wait, or the day's tokens are spent. */
+  readonly #pauses = new Map<string, { until: number; settings: Settings }>();
+
+  constructor(app: LocalApp) {
+    this.#app = app;
+  }
+
+  follows({ sections }: Settings): string[] {
+    const isOn = sections.all.some(({ retro }) => typeof endpointOf(retro as RetroSettings) !== "string");
+    return isOn ? ["retro", "reviews"] : [];
+  }
+
+  async attend(project: string, signal?: AbortSignal): Promise<number> {
+    const { backend, logger, settings } = this.#app;
+    const endpoint = endpointOf(this.#app.sections(project).retro);
+    if (typeof endpoint === "string") return NEVER;
+    const { view } = readerOf(backend, project);
+    const conversation = new Conversation(
+      endpoint,
+      await view<SpendingView>(SPENDING_VIEW),
+      (tokens) => note(this.#app, project, [{ type: "analyst.spent", model: endpoint.model, tokens }]),
+      signal,
+    );
+    const tasks = [
+      ...(await this.#app.call(getRetro, { project })).items.flatMap((item) => this.#analysis(project, item)),
+      ...this.#themes(project, await view<ReviewsView>(REVIEWS_VIEW)),
+    ];
+    let due = NEVER;
+    for (const { id, subject, run } of tasks) {
+      const pause = this.#pauses.get(project);
+      if (pause?.settings === settings && pause.until > Date.now()) return pause.until;
+      if (signal?.aborted) break;
+      const work = async (): Promise<void> => {
+        const events = await run(conversation);
+        if (events.length === 0) return;
+        await note(this.#app, project, events);
+        this.counters.analyzed++;
+      };
+      const onFailure = (error: unknown): void => {
+        this.counters.failed++;
+        if (error instanceof RetryAfter)
+          this.#pauses.set(project, { until: Date.now() + error.ms, settings });
+        logger.warn({ project, item: subject, reason: messageOf(error) }, "retro analysis failed");
+      };
+      due = Math.min(due, await this.#tries.attempt(id, endpoint.retry_after_ms, work, onFailure));
+    }
+    return due;
+  }
+
+  #analysis(project: string, item: RetroItem): Task[] {
+    const findings = digestOfFindings(item.findings);
+    if (item.analysis?.findings === findings) return [];
+    const id = `retro-${digest(JSON.stringify([project, item.item, findings]), 24)}`;
+    const run = async (conversation: Conversation): Promise<EventInput[]> => {
+      if (item.findings.length === 0) {
+        this.counters.skipped_empty++;
+        return [];
+      }
+      const { model } = conversation.endpoint;
+      // An answer may quote its item's title, so projects do not share one.
+      const cacheKey = JSON.stringify([project, model, findings]);
+      let answer = this.#answers.get(cacheKey);
+      this.counters[answer ? "cache_hits" : "cache_misses"]++;
+      answer ??= await conversation.ask(analysisQuestion(item));
+      this.#answers.set(cacheKey, answer);
+      const pr = (item.prs.find(({ state }) => state === "merged") ?? item.prs[0])?.pr;
+      const read = {
+        generalizable_lesson: answer.generalizable_lesson ?? undefined,
+        evidence: evidenceFor(answer, item),
+      };
+      return [{ ...answer, ...read, type: "retro.analyzed", id, item: item.item, pr, model, findings }];
+    };
+    return [{ id, subject: item.item, run }];
+  }
+
+  #themes(project: string, view: ReviewsView | undefined): Task[] {
+    if (!view?.unthemed[0]) return [];
+    const ids = view.unthemed.map(({ id }) => id);
+    const run = async (conversation: Conversation): Promise<EventInput[]> => {
+      const { comments } = await conversation.ask(themesQuestion(view));
+      return ids.map((comment, place) => {
+        const { theme, advice } = comments.find(({ number }) => number === place) ?? {};
+        const id = `theme-${digest(comment, 24)}`;
+        return { type: "review.themed", id, comment, model: conversation.endpoint.model, theme, advice };
+      });
+    };
+    return [{ id: digest(JSON.stringify([project, ids]), 24), subject: "review comments", run }];
+  }
+}

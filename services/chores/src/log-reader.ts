@@ -1,0 +1,50 @@
+import { type LocalApp, readerOf, type Settings } from "@afterloop/app";
+import { CI_VIEW, type CiView } from "@afterloop/ci";
+import { messageOf } from "@afterloop/events";
+import { Api, isRateLimit, logEventOf } from "@afterloop/github";
+import { type Chore, NEVER, note } from "./chore.js";
+import { RetryAfter, Tries } from "./tries.js";
+
+/** A log can be missing for some seconds after its job's webhook. */
+const PAUSE_MS = 10_000;
+const RATE_LIMIT_MS = 60_000;
+
+/** Fetches the logs of failed jobs. A webhook has none, and must be answered within ten seconds. */
+export class LogReader implements Chore {
+  readonly name = "ci";
+  readonly #app: LocalApp;
+  readonly #tries = new Tries();
+  /** A rate limit is the token's, so it holds for every job. */
+  #awayUntil = 0;
+
+  constructor(app: LocalApp) {
+    this.#app = app;
+  }
+
+  follows({ github }: Settings): string[] {
+    return github.token ? ["ci"] : [];
+  }
+
+  async attend(project: string, signal?: AbortSignal): Promise<number> {
+    const { backend, settings, logger } = this.#app;
+    let due = NEVER;
+    for (const job of (await readerOf(backend, project).view<CiView>(CI_VIEW))?.unread.toReversed() ?? []) {
+      if (signal?.aborted || Date.now() < this.#awayUntil) return this.#awayUntil;
+      const read = async (): Promise<void> => {
+        try {
+          const event = await logEventOf(new Api(project, { ...settings.github, signal }), job);
+          if (event) await note(this.#app, project, [event]);
+        } catch (error) {
+          if (!isRateLimit(error)) throw error;
+          this.#awayUntil = Date.now() + RATE_LIMIT_MS;
+          throw new RetryAfter(messageOf(error), RATE_LIMIT_MS);
+        }
+      };
+      const warn = (error: unknown): void =>
+        logger.warn({ project, job: job.id, reason: messageOf(error) }, "cannot read a job's log");
+      if (job.id.startsWith("gh-"))
+        due = Math.min(due, await this.#tries.attempt(`${project} ${job.id}`, PAUSE_MS, read, warn));
+    }
+    return due;
+  }
+}

@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { type App, exportFolderOf, findProject, getFleet, renderFleet, renderPages } from "@afterloop/app";
+import { AfterloopError, messageOf } from "@afterloop/events";
+import { FLEET_FILE } from "@afterloop/site";
+
+/** Its presence says that the files of an export in this folder may be replaced. */
+const MARKER = ".afterloop-export";
+
+const FILE_NAME = /^[a-z\d-]+\.(html|json)$/;
+const PROJECT_FOLDER = /^[a-z0-9-]*[0-9a-f]{12}$/;
+
+/**
+ * Nothing is replaced until every file is written. Each then takes its place in one rename, and is
+ * whole without the others, so a reader never meets a missing or half-written page. Resolves to the projects.
+ */
+export async function exportSite(
+  app: App,
+  target: string,
+  { only, notice, now = Date.now() }: { only?: string; notice?: string; now?: number },
+): Promise<string[]> {
+  const home = only ?? app.settings.project;
+  const fleet = await app.call(getFleet, { project: only, now });
+  const known = fleet.projects.map(({ project }) => project).sort();
+  if (only !== undefined && known.length === 0) {
+    const { nearest } = await app.call(findProject, { project: only });
+    throw new AfterloopError(
+      "NOT_FOUND",
+      `${only} has no events to export${nearest ? `; did you mean ${nearest}?` : ""}`,
+    );
+  }
+  const filesOf = async (project: string): Promise<[name: string, text: string][]> => {
+    const { files } = await app.call(renderPages, { home, notice, project, now });
+    // The names may come from a server.
+    return Object.entries(files).filter(([name]) => FILE_NAME.test(name));
+  };
+  try {
+    const fleetPage = await renderFleet({ notice }, fleet, now, home);
+    // The pages at the top are never those of a project with nothing in it, beside others that have something.
+    const isHomeEmpty = known.length > 0 && !known.includes(home);
+    const homeFiles = [...(await filesOf(home)), [FLEET_FILE, fleetPage] as const].map(
+      ([name, text]) => [name, isHomeEmpty && name.endsWith(".html") ? fleetPage : text] as const,
+    );
+    const projects = [...new Set([home, ...known])];
+    await claim(
+      target,
+      homeFiles.map(([name]) => name),
+    );
+    const staging = await mkdtemp(join(target, `${MARKER}-`));
+    try {
+      const folders = projects.map((project) => exportFolderOf(project, home));
+      const paths: string[] = [];
+      for (const project of projects) {
+        const folder = exportFolderOf(project, home);
+        await mkdir(join(staging, folder), { recursive: true });
+        for (const [name, text] of project === home ? homeFiles : await filesOf(project)) {
+          await writeFile(join(staging, folder, name), text);
+          paths.push(folder + name);
+        }
+      }
+      for (const path of paths) {
+        await mkdir(dirname(join(target, path)), { recursive: true });
+        await rename(join(staging, path), join(target, path));
+      }
+      await removeOtherProjects(target, folders);
+    } finally {
+      await rm(staging, { recursive: true, force: true });
+    }
+    return known[0] ? projects.filter((project) => known.includes(project)) : projects;
+  } catch (error) {
+    if (error instanceof AfterloopError) throw error;
+    throw new AfterloopError("CANNOT_WRITE", `cannot export to ${target}: ${messageOf(error)}`);
+  }
+}
+
+async function claim(target: string, files: string[]): Promise<void> {
+  if (existsSync(join(target, MARKER))) return;
+  const taken = [...files, "projects"].find((name) => existsSync(join(target, name)));
+  if (taken) throw new Error(`it holds ${taken}, which no export wrote; choose another folder`);
+  await mkdir(target, { recursive: true });
+  await writeFile(join(target, MARKER), "");
+}
+
+async function removeOtherProjects(target: string, folders: string[]): Promise<void> {
+  if (!existsSync(join(target, "projects"))) return;
+  for (const name of await readdir(join(target, "projects"))) {
+    if (PROJECT_FOLDER.test(name) && !folders.includes(`projects/${name}/`))
+      await rm(join(target, "projects", name), { recursive: true });
+  }
+}
