@@ -1,18 +1,11 @@
 // Stores what a released build writes, for test/stored.test.ts to open. Run it once for each release:
 //   npx tsx test/stored/make.ts <that build's dist/afterloop.cjs> test/stored/<its commit>
-import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { gzipSync } from "node:zlib";
-import { startLocalServers } from "@afterloop/infra";
 import { examples } from "../support/examples.js";
-import { readDeployment } from "./streaming.js";
+import { PROJECT, repository, save, saveDataFolder, saveDeployment, work } from "./release.js";
 
-const [binary, target] = process.argv.slice(2).map((path) => resolve(path));
-const work = mkdtempSync(join(tmpdir(), "afterloop-"));
-const PROJECT = "acme/shop";
 const FAILURES = [
   ["python app.py", "bash: python: command not found", "python3 app.py"],
   ["npm build", 'Unknown command: "build"', "npm run build"],
@@ -45,18 +38,6 @@ function history() {
   }));
 }
 
-/** A new repository, and the released command line in it. */
-function repository(name, variables = {}) {
-  const cwd = join(work, name);
-  mkdirSync(cwd);
-  execFileSync("git", ["init", "-q"], { cwd });
-  execFileSync("git", ["remote", "add", "origin", `https://example.com/${PROJECT}.git`], { cwd });
-  const env = { PATH: process.env.PATH, HOME: join(work, "home"), ...variables };
-  const text = (args, input) =>
-    execFileSync(process.execPath, [binary, ...args], { cwd, env, input }).toString();
-  return { cwd, text, ask: (args, input) => JSON.parse(text([...args, "--json"], input)) };
-}
-
 /** Makes each kind of decision, and gives what the release then says. */
 function fill({ ask, text }) {
   ask(["import", "-"], JSON.stringify(history()));
@@ -86,9 +67,6 @@ function fill({ ask, text }) {
   };
 }
 
-const save = (name, value) => writeFileSync(join(target, name), gzipSync(JSON.stringify(value)));
-mkdirSync(target, { recursive: true });
-
 const laptop = repository("laptop");
 const said = fill(laptop);
 // With Kafka away, a hook's events stay in the spool. Its background process then exits.
@@ -110,13 +88,9 @@ away.text(
 );
 const spool = join(laptop.cwd, ".afterloop/afterloop.db-spool");
 while (readdirSync(spool).some((name) => name.endsWith(".claim"))) await sleep(1000);
-execFileSync("tar", ["-czf", join(target, "folder.tar.gz"), "--numeric-owner", ".afterloop"], laptop);
-save("embedded.json.gz", { said });
-
-const servers = await startLocalServers({});
-const env = { ...servers.env, AFTERLOOP_KAFKA_PARTITIONS: "3", AFTERLOOP_PUBLISH_TIMEOUT_MS: "60000" };
-save("streaming.json.gz", { said: fill(repository("team", env)), ...(await readDeployment(env)) });
-await servers.stop();
+saveDataFolder(laptop);
+save("embedded", { said });
+await saveDeployment(fill);
 
 writeFileSync(
   join(work, "examples.jsonl"),
@@ -138,5 +112,4 @@ const { apgr } = laptop.ask([
   "--model",
   join(work, "model.json"),
 ]);
-save("routing.json.gz", { apgr, model: readFileSync(join(work, "model.json"), "utf8") });
-rmSync(work, { recursive: true });
+save("routing", { apgr, model: readFileSync(join(work, "model.json"), "utf8") });

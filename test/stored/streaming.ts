@@ -9,7 +9,10 @@ const BYTES = "latin1";
 const READ = { string: ["GET"], hash: ["HGETALL"], set: ["SMEMBERS"], zset: ["ZRANGE", 0, -1, "WITHSCORES"] };
 const WRITE = { string: "SET", hash: "HSET", set: "SADD", zset: "ZADD" };
 
-const kafkaOf = (env) =>
+/** Erasures and unreadable records have no schema id. */
+const isAvro = (value) => value.startsWith("\0");
+
+export const kafkaOf = (env) =>
   new kafkajs.Kafka({ brokers: env.AFTERLOOP_KAFKA_BROKERS.split(","), logLevel: kafkajs.logLevel.NOTHING });
 
 async function askRegistry(env, path, body) {
@@ -21,7 +24,7 @@ async function askRegistry(env, path, body) {
 /** Of the default namespace. */
 export async function readDeployment(env) {
   const [admin, consumer] = [kafkaOf(env).admin(), kafkaOf(env).consumer({ groupId: "copy" })];
-  const topics = Object.keys(PARTITIONS).map((name) => `afterloop.${name}`);
+  const topics = (await admin.listTopics()).filter((topic) => topic.startsWith("afterloop."));
   let left = 0;
   for (const topic of topics)
     for (const { high } of await admin.fetchTopicOffsets(topic)) left += Number(high);
@@ -43,7 +46,7 @@ export async function readDeployment(env) {
   await Promise.all([admin.disconnect(), consumer.disconnect()]);
 
   const schemas = {};
-  for (const { topic, value } of records.filter((record) => record.topic !== "erasures")) {
+  for (const { topic, value } of records.filter(({ value }) => isAvro(value))) {
     const id = Buffer.from(value, BYTES).readInt32BE(1);
     schemas[id] ??= { topic, schema: (await askRegistry(env, `schemas/ids/${id}`)).schema };
   }
@@ -78,21 +81,22 @@ export async function writeDeployment(env, { records, schemas, keys }) {
   }
 
   const admin = kafkaOf(env).admin();
-  const topics = Object.entries(PARTITIONS).map(([name, numPartitions]) => ({
+  const names = [...new Set(records.map(({ topic }) => topic))];
+  const topics = names.map((name) => ({
     topic: `${namespace}.${name}`,
-    numPartitions,
+    numPartitions: PARTITIONS[name],
     configEntries: [{ name: "retention.ms", value: "-1" }],
   }));
   await admin.createTopics({ topics }).finally(() => admin.disconnect());
   const digests = new Map();
   const digestOf = (bytes) => hash("sha256", bytes).slice(0, 16);
-  const topicMessages = Object.keys(PARTITIONS).map((name) => ({
+  const topicMessages = names.map((name) => ({
     topic: `${namespace}.${name}`,
     messages: records
       .filter(({ topic }) => topic === name)
       .map(({ partition, key, value: stored }) => {
         const value = Buffer.from(stored, BYTES);
-        if (name !== "erasures") value.writeInt32BE(ids[value.readInt32BE(1)], 1);
+        if (isAvro(stored)) value.writeInt32BE(ids[value.readInt32BE(1)], 1);
         digests.set(digestOf(Buffer.from(stored, BYTES)), digestOf(value));
         return { partition, key, value };
       }),
