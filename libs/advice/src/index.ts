@@ -38,7 +38,7 @@ export {
 } from "./proposal.js";
 export { type Annotation, isRecurring, isWaiting, listMistakes, type Mistake } from "./proposal-list.js";
 export type { AdviceSettings, LessonsSettings } from "./reader.js";
-export { checkCommand, type GateVerdict, plainRules, type Rule } from "./rules/check.js";
+export { checkCommand, type GateVerdict, mayMatch, plainRules, type Rule } from "./rules/check.js";
 export { BUNDLE, type Pattern, scopeOf, spliceFor } from "./rules/pattern.js";
 export { readRewrites } from "./rules/rewrites.js";
 export { parseRules, RULES_VIEW, ruleAsAdvice } from "./rules/stored.js";

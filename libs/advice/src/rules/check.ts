@@ -34,14 +34,17 @@ export function checkCommand(
   const fired = new Set<Rule>();
   let command = line;
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const relevant = rules.filter(
-      (rule) => !fired.has(rule) && rule.match.every((word) => command.includes(word.replace(/^~/, ""))),
-    );
+    const relevant = rules.filter((rule) => !fired.has(rule) && mayMatch(rule, command));
     const corrected = relevant.length > 0 ? correct(command, relevant, fired, tool) : command;
     if (corrected === command) break;
     command = corrected;
   }
   return { corrected: command, fired: command === line ? [] : [...fired] };
+}
+
+/** A quick test, with no parsing: the line holds each of the rule's words somewhere. */
+export function mayMatch({ match }: Rule, line: string): boolean {
+  return match.every((word) => line.includes(word.startsWith("~") ? word.slice(1) : word));
 }
 
 function correct(line: string, rules: Rule[], fired: Set<Rule>, tool: string | undefined): string {

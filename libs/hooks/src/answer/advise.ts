@@ -4,6 +4,7 @@ import {
   type Briefing,
   deliveryEvents,
   type Moment,
+  mayMatch,
   NO_BRIEFING,
   type Outcome,
   readRewrites,
@@ -32,6 +33,9 @@ export async function adviseOnCommand(
     process.stderr.write(`${problem}\n`);
   const snapshot = new Snapshot(settings, settings.project);
   const briefing = await readBriefing(hook, snapshot, "command");
+  // Most commands end here, before any rule is checked or put into words.
+  const stored = briefing.advice.flatMap(({ rule }) => rule ?? []);
+  if (![...rewrites.rules, ...stored].some((rule) => mayMatch(rule, command))) return undefined;
   const advice = [...rewrites.rules, ...snapshot.rulesIn(briefing)].map(ruleAsAdvice);
   const { cannotRewrite } = harness;
   const { verdict } = deliver(
