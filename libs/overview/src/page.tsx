@@ -161,7 +161,7 @@ function Working({
           >
             {one.advised
               ? `It recurred in ${one.advised.recurred} of ${counted(one.advised.sessions, "session")} that began with it.`
-              : `Arrives ${one.arrives}.`}
+              : withCode(`Arrives ${one.arrives}.`)}
           </Entry>
         ))}
       </ul>

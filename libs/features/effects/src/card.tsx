@@ -70,7 +70,7 @@ export async function renderEffectsCard(context: Context<AdviceSettings>): Promi
               )}
             </div>
             <span class="muted">
-              {delivery} <code>{id}</code>
+              {withCode(delivery)} <code>{id}</code>
             </span>
             {effect && (
               <div class="row spread">
