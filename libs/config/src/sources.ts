@@ -115,7 +115,7 @@ export function gather(sources: Sources, onBrokenFile?: (error: unknown) => void
   };
 }
 
-/** A program that passes a folder and servers in one call means both. */
+/** Whether `--data` picks SQLite. It does not for a hook, or if the same call also names a server. */
 export function selectsEmbedded({ flags, overrides = {}, forHook }: Sources): boolean {
   const given: Record<string, unknown> = { ...overrides };
   return (

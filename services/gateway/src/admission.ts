@@ -77,7 +77,7 @@ export function admit(server: FastifyInstance): void {
       });
     };
   });
-  // A refusal takes time too.
+  // Refused requests wait their turn too, so that a flood of them cannot hold up other callers.
   server.addHook("onError", async ({ ticket }) => lines.wait(`refusals ${ticket?.holder}`));
   server.addHook("onSend", ({ ticket, raw }, reply, payload, next) => {
     ticket?.endWork();

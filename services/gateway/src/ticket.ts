@@ -104,7 +104,7 @@ export class Ticket {
     if (this.isClosed) this.close();
   }
 
-  /** The answer is sent, or the client has gone. Work that is under way keeps its share until it ends. */
+  /** Frees the request's share once it is answered or its client has gone, but not while its work still runs. */
   close(): void {
     this.isClosed = true;
     if (this.#isWorking) return;

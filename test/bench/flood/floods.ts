@@ -123,7 +123,7 @@ function fieldsFor({ properties = {}, required = [] } = {}, length) {
   return Object.fromEntries(required.map((name) => [name, valueFor(name, properties[name])]));
 }
 
-/** Gives the body of each next request. */
+/** Returns a function that gives the flood's bodies in turn, one for each request. */
 export function bodiesOf({ method, body, schema }) {
   const plain = () =>
     method === "POST" ? [10_000, 90_000, 900_000].map((length) => json(fieldsFor(schema, length))) : [{}];

@@ -15,7 +15,7 @@ export interface MistakesView {
   schema_version: 1;
   mistakes: Proposal[];
   backtest: Backtest;
-  /** Of any kind, in the sessions that the backtest sees. */
+  /** How many failures the backtest's sessions hold, whether or not they belong to a mistake. */
   failures: number;
 }
 

@@ -107,7 +107,7 @@ async function sendFiles(app: Sender, paths: string[]): Promise<void> {
     );
 }
 
-/** Does what no server will: sends what hooks left behind, and on the embedded backend all the folding. */
+/** Sends the events that hooks have spooled. On the embedded backend, it then brings the views up to date. */
 export async function freshen<Options>(
   app: Sender & { kind: string; catchUp(options?: Options): Promise<void> },
   options?: Options,

@@ -51,7 +51,7 @@ export function filesIn(destination: Destination, ending: (destination: Destinat
     .map((name) => join(folder, name));
 }
 
-/** Gives the file, once it is on disk. An event without an id gets one from its name. */
+/** Writes the events to a new file and returns its path. An event with no id gets one from the file's name. */
 export function spool(destination: Destination, events: object[]): string {
   const name = `${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}`;
   const path = join(makeSpool(destination), name);
